@@ -1,0 +1,67 @@
+import * as z from "zod/mini";
+import { count } from "./position.ts";
+
+/** The key of the input Secret. */
+export const INPUT_KEY = "input.json";
+
+export const durability = z.enum(["Required", "Preferred", "Async"]);
+export type Durability = z.infer<typeof durability>;
+
+/** An order is carried out at most once, by its id, and only while it stands in the input. */
+const order = z.object({ id: z.string(), member: z.string() });
+export type Order = z.infer<typeof order>;
+
+const orders = z.object({
+  /** Who belongs to the cluster. A member that is taken out leaves the sync set; only then may it be deleted. */
+  members: z.array(z.string()),
+  instances: count,
+  durability,
+  detectAfterMs: count,
+  /** The primary hands over to `member` once that has caught up. The record's `lastOrder` shows that it began. */
+  switchover: z.optional(order),
+  /** `member` takes over with no proof. The record's `lastOrder` shows that it did. */
+  failover: z.optional(order),
+  /** `member` restarts Postgres in place and keeps its role. Its report's `restarted` shows that it did. */
+  restart: z.optional(order),
+});
+
+/** The part of the input that the failover protocol reads. */
+export type Orders = z.infer<typeof orders>;
+
+const postgresInput = z.object({
+  /** The major version for initdb. Existing data states its own. */
+  version: count,
+  /** Lower-case names and unquoted values: the user's, and the defaults that follow from the spec. */
+  parameters: z.record(z.string(), z.string()),
+  hba: z.array(z.string()),
+  initdb: z.object({
+    encoding: z.string(),
+    locale: z.string(),
+    localeProvider: z.string(),
+    dataChecksums: z.boolean(),
+  }),
+});
+export type PostgresInput = z.infer<typeof postgresInput>;
+
+/** PEM. Members use the one certificate as servers and as clients, towards Postgres and towards each other. */
+const tlsInput = z.object({ ca: z.string(), certificate: z.string(), key: z.string() });
+export type TlsInput = z.infer<typeof tlsInput>;
+
+const sqlInput = z.object({
+  roles: z.array(z.object({ name: z.string(), verifier: z.string() })),
+  databases: z.array(z.object({ name: z.string(), owner: z.string() })),
+});
+export type SqlInput = z.infer<typeof sqlInput>;
+
+export const agentInput = z.object({
+  format: z.literal(1),
+  /** A hash of `postgres`, `tls` and `sql`. Reports repeat it to say what is in force. */
+  revision: z.string(),
+  orders,
+  postgres: postgresInput,
+  tls: tlsInput,
+  sql: sqlInput,
+});
+
+/** All that the operator tells a cluster's agents. */
+export type AgentInput = z.infer<typeof agentInput>;

@@ -1,0 +1,42 @@
+// What the agent relies on in the pod that the operator builds.
+
+export const paths = {
+  /** An emptyDir, filled by the init container. */
+  toolkit: "/howdah",
+  /** The member's claim. */
+  volume: "/var/lib/howdah",
+  data: "/var/lib/howdah/pgdata",
+  /** An emptyDir for the socket and for generated configuration. */
+  run: "/var/run/postgresql",
+} as const;
+
+export const ports = {
+  postgres: 5432,
+  /** Heartbeats, over mutual TLS. */
+  peers: 5433,
+  /** Plain HTTP, for the kubelet. */
+  probes: 8008,
+} as const;
+
+export const probes = { live: "/live", ready: "/ready" } as const;
+
+/** The names of the agent's environment variables. */
+export const environment = {
+  cluster: "HOWDAH_CLUSTER",
+  namespace: "HOWDAH_NAMESPACE",
+  member: "HOWDAH_MEMBER",
+  podUid: "HOWDAH_POD_UID",
+  address: "HOWDAH_POD_IP",
+} as const;
+
+export const agentCommand = [
+  `${paths.toolkit}/bin/init`,
+  "--",
+  `${paths.toolkit}/bin/supervise`,
+  `${paths.toolkit}/bin/node`,
+  "--max-semi-space-size=1",
+  `${paths.toolkit}/agent.cjs`,
+];
+
+/** The common name and one DNS name of the members' certificate. It is also the role that replicates. */
+export const MEMBER_IDENTITY = "howdah-member";

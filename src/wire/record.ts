@@ -1,0 +1,57 @@
+import * as z from "zod/mini";
+import { count, position } from "./position.ts";
+
+/** The key of the record's ConfigMap that holds the record. Agents alone write it. */
+export const RECORD_KEY = "record";
+
+/**
+ * The key by which the operator names the member that may run initdb. It is set only while the cluster has no
+ * volume, and the first record replaces it. With neither key, the record is lost and the members rebuild it.
+ */
+export const FOUNDER_KEY = "founder";
+
+export const syncSet = z.object({ members: z.array(z.string()), required: count });
+
+/** A commit needs acknowledgements from `required` of `members`. With none required, there are no members. */
+export type SyncSet = z.infer<typeof syncSet>;
+
+const lead = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("primary"), member: z.string() }),
+  // `end` follows the shutdown checkpoint: once it is here, `member` has written its last WAL of this epoch.
+  z.object({ kind: z.literal("handover"), member: z.string(), to: z.string(), end: z.optional(position) }),
+  // `round` is never used twice, even if an old record comes back. A rebuild follows a lost record.
+  z.object({ kind: z.literal("election"), former: z.string(), round: z.string(), rebuild: z.boolean() }),
+]);
+
+export type Lead = z.infer<typeof lead>;
+
+export const clusterRecord = z.object({
+  format: z.literal(1),
+  /** The UID of the ConfigMap that this was written to. A copy in another ConfigMap counts as lost. */
+  home: z.string(),
+  serial: count,
+  epoch: count,
+  lead,
+  /** Why the lead last changed, for people. */
+  reason: z.string(),
+  sync: syncSet,
+  /** Under `Async`, a standby may win with no proof. */
+  async: z.boolean(),
+  /** Covers every commit acknowledged before `sync` took effect. */
+  floor: position,
+  systemId: z.string(),
+  /** The timeline of the last recorded primary. No higher one was ever given out. */
+  timeline: count,
+  /** Where each recent timeline left its parent. */
+  lineage: z.array(z.object({ timeline: count, from: position })),
+  /** The last switchover or forced failover that was taken up, so that none runs twice. */
+  lastOrder: z.optional(z.string()),
+});
+
+/** Who leads a cluster, and what a successor must prove. Changed only by compare-and-swap. */
+export type ClusterRecord = z.infer<typeof clusterRecord>;
+
+/** The member that leads, also while it hands over. Nobody does in an election. */
+export function recordedPrimary({ lead }: ClusterRecord): string | undefined {
+  return lead.kind === "election" ? undefined : lead.member;
+}

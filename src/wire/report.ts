@@ -1,0 +1,67 @@
+import * as z from "zod/mini";
+import { count } from "./position.ts";
+
+export const memberStates = [
+  "Starting",
+  "Initializing",
+  "Cloning",
+  "Rewinding",
+  "Electing",
+  "Promoting",
+  "Serving",
+  "CatchingUp",
+  "Streaming",
+  "Stopping",
+  "Waiting",
+] as const;
+export type MemberState = (typeof memberStates)[number];
+
+const sentence = z.string().check(z.maxLength(2000));
+
+const problem = z.object({ cause: sentence, remedy: sentence });
+
+/** Something that will not pass by itself. */
+export type Problem = z.infer<typeof problem>;
+
+export const memberReport = z.object({
+  format: z.literal(1),
+  /** A report that names another pod than the present one is left over, and says nothing. */
+  podUid: z.string(),
+  /** Peers find each other by this. */
+  address: z.string(),
+  epoch: count,
+  state: z.enum(memberStates),
+  /** The major version of the data, once there is any. */
+  postgresVersion: z.optional(count),
+  /** Set once a wait has lasted a moment. After `patienceMs` from `since`, a person should look: see `remedy`. */
+  waiting: z.optional(
+    z.object({ what: sentence, since: z.iso.datetime(), next: sentence, patienceMs: count, remedy: sentence }),
+  ),
+  problem: z.optional(problem),
+  /** The input whose configuration is in force. A refused one leaves this as it was, and sets `problem`. */
+  revision: z.optional(z.string()),
+  /** Parameters whose new value needs a restart of Postgres. */
+  pendingRestart: z.array(z.string()),
+  /** The id of the last restart order that this member carried out. */
+  restarted: z.optional(z.string()),
+  /** Set by a standby that has not heard from the primary of its epoch for `detectAfter`. */
+  primarySilent: z.boolean(),
+  /** Set by the primary, once the write Service points at it. */
+  primary: z.optional(
+    z.object({
+      /** Enough standbys stream for a commit to be acknowledged. */
+      writable: z.boolean(),
+      /** If this member were lost now, an election could finish with proof. */
+      protected: z.boolean(),
+      /** The standbys that stream and have caught up. A dead standby's own report cannot say that it is dead. */
+      streaming: z.array(z.string()),
+      /** The input whose roles and databases exist. */
+      sqlRevision: z.optional(z.string()),
+      /** A pending parameter is one that no standby may have lower than its primary, and it goes down. */
+      lowersLimits: z.boolean(),
+    }),
+  ),
+});
+
+/** What a member says of itself, under its name in the reports ConfigMap. It is written only when it changes. */
+export type MemberReport = z.infer<typeof memberReport>;
