@@ -1,0 +1,23 @@
+import { readFileSync } from "node:fs";
+import type { RequestOptions } from "node:https";
+import { isIPv6 } from "node:net";
+
+export interface Connection {
+  server: URL;
+  /** TLS settings and headers. Asked for before each request, because credentials rotate. */
+  credentials(): RequestOptions | Promise<RequestOptions>;
+}
+
+const SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
+
+/** The connection of a process in a pod, as the pod's service account. */
+export function inClusterConnection(): Connection {
+  const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port = "443" } = process.env;
+  if (!host) throw new Error("KUBERNETES_SERVICE_HOST is not set: this program must run in a Kubernetes pod");
+  // Synchronous reads from a tmpfs cannot block, while the thread pool may be stuck on a frozen volume.
+  const read = (file: string): string => readFileSync(`${SERVICE_ACCOUNT}/${file}`, "utf8");
+  return {
+    server: new URL(`https://${isIPv6(host) ? `[${host}]` : host}:${port}`),
+    credentials: () => ({ ca: read("ca.crt"), headers: { authorization: `Bearer ${read("token").trim()}` } }),
+  };
+}

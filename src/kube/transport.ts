@@ -1,0 +1,112 @@
+import http, { type IncomingMessage } from "node:http";
+import https from "node:https";
+import type { Connection } from "./connection.ts";
+import { ApiError } from "./errors.ts";
+
+export interface RequestLimits {
+  /** For the whole exchange. A write that timed out may still land. */
+  timeoutMs?: number;
+  signal?: AbortSignal;
+}
+
+export interface Request extends RequestLimits {
+  method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+  path: string;
+  query?: Record<string, string | number | boolean | undefined>;
+  body?: unknown;
+  contentType?: string;
+}
+
+const DEFAULT_TIMEOUT_MS = 15_000;
+
+/** The API server closes an idle connection after 90 s; closing it sooner means that no request races with that. */
+const POOL = { keepAlive: true, keepAliveMsecs: 15_000, timeout: 60_000, maxFreeSockets: 8 };
+
+/** HTTP exchanges with one API server, over kept-alive connections. */
+export class Transport {
+  readonly #connection: Connection;
+  readonly #protocol: typeof http | typeof https;
+  readonly #pool: http.Agent;
+
+  constructor(connection: Connection) {
+    this.#connection = connection;
+    this.#protocol = connection.server.protocol === "http:" ? http : https;
+    this.#pool = new this.#protocol.Agent(POOL);
+  }
+
+  async json<T>(request: Request): Promise<T> {
+    return JSON.parse(await readAll(await this.#open(request))) as T;
+  }
+
+  /** A response of one JSON value per line. */
+  async *jsonLines<T>(request: Request): AsyncGenerator<T> {
+    let partial = "";
+    for await (const chunk of await this.#open(request)) {
+      const lines = (partial + (chunk as string)).split("\n");
+      partial = lines.pop() ?? "";
+      for (const line of lines) if (line) yield JSON.parse(line) as T;
+    }
+  }
+
+  close(): void {
+    this.#pool.destroy();
+  }
+
+  async #open(request: Request): Promise<IncomingMessage> {
+    const response = await this.#send(request);
+    const status = response.setEncoding("utf8").statusCode ?? 0;
+    if (status >= 300) throw ApiError.fromResponse(status, await readAll(response));
+    return response;
+  }
+
+  async #send(request: Request): Promise<IncomingMessage> {
+    const { method, body, signal, timeoutMs = DEFAULT_TIMEOUT_MS } = request;
+    const credentials = await this.#connection.credentials();
+    const payload = body === undefined ? undefined : Buffer.from(JSON.stringify(body));
+    const headers = {
+      ...(credentials.headers as http.OutgoingHttpHeaders | undefined),
+      accept: "application/json",
+      "user-agent": "howdah",
+      ...(payload && { "content-type": request.contentType ?? "application/json", "content-length": payload.length }),
+    };
+
+    return new Promise((resolve, reject) => {
+      let response: IncomingMessage | undefined;
+      const options = { agent: this.#pool, ...credentials, method, headers, signal };
+      const outgoing = this.#protocol.request(this.#url(request), options, (incoming) => {
+        response = incoming;
+        resolve(incoming);
+      });
+      const deadline = setTimeout(() => {
+        this.#dropIdleConnections();
+        (response ?? outgoing).destroy(new Error(`${method} ${request.path} got no answer within ${timeoutMs} ms`));
+      }, timeoutMs);
+      outgoing.on("close", () => clearTimeout(deadline));
+      outgoing.on("error", (error) => {
+        if (outgoing.reusedSocket && !signal?.aborted) this.#dropIdleConnections();
+        reject(error);
+      });
+      outgoing.end(payload);
+    });
+  }
+
+  /** What silenced or reset one connection has most likely done so to the idle ones too. */
+  #dropIdleConnections(): void {
+    for (const socket of Object.values(this.#pool.freeSockets).flat()) socket?.destroy();
+  }
+
+  #url({ path, query = {} }: Request): URL {
+    const url = new URL(this.#connection.server);
+    url.pathname = url.pathname.replace(/\/$/, "") + path;
+    for (const [key, value] of Object.entries(query)) {
+      if (value !== undefined) url.searchParams.set(key, String(value));
+    }
+    return url;
+  }
+}
+
+async function readAll(response: IncomingMessage): Promise<string> {
+  let text = "";
+  for await (const chunk of response) text += chunk as string;
+  return text;
+}
