@@ -9,7 +9,7 @@ const present = (entries: Record<string, string>): Record<string, string> =>
 await Promise.all([
   build({
     ...shared,
-    entryPoints: present({ howdah: "src/cli/main.ts" }),
+    entryPoints: present({ howdah: "src/cli/main.ts", "sandbox-provisioner": "src/sandbox/provisioner/main.ts" }),
     format: "esm",
     target: "node20",
     packages: "external",

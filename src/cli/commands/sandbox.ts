@@ -1,0 +1,42 @@
+import { Argument, Command, Option } from "commander";
+import { DEFAULT_NAME, NAME_VARIABLE } from "../../sandbox/layout.ts";
+import { attend } from "../../sandbox/run.ts";
+import { FAULTS, Sandbox, type Fault, type UpOptions } from "../../sandbox/sandbox.ts";
+
+interface Named {
+  name: string;
+}
+
+export function sandboxCommand(): Command {
+  const sandbox = new Command("sandbox").description("run a real Kubernetes cluster on this machine, and break it");
+  const verb = (name: string, description: string): Command =>
+    sandbox
+      .command(name)
+      .description(description)
+      .addOption(new Option("--name <name>", "which sandbox").env(NAME_VARIABLE).default(DEFAULT_NAME));
+
+  verb("up", "start the sandbox with the operator in it, or heal and update it")
+    .option("--nodes <count>", "how many nodes (default: 3, or as many as it has)", Number)
+    .option("--no-operator", "do not install the operator")
+    .action(({ name, ...options }: Named & UpOptions) => new Sandbox(name).up(options));
+
+  verb("down", "remove the sandbox and all data in it").action(({ name }: Named) => new Sandbox(name).down());
+
+  verb("run", "run a command where cluster DNS and Services work, with kubectl, helm, psql and pgbench")
+    .usage("[options] -- <command...>")
+    .argument("<command...>", "the program and its arguments")
+    .action(async (command: string[], { name }: Named) => {
+      process.exitCode = await attend(new Sandbox(name).spawn(command, { stdio: "inherit" }));
+    });
+
+  verb("fault", "cause or end a fault")
+    .addArgument(new Argument("<verb>", "what to do").choices(FAULTS))
+    .argument("[node]", "n1, n2, ...")
+    .action((fault: Fault, node: string | undefined, { name }: Named) => new Sandbox(name).fault(fault, node));
+
+  verb("image", "build a PostgreSQL image and load it on every node")
+    .argument("<tag>", "a major version such as 18, or a release such as 17.10")
+    .action(async (tag: string, { name }: Named) => console.log(await new Sandbox(name).image(tag)));
+
+  return sandbox;
+}

@@ -1,0 +1,22 @@
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
+import { cachePath, locked } from "./cache.ts";
+import { exec, online } from "./programs.ts";
+
+/** Installs conda-forge packages in a new directory. `runsAt` is where an image will hold it. */
+export async function installConda(prefix: string, specs: readonly string[], runsAt?: string): Promise<void> {
+  const create = ["micromamba", "create", "--quiet", "--yes", "--root-prefix", cachePath("conda"), "--prefix", prefix];
+  const channel = ["--override-channels", "--channel", "conda-forge"];
+  const relocation = runsAt ? ["--relocate-prefix", runsAt] : [];
+  await locked("conda", () => exec(online([...create, ...channel, ...relocation, ...specs])));
+}
+
+export async function condaVersions(prefix: string): Promise<Record<string, string>> {
+  const records = (await readdir(join(prefix, "conda-meta"))).sort();
+  return Object.fromEntries(
+    records.flatMap((record) => {
+      const [, name, version] = /^(.+)-([^-]+)-[^-]+\.json$/.exec(record) ?? [];
+      return name && version ? [[name, version]] : [];
+    }),
+  );
+}

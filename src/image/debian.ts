@@ -1,0 +1,96 @@
+// Debian packages, fetched with the machine's own apt and mirror but a private package state: nothing is installed.
+import { existsSync } from "node:fs";
+import { mkdir, readdir, symlink, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { cachePath, locked, withScratch } from "./cache.ts";
+import { exec, lines, online, type Argv } from "./programs.ts";
+
+export const LIBRARY_DIRECTORY = "usr/lib/x86_64-linux-gnu";
+export const LOADER = "ld-linux-x86-64.so.2";
+
+const KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg";
+
+export interface DebianPackages {
+  suite: string;
+  packages: readonly string[];
+  /** Dependencies to leave out, as regular expressions that match a whole name. */
+  omit?: readonly string[];
+}
+
+/**
+ * Unpacks packages and their dependencies into `root`, and returns their versions.
+ * No install script runs, so users, alternatives and locales are the caller's to add.
+ */
+export async function unpackDebian(root: string, wanted: DebianPackages): Promise<Record<string, string>> {
+  return withScratch(async (downloads) => {
+    const versions = await locked(`apt-${wanted.suite}`, () => download(wanted, downloads));
+    await mkdir(root, { recursive: true });
+    for (const archive of await readdir(downloads)) await exec(["dpkg-deb", "-x", join(downloads, archive), root]);
+    for (const name of ["bin", "sbin", "lib", "lib64"]) {
+      if (!existsSync(join(root, name))) await symlink(`usr/${name}`, join(root, name));
+    }
+    return versions;
+  });
+}
+
+/** A command line that runs a program of an unpacked root on that root's libraries, whatever the machine has. */
+export function fromRoot(root: string, program: string): Argv {
+  const libraries = join(root, LIBRARY_DIRECTORY);
+  return [join(libraries, LOADER), "--inhibit-cache", "--library-path", libraries, join(root, program)];
+}
+
+async function download({ suite, packages, omit = [] }: DebianPackages, into: string): Promise<Record<string, string>> {
+  const apt = await privateApt(suite);
+  await exec(online([...apt, "update", "--error-on=any"]));
+  const plan = await exec([...apt, "install", "--simulate", "--no-install-recommends", ...packages]);
+  const versions = plannedVersions(plan, omit);
+  await exec(online([...apt, "download", ...Object.keys(versions)], into));
+  return versions;
+}
+
+/** The packages that a simulated `apt-get install` would unpack. */
+export function plannedVersions(plan: string, omit: readonly string[]): Record<string, string> {
+  const omitted = new RegExp(`^(${omit.join("|")})$`);
+  return Object.fromEntries(
+    lines(plan)
+      .sort()
+      .flatMap((line) => {
+        const [, name, version] = /^Inst (\S+) \((\S+)/.exec(line) ?? [];
+        return name && version && !omitted.test(name) ? [[name, version]] : [];
+      }),
+  );
+}
+
+async function privateApt(suite: string): Promise<Argv> {
+  const state = cachePath("apt", suite);
+  for (const directory of ["lists/partial", "cache/archives/partial", "none"]) {
+    await mkdir(join(state, directory), { recursive: true });
+  }
+  const trust = existsSync(KEYRING) ? ` signed-by=${KEYRING}` : "";
+  await writeFile(join(state, "sources.list"), `deb [arch=amd64${trust}] ${await mirror()} ${suite} main\n`);
+  const settings = {
+    "Dir::Etc::SourceList": join(state, "sources.list"),
+    "Dir::Etc::SourceParts": join(state, "none"),
+    "Dir::Etc::PreferencesParts": join(state, "none"),
+    "Dir::State::Lists": join(state, "lists"),
+    "Dir::State::status": "/dev/null",
+    "Dir::Cache": join(state, "cache"),
+    "Acquire::Languages": "none",
+    "APT::Sandbox::User": "root",
+  };
+  return ["apt-get", "--quiet", ...Object.entries(settings).flatMap(([name, value]) => ["-o", `${name}=${value}`])];
+}
+
+async function mirror(): Promise<string> {
+  if (process.env.HOWDAH_DEBIAN_MIRROR) return process.env.HOWDAH_DEBIAN_MIRROR;
+
+  // --no-release-info lists the sources even if `apt-get update` has never run.
+  const sources = await exec(["apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI) $(COMPONENT)"]);
+  const fetched = await exec(["apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian"]);
+  const found = lines(fetched)[0] ?? /^(\S+\/debian\/?) main$/m.exec(sources)?.[1];
+  if (found) return found;
+  throw new Error(
+    "This machine's apt has no Debian mirror to fetch packages from. " +
+      "Set HOWDAH_DEBIAN_MIRROR to the URL of one, and install the package debian-archive-keyring.",
+  );
+}

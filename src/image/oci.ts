@@ -1,0 +1,105 @@
+// Images as content-addressed blobs in the cache: https://github.com/opencontainers/image-spec/blob/main/image-layout.md
+import { createHash } from "node:crypto";
+import { createReadStream } from "node:fs";
+import { mkdir, readFile, rename, stat, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { cached, cachePath, withScratch } from "./cache.ts";
+import { exec } from "./programs.ts";
+
+export interface Descriptor {
+  mediaType: string;
+  digest: string;
+  size: number;
+}
+
+export interface Image {
+  /** The full name, with its tag. */
+  reference: string;
+  manifest: Descriptor;
+  config: Descriptor;
+  layers: Descriptor[];
+}
+
+export interface RuntimeConfig {
+  Cmd: string[];
+  Env?: string[];
+  User?: string;
+  StopSignal?: string;
+}
+
+const MEDIA_TYPE = "application/vnd.oci.image";
+const REPRODUCIBLE = ["--sort=name", "--mtime=@0", "--owner=0", "--group=0", "--numeric-owner"];
+
+/**
+ * A layer with the files that `fill` puts under its argument, built once per set of inputs.
+ * Root owns every file, and everyone can read them.
+ */
+export async function layer(name: string, inputs: unknown, fill: (root: string) => Promise<void>): Promise<Descriptor> {
+  const entry = await cached(`layer-${name}`, inputs, (path) =>
+    withScratch(async (scratch) => {
+      const [root, archive] = [join(scratch, "root"), join(scratch, "layer.tar")];
+      await mkdir(root);
+      await fill(root);
+      await exec(["tar", "--create", "--file", archive, ...REPRODUCIBLE, "--mode=a+rX", "--directory", root, "."]);
+      await writeFile(join(path, "layer.json"), JSON.stringify(await store(archive, `${MEDIA_TYPE}.layer.v1.tar`)));
+    }),
+  );
+  return JSON.parse(await readFile(join(entry, "layer.json"), "utf8")) as Descriptor;
+}
+
+export async function assemble(reference: string, layers: Descriptor[], runtime: RuntimeConfig): Promise<Image> {
+  const config = await storeJson(`${MEDIA_TYPE}.config.v1+json`, {
+    architecture: "amd64",
+    os: "linux",
+    config: runtime,
+    // The layers are not compressed, so a layer's digest is also that of its content.
+    rootfs: { type: "layers", diff_ids: layers.map(({ digest }) => digest) },
+  });
+  const mediaType = `${MEDIA_TYPE}.manifest.v1+json`;
+  const manifest = await storeJson(mediaType, { schemaVersion: 2, mediaType, config, layers });
+  return { reference, manifest, config, layers };
+}
+
+/** Writes an archive for containerd, Docker, Podman or skopeo, without the layers that its reader already `has`. */
+export async function writeArchive(image: Image, path: string, has: ReadonlySet<string> = new Set()): Promise<void> {
+  const { reference, manifest, config, layers } = image;
+  const annotations = {
+    "io.containerd.image.name": reference,
+    "org.opencontainers.image.ref.name": reference.slice(reference.lastIndexOf(":") + 1),
+  };
+  const documents = {
+    "oci-layout": { imageLayoutVersion: "1.0.0" },
+    "index.json": { schemaVersion: 2, manifests: [{ ...manifest, annotations }] },
+    // What `docker load` reads when Docker does not use containerd's image store.
+    "manifest.json": [{ Config: blobName(config), RepoTags: [reference], Layers: layers.map(blobName) }],
+  };
+  const blobs = [manifest, config, ...layers.filter(({ digest }) => !has.has(digest))].map(blobName);
+
+  await withScratch(async (scratch) => {
+    for (const [name, content] of Object.entries(documents)) {
+      await writeFile(join(scratch, name), JSON.stringify(content));
+    }
+    const members = ["--directory", scratch, ...Object.keys(documents), "--directory", cachePath(), ...blobs];
+    await exec(["tar", "--create", "--force-local", "--file", path, ...REPRODUCIBLE, ...members]);
+  });
+}
+
+function blobName({ digest }: Descriptor): string {
+  return `blobs/${digest.replace(":", "/")}`;
+}
+
+async function store(file: string, mediaType: string): Promise<Descriptor> {
+  const hash = createHash("sha256");
+  for await (const chunk of createReadStream(file, { highWaterMark: 1 << 20 })) hash.update(chunk as Buffer);
+  const descriptor = { mediaType, digest: `sha256:${hash.digest("hex")}`, size: (await stat(file)).size };
+  await mkdir(cachePath("blobs/sha256"), { recursive: true });
+  await rename(file, cachePath(blobName(descriptor)));
+  return descriptor;
+}
+
+function storeJson(mediaType: string, content: object): Promise<Descriptor> {
+  return withScratch(async (scratch) => {
+    await writeFile(join(scratch, "blob"), JSON.stringify(content));
+    return store(join(scratch, "blob"), mediaType);
+  });
+}

@@ -1,0 +1,58 @@
+import { apiServer, controllerManager, dns, etcd, kubeProxy, provisioner, scheduler } from "./components.ts";
+import { DNS_READY_URL, PROXY_READY_URL } from "./components.ts";
+import { ensureDaemon } from "./daemon.ts";
+import type { Hub } from "./hub.ts";
+import { STORAGE_CLASS } from "./provisioner/plan.ts";
+import { together, waitFor } from "./wait.ts";
+
+const SECONDS = 120;
+
+export async function startApi(hub: Hub): Promise<void> {
+  const { layout } = hub;
+  await ensureDaemon(hub, etcd(layout));
+  await waitFor("etcd", () => answers(hub, "http://127.0.0.1:2379/health"), { log: layout.log("etcd") });
+  await ensureDaemon(hub, apiServer(layout));
+  await waitFor("the API server", () => hub.succeeds(hub.kubectl("get", "--raw", "/readyz")), {
+    seconds: SECONDS,
+    log: layout.log("kube-apiserver"),
+  });
+}
+
+export function stopApi(hub: Hub): Promise<void> {
+  return hub.cgroup.child(apiServer(hub.layout).name).destroy();
+}
+
+export async function startControllers(hub: Hub): Promise<void> {
+  const daemons = [controllerManager, scheduler, dns, provisioner].map((describe) => describe(hub.layout));
+  await together(daemons.map((daemon) => ensureDaemon(hub, daemon)));
+  await hub.exec(hub.kubectl("apply", "--server-side", "--validate=false", "-f", "-"), JSON.stringify(STORAGE_CLASS));
+}
+
+/** Waits until pods can be scheduled on all these nodes, and until DNS and Services work in the hub. */
+export async function awaitCluster(hub: Hub, nodes: readonly string[]): Promise<void> {
+  const { layout } = hub;
+  const patience = (daemon: string): { seconds: number; log: string } => ({
+    seconds: SECONDS,
+    log: layout.log(daemon),
+  });
+
+  for (const node of nodes) await waitFor(`node ${node}`, () => isReady(hub, node), patience(`${node}-kubelet`));
+
+  // kube-proxy wants a Node object to call its own. It only reads that, so it goes on while the node is off.
+  await ensureDaemon(hub, kubeProxy(layout, 1));
+
+  const account = hub.kubectl("get", "--raw", "/api/v1/namespaces/default/serviceaccounts/default");
+  await waitFor("the controllers", () => hub.succeeds(account), patience("kube-controller-manager"));
+  await waitFor("CoreDNS", () => answers(hub, DNS_READY_URL), patience("coredns"));
+  await waitFor("kube-proxy", () => answers(hub, PROXY_READY_URL), patience("kube-proxy"));
+}
+
+async function isReady(hub: Hub, name: string): Promise<boolean> {
+  const fields = 'jsonpath={.status.conditions[?(@.type=="Ready")].status} {.spec.taints[*].key}';
+  const answer = await hub.exec(hub.kubectl("get", "node", name, "--ignore-not-found", "--output", fields));
+  return answer.startsWith("True") && !/node\.kubernetes\.io\/(not-ready|unreachable)/.test(answer);
+}
+
+function answers(hub: Hub, url: string): Promise<boolean> {
+  return hub.succeeds(["busybox", "wget", "-q", "-O", "/dev/null", url]);
+}

@@ -1,0 +1,64 @@
+// Every name, path and address of a sandbox.
+import { join } from "node:path";
+import { Cgroup } from "./cgroup.ts";
+
+export const DEFAULT_NAME = "howdah";
+export const NAME_VARIABLE = "HOWDAH_SANDBOX";
+export const MAX_NODES = 9;
+
+/** Machine-wide, like the cgroups that it goes with. Not under /var/lib, which each node replaces with its own. */
+export const STATE_ROOT = "/var/local/howdah";
+
+/** The hub is the network namespace that joins the nodes. The control plane and `sandbox run` live in it. */
+export const HUB_ADDRESS = "10.99.0.1";
+export const API_URL = `https://${HUB_ADDRESS}:6443`;
+export const API_SERVICE_ADDRESS = "10.96.0.1";
+export const SERVICE_RANGE = "10.96.0.0/16";
+export const POD_RANGE = "10.244.0.0/16";
+
+export const NODE_NUMBERS = Array.from({ length: MAX_NODES }, (_, index) => index + 1);
+export const nodeName = (number: number): string => `n${number}`;
+export const nodeAddress = (number: number): string => `10.99.0.1${number}`;
+export const nodePodRange = (number: number): string => `10.244.${number}.0/24`;
+export const macAddress = (number: number): string => `02:00:00:00:00:1${number}`;
+
+export class Layout {
+  readonly name: string;
+
+  constructor(name: string) {
+    if (!/^[a-z0-9][a-z0-9-]{0,39}$/.test(name)) {
+      throw new Error(`"${name}" cannot name a sandbox. Use at most 40 lower-case letters, digits and hyphens.`);
+    }
+    this.name = name;
+  }
+
+  get cgroup(): Cgroup {
+    return Cgroup.topLevel(`howdah-sandbox.${this.name}`);
+  }
+
+  path(...parts: string[]): string {
+    return join(STATE_ROOT, this.name, ...parts);
+  }
+
+  log(daemon: string): string {
+    return this.path("log", `${daemon}.log`);
+  }
+
+  /** The sandbox's own programs use this copy, so that the user is free to edit the other. */
+  get systemKubeconfig(): string {
+    return this.path("pki/kubeconfig");
+  }
+
+  /** The environment of the sandbox's own programs, with nothing of the caller's: no proxy, no KUBECONFIG. */
+  get environment(): NodeJS.ProcessEnv {
+    return {
+      PATH: [this.path("tools/bin"), this.path("tools/conda/bin"), "/usr/sbin:/usr/bin:/sbin:/bin"].join(":"),
+      HOME: this.path(),
+    };
+  }
+
+  /** The `howdah sandbox` command with this verb, for an error message. */
+  command(verb: string): string {
+    return `\`howdah sandbox ${verb}${this.name === DEFAULT_NAME ? "" : ` --name ${this.name}`}\``;
+  }
+}

@@ -1,0 +1,253 @@
+import type { ChildProcess, SpawnOptions } from "node:child_process";
+import { mkdir, rename, rm, rmdir, symlink } from "node:fs/promises";
+import { locked } from "../image/cache.ts";
+import { howdahImage } from "../image/howdah.ts";
+import type { Image } from "../image/oci.ts";
+import { DEBIAN_MAJOR, POSTGRES_REPOSITORY, postgresImage } from "../image/postgres.ts";
+import { attempt, exec, type Argv, type ExecOptions, type Outcome } from "../image/programs.ts";
+import { step } from "../image/progress.ts";
+import { bundlePath } from "../image/shipped.ts";
+import { awaitCluster, startApi, startControllers, stopApi } from "./control-plane.ts";
+import { ensureCredentials } from "./credentials.ts";
+import { Hub } from "./hub.ts";
+import { listImage, pauseImage, syncImages } from "./images.ts";
+import { DEFAULT_NAME, Layout, MAX_NODES, NAME_VARIABLE, NODE_NUMBERS, STATE_ROOT } from "./layout.ts";
+import { mountsOf } from "./mounts.ts";
+import { Node } from "./node.ts";
+import { missingPrerequisite } from "./prerequisites.ts";
+import { inside, spawnInside } from "./run.ts";
+import { fetchTools } from "./tools.ts";
+import { together } from "./wait.ts";
+
+export { missingPrerequisite };
+
+const DEFAULT_NODES = 3;
+
+const NODE_FAULTS = {
+  "power-off": (node) => node.powerOff(),
+  "power-on": (node) => node.powerOn(),
+  freeze: (node) => node.freeze(),
+  thaw: (node) => node.thaw(),
+  isolate: (node) => node.isolate(),
+  rejoin: (node) => node.rejoin(),
+  "restart-kubelet": (node) => node.restartKubelet(),
+} satisfies Record<string, (node: Node) => void | Promise<void>>;
+
+const HUB_FAULTS = { "stop-api": stopApi, "start-api": startApi };
+
+export type Fault = keyof typeof NODE_FAULTS | keyof typeof HUB_FAULTS;
+export const FAULTS = [...Object.keys(NODE_FAULTS), ...Object.keys(HUB_FAULTS)] as Fault[];
+
+export interface UpOptions {
+  /** Defaults to as many as the sandbox has, or three for a new one. */
+  nodes?: number;
+  /** Whether to install the operator. Defaults to true. */
+  operator?: boolean;
+}
+
+/** A real Kubernetes cluster in Linux namespaces. It keeps no state in this object, and outlives this process. */
+export class Sandbox {
+  readonly name: string;
+  readonly #layout: Layout;
+  readonly #hub: Hub;
+
+  constructor(name = process.env[NAME_VARIABLE] || DEFAULT_NAME) {
+    this.name = name;
+    this.#layout = new Layout(name);
+    this.#hub = new Hub(this.#layout);
+  }
+
+  /** The path of an administrator's kubeconfig. Its server can be reached only from inside `run`. */
+  get kubeconfig(): string {
+    return this.#layout.path("kubeconfig");
+  }
+
+  /** The names of all nodes, on or off. */
+  get nodes(): string[] {
+    return this.#nodes.map(({ name }) => name);
+  }
+
+  isUp(): boolean {
+    return this.#hub.isUp;
+  }
+
+  /** Brings the sandbox to a healthy, current state from any other, and touches only what is not. */
+  async up({ nodes = this.nodes.length || DEFAULT_NODES, operator = true }: UpOptions = {}): Promise<void> {
+    const missing = missingPrerequisite();
+    if (missing) throw new Error(missing);
+    this.#checkSize(nodes);
+
+    await this.#locked("up", async () => {
+      await this.#prepare(await fetchTools(), nodes);
+      await listImage(this.#layout, await pauseImage());
+      const postgres = postgresImage(DEBIAN_MAJOR);
+      const howdah = operator ? howdahImage() : undefined;
+      await together([step("Starting Kubernetes", () => this.#start()), postgres, Promise.resolve(howdah)]);
+
+      await this.loadImage(await postgres);
+      if (howdah) await this.#installOperator(await howdah);
+    });
+  }
+
+  /** Removes all of the sandbox but the cache, from any state. */
+  async down(): Promise<void> {
+    requireRoot();
+    await this.#locked("up", async () => {
+      await this.#halt();
+      const state = this.#layout.path();
+      const mount = mountsOf("self").find(({ path }) => `${path}/`.startsWith(`${state}/`));
+      if (mount) throw new Error(`Something is mounted at ${mount.path}. Unmount it, and take the sandbox down again.`);
+      await exec(["rm", "--recursive", "--force", "--one-file-system", state]);
+      // Fails, as it should, while another sandbox exists.
+      await rmdir(STATE_ROOT).catch(() => undefined);
+    });
+  }
+
+  /** Runs a command where cluster DNS and Services work, and captures its output whatever its exit status. */
+  async run(command: Argv, options: ExecOptions = {}): Promise<Outcome> {
+    const { argv, env } = inside(this.#runningHub, command, options.env ?? process.env);
+    return attempt(argv, { ...options, env });
+  }
+
+  /** Like `run`, for a caller that wants the process itself. */
+  spawn(command: Argv, options: SpawnOptions = {}): ChildProcess {
+    return spawnInside(this.#runningHub, command, options);
+  }
+
+  /** Runs a command that must succeed in a node's namespaces, even a frozen node's, and returns its output. */
+  async onNode(node: string, argv: Argv, options?: ExecOptions): Promise<string> {
+    return this.#node(node).exec(argv, options);
+  }
+
+  /** Causes or ends a fault. Doing so twice is the same as once. */
+  async fault(verb: Fault, node?: string): Promise<void> {
+    if (verb === "stop-api" || verb === "start-api") {
+      if (node !== undefined) throw new Error(`${verb} takes no node: the API server does not run on one.`);
+      const hub = this.#runningHub;
+      return this.#locked("api", () => HUB_FAULTS[verb](hub));
+    }
+    if (node === undefined) throw new Error(`${verb} needs a node, as in ${this.#layout.command(`fault ${verb} n1`)}.`);
+    const target = this.#node(node);
+    return this.#locked(node, async () => NODE_FAULTS[verb](target));
+  }
+
+  /** Blocks every write to a PersistentVolume, as a hung disk does. */
+  async freezeVolume(node: string, volume: string): Promise<void> {
+    const { volumes, pid } = this.#node(node);
+    await volumes.freeze(pid, volume);
+  }
+
+  async thawVolume(node: string, volume: string): Promise<void> {
+    const { volumes, pid } = this.#node(node);
+    await volumes.thaw(pid, volume);
+  }
+
+  /** Builds and loads `sandbox.local/postgres:TAG`, and returns that name. */
+  async image(tag: string): Promise<string> {
+    const { layout } = this.#runningHub;
+    const image = await postgresImage(tag);
+    await this.#load(layout, image);
+    return image.reference;
+  }
+
+  /** Puts an image on every node. One that is off or frozen gets it when it comes back. */
+  async loadImage(image: Image): Promise<void> {
+    await this.#load(this.#runningHub.layout, image);
+  }
+
+  async #load(layout: Layout, image: Image): Promise<void> {
+    await listImage(layout, image);
+    await together(this.#nodes.filter((node) => node.isRunning).map(syncImages));
+  }
+
+  #checkSize(nodes: number): void {
+    if (!Number.isInteger(nodes) || nodes < 1 || nodes > MAX_NODES) {
+      throw new Error(`A sandbox has from 1 to ${MAX_NODES} nodes.`);
+    }
+    if (nodes < this.nodes.length) {
+      const down = this.#layout.command("down");
+      throw new Error(`The sandbox ${this.name} has ${this.nodes.length} nodes and cannot shrink. Run ${down} first.`);
+    }
+  }
+
+  async #prepare(tools: string, nodes: number): Promise<void> {
+    const layout = this.#layout;
+    await mkdir(layout.path(), { recursive: true, mode: 0o700 });
+    await mkdir(layout.path("bin"), { recursive: true });
+    await relink(tools, layout.path("tools"));
+    for (const name of ["howdah", "kubectl-howdah"]) await relink(bundlePath("howdah.js"), layout.path("bin", name));
+    for (const { name } of this.#slots.slice(0, nodes)) await mkdir(layout.path(name), { recursive: true });
+    await ensureCredentials(layout);
+  }
+
+  async #start(): Promise<void> {
+    const hub = this.#hub;
+    if (!hub.isUp) {
+      // Whatever has outlived the hub has lost its network.
+      await this.#halt();
+      await hub.start();
+    }
+    await this.#locked("api", () => startApi(hub));
+    const nodes = this.#nodes.map((node) => this.#locked(node.name, () => heal(node)));
+    await together([startControllers(hub), ...nodes]);
+    await awaitCluster(hub, this.nodes);
+  }
+
+  async #halt(): Promise<void> {
+    await this.#hub.cgroup.child("provisioner").destroy();
+    await together(this.#slots.map((node) => node.destroy()));
+    await this.#layout.cgroup.destroy();
+  }
+
+  async #installOperator(image: Image): Promise<void> {
+    await this.loadImage(image);
+    const images = ["--image", image.reference, "--postgres-image", `${POSTGRES_REPOSITORY}:{major}`];
+    await step("Installing the operator", async () => {
+      const { status, stderr } = await this.run(["howdah", "install", ...images, "--wait"]);
+      if (status !== 0) throw new Error(`The operator could not be installed: ${stderr.trim()}`);
+    });
+  }
+
+  get #runningHub(): Hub {
+    requireRoot();
+    if (this.isUp()) return this.#hub;
+    throw new Error(`The sandbox ${this.name} is not up. Run ${this.#layout.command("up")}.`);
+  }
+
+  /** Every node that a sandbox could have. */
+  get #slots(): Node[] {
+    return NODE_NUMBERS.map((number) => new Node(this.#hub, number));
+  }
+
+  get #nodes(): Node[] {
+    return this.#slots.filter((node) => node.exists);
+  }
+
+  #node(name: string): Node {
+    const { layout } = this.#runningHub;
+    const node = this.#nodes.find((candidate) => candidate.name === name);
+    if (node) return node;
+    throw new Error(`The sandbox ${layout.name} has no node "${name}". Its nodes are ${this.nodes.join(", ")}.`);
+  }
+
+  #locked(part: string, work: () => Promise<void>): Promise<void> {
+    return locked(`sandbox.${this.name}.${part}`, work);
+  }
+}
+
+async function heal(node: Node): Promise<void> {
+  node.cgroup.freeze(false);
+  await node.powerOn();
+  await node.rejoin();
+  await node.volumes.thawAll(node.pid);
+}
+
+function requireRoot(): void {
+  if (process.getuid?.() !== 0) throw new Error(missingPrerequisite());
+}
+
+async function relink(target: string, path: string): Promise<void> {
+  await rm(`${path}.new`, { force: true });
+  await symlink(target, `${path}.new`);
+  await rename(`${path}.new`, path);
+}
