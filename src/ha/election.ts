@@ -1,0 +1,107 @@
+// Detach, report, and claim the lead with proof.
+import type { Ballot } from "../wire/heartbeat.ts";
+import type { Position } from "../wire/position.ts";
+import type { ClusterRecord } from "../wire/record.ts";
+import { step, waitFor, write, type Decision } from "./decision.ts";
+import { reaches } from "./lineage.ts";
+import { canVote, finalPosition, isAvailable, listed, others } from "./members.ts";
+import { bringBack, readTheLog } from "./outlooks.ts";
+import { awaited, candidates, proofFor, type Election } from "./proof.ts";
+import { lastPrimary, takeLead } from "./record.ts";
+import { firstSyncSet } from "./sync-set.ts";
+import { backoff, FENCE_AFTER_MS, FENCE_MARGIN_MS, GRACE_MS } from "./timing.ts";
+import type { View } from "./view.ts";
+
+/** This member's ballot, once the election's epoch is on its disk and it can acknowledge nothing more. */
+export function ownBallot(view: View): Ballot | undefined {
+  const lead = view.stored.record?.lead;
+  const position = finalPosition(view);
+  if (lead?.kind !== "election" || view.task || (!position && view.postgres.state !== "stopped")) return undefined;
+
+  const { start } = view.failures;
+  const failsToStart = start !== undefined && view.now < start.at + Math.max(2 * GRACE_MS, backoff(start.count));
+  const belongs = view.orders.members.includes(view.self) || lead.former === view.self;
+  return {
+    round: lead.round,
+    position: canVote(view) ? position : undefined,
+    stands: belongs && view.leavingSince === undefined && !failsToStart,
+    running: view.postgres.state === "standby",
+  };
+}
+
+/** The id of an order that this member take over without proof. */
+export function forcedOrder({ orders, self }: View, record: ClusterRecord): string | undefined {
+  const { failover } = orders;
+  return failover?.member === self && failover.id !== record.lastOrder ? failover.id : undefined;
+}
+
+export function decideInElection(view: View, record: ClusterRecord, lead: Election["lead"]): Decision {
+  const ballot = ownBallot(view);
+  if (!ballot) return detach(view);
+
+  const ballots = new Map([[view.self, ballot]]);
+  for (const [member, { heartbeat }] of view.peers) {
+    if (heartbeat.ballot?.round === lead.round) ballots.set(member, heartbeat.ballot);
+  }
+  const age = view.now - view.times.epoch;
+  const fenceTimePassed = age >= FENCE_AFTER_MS + FENCE_MARGIN_MS;
+  const election: Election = { record, lead, members: view.orders.members, ballots, fenceTimePassed };
+
+  const ranking = candidates(election);
+  const proof = ballot.position && ranking.includes(view.self) ? proofFor(election, ballot.position) : undefined;
+  if (ballot.position && proof) {
+    // Any proven member is safe, and the compare-and-swap lets only one through. Waiting only picks a better one.
+    const allReported = others(view).every((member) => ballots.has(member));
+    const due = ranking[0] === view.self ? (ballot.running || allReported ? 0 : GRACE_MS) : 2 * GRACE_MS;
+    const waited = record.async && fenceTimePassed ? age - FENCE_AFTER_MS - FENCE_MARGIN_MS : age;
+    if (waited >= due) return claim(view, election, ballot.position, `${view.self} won because ${proof}`);
+  }
+  return force(view, election) ?? awaitWinner(election, ranking);
+}
+
+function detach(view: View): Decision {
+  const patient = view.postgres.state === "standby" && view.now - view.times.epoch < GRACE_MS;
+  if (patient) return waitFor("its WAL receiver to end", readTheLog(view.self, "otherwise Postgres is stopped"));
+  return step({ kind: "kill" }, "it can report its position only once it can acknowledge nothing more");
+}
+
+/** The peers that can stream from a winner at `position` without a rewind. */
+function followers(view: View, { ballots, lead }: Election, position: Position): string[] {
+  return others(view).filter((member) => {
+    const theirs = ballots.get(member)?.position;
+    return isAvailable(view, member) && (theirs ? reaches(position, theirs) : member !== lead.former);
+  });
+}
+
+function claim(view: View, election: Election, position: Position, why: string): Decision {
+  const { record, lead } = election;
+  const reason = lead.rebuild || record.reason.length > 200 ? why : `${record.reason}; ${why}`;
+  const lastOrder = forcedOrder(view, record) ?? record.lastOrder;
+  // A returning primary's last WAL may be on its disk alone. As a floor, that would bar every successor.
+  const returns = lastPrimary(record) === view.self && !lead.rebuild;
+  const { sync, floor } = returns
+    ? record
+    : { sync: firstSyncSet(view, followers(view, election, position)), floor: position };
+  return write({ ...takeLead(view, record, { position, sync, floor, reason }), lastOrder });
+}
+
+function force(view: View, election: Election): Decision | undefined {
+  const { record } = election;
+  const lastOrder = forcedOrder(view, record);
+  // A member on probation may be forced, since it may be all that is left, but not with half a data directory.
+  const whole = !view.stored.repair && view.systemId === record.systemId;
+  const consistent = !view.stored.probation || view.stored.probation.until !== undefined;
+  const position = finalPosition(view);
+  if (!lastOrder || !whole || !consistent || !position) return undefined;
+
+  const sync = firstSyncSet(view, followers(view, election, position));
+  const reason = `a person forced ${view.self} to take over without proof`;
+  return write({ ...takeLead(view, record, { position, sync, floor: position, reason }), lastOrder });
+}
+
+function awaitWinner(election: Election, [best]: string[]): Decision {
+  if (best) return waitFor(`${best} to take the lead`, readTheLog(best, "otherwise the next best member does"));
+  const members = awaited(election);
+  const what = `${listed(members)} to report: no member present can prove that it has every acknowledged commit`;
+  return waitFor(what, bringBack(members, "the election finishes as soon as there is proof"));
+}

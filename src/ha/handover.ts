@@ -1,0 +1,75 @@
+// A planned change of primary.
+import type { ClusterRecord, Lead } from "../wire/record.ts";
+import { step, task, waitFor, write, type Decision } from "./decision.ts";
+import { reaches } from "./lineage.ts";
+import { canVote, isAvailable, others } from "./members.ts";
+import { readTheLog } from "./outlooks.ts";
+import { amend, canWrite, openElection, takeLead } from "./record.ts";
+import { firstSyncSet, soundStandbys } from "./sync-set.ts";
+import { SHUTDOWN_DEADLINE_MS, TAKEOVER_DEADLINE_MS } from "./timing.ts";
+import type { RunningPrimary, View } from "./view.ts";
+
+type Handover = Extract<Lead, { kind: "handover" }>;
+
+/** Whatever the candidate has yet to replay is replayed during the outage. */
+const CLOSE_ENOUGH_BYTES = 4 * 2 ** 20;
+/** So is whatever the shutdown checkpoint has to write. */
+const CHECKPOINT_FRESH_MS = 2000;
+
+/** The standby that would take over soonest. */
+export function bestSuccessor(view: View, primary: RunningPrimary): string | undefined {
+  const sound = soundStandbys(view, primary);
+  const senders = primary.senders.filter(({ member }) => sound.includes(member));
+  return senders.sort((a, b) => b.replayed - a.replayed)[0]?.member;
+}
+
+/** The next move towards handing over to `to`. Clients notice none of these. */
+export function prepareHandover(
+  view: View,
+  record: ClusterRecord,
+  primary: RunningPrimary,
+  { to, why, orderId }: { to: string; why: string; orderId?: string },
+): Decision {
+  const outlook = readTheLog(to, "then the switchover begins", 5);
+  const sender = primary.senders.find(({ member }) => member === to);
+  if (!sender || !soundStandbys(view, primary).includes(to)) return waitFor(`${to} to stream`, outlook);
+  if (primary.position.lsn - sender.replayed > CLOSE_ENOUGH_BYTES) return waitFor(`${to} to replay its WAL`, outlook);
+
+  if (view.task) return waitFor("a checkpoint to finish", outlook);
+  if (view.now - view.times.checkpoint > CHECKPOINT_FRESH_MS) {
+    return task({ kind: "checkpoint" }, "a checkpoint now keeps the shutdown short");
+  }
+  const lead = { kind: "handover", member: view.self, to } as const;
+  const reason = `${view.self} handed over to ${to} because ${why}`;
+  return write(amend(record, { lead, reason, lastOrder: orderId ?? record.lastOrder }));
+}
+
+/** From here the old primary never starts again in this epoch: the candidate may take over at any moment. */
+export function handOver(view: View, record: ClusterRecord, lead: Handover): Decision {
+  const { postgres } = view;
+  const waited = view.now - view.times.lead;
+  const outlook = readTheLog(lead.to, "otherwise an election is held");
+  if (waited >= (lead.end ? TAKEOVER_DEADLINE_MS : SHUTDOWN_DEADLINE_MS) && canWrite(view)) {
+    return write(openElection(view, record, `${lead.to} did not take over from ${view.self} in time`));
+  }
+  if (lead.end) return waitFor(`${lead.to} to take over`, outlook);
+
+  if (postgres.state !== "stopping" && postgres.state !== "stopped") {
+    const spare = others(view).filter((member) => isAvailable(view, member));
+    return step({ kind: "shutDown", spare }, `it is handing over to ${lead.to}`);
+  }
+  const end = postgres.state === "stopped" ? postgres.position : postgres.end;
+  if (end && canVote(view)) return write(amend(record, { lead: { ...lead, end } }), "it has written its last WAL");
+  return waitFor("the shutdown checkpoint", outlook);
+}
+
+/** The candidate's claim, once it has all of the old primary's WAL. */
+export function takeOver(view: View, record: ClusterRecord, { end }: Handover): Decision | undefined {
+  const { postgres } = view;
+  if (!end || postgres.state !== "standby" || !canVote(view) || view.leavingSince !== undefined) return undefined;
+  if (postgres.position.timeline !== end.timeline || !reaches(postgres.position, end)) return undefined;
+
+  const followers = others(view).filter((member) => isAvailable(view, member));
+  const sync = firstSyncSet(view, followers);
+  return write(takeLead(view, record, { position: end, sync, floor: end, reason: record.reason }));
+}

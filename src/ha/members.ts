@@ -1,0 +1,55 @@
+// What a member can tell about itself and its peers.
+import type { Position } from "../wire/position.ts";
+import { recordedPrimary, type ClusterRecord } from "../wire/record.ts";
+import { GRACE_MS, heartbeatInterval } from "./timing.ts";
+import type { Peer, RunningPrimary, View } from "./view.ts";
+
+export const others = (view: View): string[] => view.orders.members.filter((member) => member !== view.self);
+
+/** The peer, if it was heard from lately. */
+export function reachable(view: View, member: string): Peer | undefined {
+  const peer = view.peers.get(member);
+  const patience = Math.max(GRACE_MS, 3 * heartbeatInterval(view.orders));
+  return peer && view.now - peer.heardAt <= patience ? peer : undefined;
+}
+
+export const unreachable = (view: View): string[] => others(view).filter((member) => !reachable(view, member));
+
+/** Every peer has been heard, or has had its chance since this process woke. */
+export function hasListened(view: View): boolean {
+  return view.now - view.times.awake >= GRACE_MS || unreachable(view).length === 0;
+}
+
+/** A peer that could vote, and take acknowledgements, now. */
+export function isAvailable(view: View, member: string): boolean {
+  const heartbeat = reachable(view, member)?.heartbeat;
+  return heartbeat !== undefined && heartbeat.canVote && !heartbeat.leaving;
+}
+
+/** Whether this member's data is whole and holds all that it ever acknowledged. */
+export function canVote({ stored, systemId, postgres }: View): boolean {
+  const unreadable = postgres.state === "stopped" && !postgres.position;
+  const ours = systemId !== undefined && systemId === stored.record?.systemId;
+  return ours && !unreadable && !stored.repair && !stored.probation;
+}
+
+/** This member's position, if it can neither write nor receive any more WAL. */
+export function finalPosition({ postgres }: View): Position | undefined {
+  if (postgres.state === "stopped") return postgres.position;
+  return postgres.state === "standby" && postgres.detached ? postgres.position : undefined;
+}
+
+/** This member's Postgres, if it is the recorded primary on the recorded timeline. */
+export function leadingPostgres({ self, stored, postgres }: View): RunningPrimary | undefined {
+  const { record } = stored;
+  if (!record || recordedPrimary(record) !== self || postgres.state !== "primary") return undefined;
+  return postgres.position.timeline === record.timeline ? postgres : undefined;
+}
+
+/** The recorded primary, if it is there to be followed in this epoch. */
+export function leader(view: View, record: ClusterRecord): Peer | undefined {
+  const peer = record.lead.kind === "primary" ? reachable(view, record.lead.member) : undefined;
+  return peer?.heartbeat.leading && peer.heartbeat.epoch === record.epoch ? peer : undefined;
+}
+
+export const listed = (members: string[]): string => members.join(", ");

@@ -1,0 +1,97 @@
+// What follows from a view besides the next action: what to say, what to ask, whom to admit and when to look again.
+import type { Heartbeat } from "../wire/heartbeat.ts";
+import { recordedPrimary } from "../wire/record.ts";
+import type { Decision } from "./decision.ts";
+import { ownBallot } from "./election.ts";
+import { confirmedByStandbysAt, isReplaceable } from "./fencing.ts";
+import { isRecordLost } from "./lost-record.ts";
+import { canVote, leadingPostgres } from "./members.ts";
+import { isPeerAhead } from "./record.ts";
+import { couldElect, primarySilence, suspects } from "./suspicion.ts";
+import { soundStandbys } from "./sync-set.ts";
+import { FENCE_AFTER_MS, GRACE_MS, heartbeatInterval, REREAD_AFTER_MS } from "./timing.ts";
+import type { View } from "./view.ts";
+
+export function heartbeatOf(view: View): Heartbeat {
+  const { record } = view.stored;
+  const primary = record && recordedPrimary(record);
+  const leading = record?.lead.kind === "primary" ? leadingPostgres(view) : undefined;
+  const healthAgeMs = view.now - Math.min(view.times.answered, view.times.flushed);
+  return {
+    format: 1,
+    member: view.self,
+    clock: { run: view.run, at: view.now },
+    echo: primary === undefined ? undefined : view.peers.get(primary)?.heartbeat.clock,
+    epoch: record?.epoch ?? 0,
+    serial: record?.serial ?? 0,
+    canVote: canVote(view),
+    leaving: view.leavingSince !== undefined,
+    suspects: record !== undefined && suspects(view, record),
+    ballot: ownBallot(view),
+    healthAgeMs: primary === view.self && Number.isFinite(healthAgeMs) ? healthAgeMs : undefined,
+    leading: leading && { oldestWal: leading.oldestWal, checkpointed: leading.checkpointed },
+  };
+}
+
+/** Whether peers should hear of `next` at once, and not at the next interval. */
+export function isNews(next: Heartbeat, last: Heartbeat | undefined): boolean {
+  return (
+    last === undefined ||
+    next.serial !== last.serial ||
+    next.canVote !== last.canVote ||
+    next.leaving !== last.leaving ||
+    next.suspects !== last.suspects ||
+    next.ballot?.round !== last.ballot?.round ||
+    next.ballot?.stands !== last.ballot?.stands ||
+    next.leading?.checkpointed !== last.leading?.checkpointed
+  );
+}
+
+/** Whether to read the record uncached now. While all is well, the watch and the heartbeats make that needless. */
+export function wantsRead(view: View): boolean {
+  const { api, stored, route, now } = view;
+  const { record } = stored;
+  if (api.failedAt > api.readAt) return now - api.failedAt > heartbeatInterval(view.orders) / 2;
+  if (api.inDoubt) return true;
+
+  const primary = record && recordedPrimary(record);
+  if (primary === view.self && route && route.member !== view.self && api.readAt < route.seenAt) return true;
+  const stopped = view.postgres.state === "stopped" && !view.task;
+  if (stopped && api.readAt < view.times.postgres) return true;
+
+  const age = now - api.readAt;
+  if (age > REREAD_AFTER_MS) return true;
+  if (isPeerAhead(view)) return age > GRACE_MS / 8;
+  if (age < GRACE_MS) return false;
+  if (!record || stopped || isRecordLost(view) || record.lead.kind !== "primary") return true;
+  if (primary !== view.self) return primarySilence(view, record) > 2 * heartbeatInterval(view.orders);
+  return isReplaceable(view, record) && now - confirmedByStandbysAt(view, record) > FENCE_AFTER_MS / 3;
+}
+
+/** A member that the write Service still selects takes no client while it cannot write. */
+export function admitsClients(view: View): boolean {
+  const { postgres, route, stored } = view;
+  const leads = stored.record !== undefined && recordedPrimary(stored.record) === view.self;
+  if (leadingPostgres(view) || (leads && postgres.state === "starting" && !postgres.asStandby)) return true;
+  return route ? route.member !== view.self : stored.upstream !== undefined;
+}
+
+/** Whether the standbys could prove a successor, were this primary lost now. */
+export function isProtected(view: View): boolean {
+  const primary = leadingPostgres(view);
+  const { record } = view.stored;
+  if (!primary || !record || record.async || isRecordLost(view)) return false;
+  const { floor } = record;
+  const sound = soundStandbys(view, primary);
+  const hasFloor = primary.senders.some(({ member, flushed }) => sound.includes(member) && flushed >= floor.lsn);
+  return hasFloor && couldElect(record, sound);
+}
+
+/** How long to sleep if nothing happens. Postgres announces nothing, so a young wait is polled closely. */
+export function pauseAfter(view: View, decision: Decision, waitedMs: number): number {
+  const interval = heartbeatInterval(view.orders);
+  if (decision.kind === "rest") return interval;
+  if (decision.kind !== "wait") return 0;
+  const cap = waitedMs < 2 * FENCE_AFTER_MS ? interval / 10 : interval;
+  return Math.min(cap, Math.max(2, waitedMs / 8));
+}

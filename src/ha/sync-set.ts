@@ -1,0 +1,95 @@
+// Which standbys a commit should wait for.
+import type { Orders } from "../wire/input.ts";
+import type { SyncSet } from "../wire/record.ts";
+import { isAvailable, listed, others } from "./members.ts";
+import { ABSENT_AFTER_MS } from "./timing.ts";
+import type { RunningPrimary, View } from "./view.ts";
+
+export const NONE: SyncSet = { members: [], required: 0 };
+
+export function syncSet(members: string[], required: number): SyncSet {
+  const named = [...new Set(members)].sort();
+  return required > 0 && named.length > 0 ? { members: named, required: Math.min(required, named.length) } : NONE;
+}
+
+/** R: so many members of the set overlap every group that could have acknowledged a commit. */
+export const votesNeeded = (sync: SyncSet): number => sync.members.length - sync.required + 1;
+
+/** Whether every commit that `strict` acknowledges would be acknowledged by `loose` too. */
+export function implies(strict: SyncSet, loose: SyncSet): boolean {
+  if (loose.required === 0) return true;
+  return strict.required >= loose.required && strict.members.every((member) => loose.members.includes(member));
+}
+
+export const isSameSet = (a: SyncSet, b: SyncSet): boolean => implies(a, b) && implies(b, a);
+
+/** The strictest set that both imply. */
+export function loosest(a: SyncSet, b: SyncSet): SyncSet {
+  return syncSet([...a.members, ...b.members], Math.min(a.required, b.required));
+}
+
+export function describe(sync: SyncSet): string {
+  return sync.required === 0 ? "no standby" : `${sync.required} of ${listed(sync.members)}`;
+}
+
+/** W, when every standby is there. */
+function acknowledgementsWanted({ durability, instances }: Orders): number {
+  return durability === "Async" ? 0 : Math.floor(instances / 2);
+}
+
+/** The set with which a new primary begins, given the peers that can follow it at once. */
+export function firstSyncSet(view: View, followers: string[]): SyncSet {
+  const wanted = acknowledgementsWanted(view.orders);
+  const mustWait = view.orders.durability === "Required" && followers.length < wanted;
+  return syncSet(mustWait ? others(view) : followers, wanted);
+}
+
+/** How long a standby has been unheard, or has failed to flush WAL that was there for it. */
+function silence(view: View, member: string): number {
+  const peer = view.peers.get(member);
+  return view.now - Math.min(peer?.heardAt ?? -Infinity, peer?.progressAt ?? -Infinity);
+}
+
+function acknowledges(view: View, primary: RunningPrimary, member: string): boolean {
+  const streams = primary.senders.some((sender) => sender.member === member && sender.streaming);
+  return streams && silence(view, member) < view.orders.detectAfterMs;
+}
+
+/** The standbys that stream, have caught up and could vote. */
+export function soundStandbys(view: View, primary: RunningPrimary): string[] {
+  return others(view).filter((member) => isAvailable(view, member) && acknowledges(view, primary, member));
+}
+
+/** The named standbys that do not acknowledge, if that leaves too few for a commit. */
+export function blockingStandbys(view: View, primary: RunningPrimary): string[] {
+  const { members, required } = view.stored.sync;
+  const absent = members.filter((member) => !acknowledges(view, primary, member));
+  return members.length - absent.length < required ? absent : [];
+}
+
+/** The set that a running primary works towards. */
+export function wantedSyncSet(view: View, primary: RunningPrimary): SyncSet {
+  const applied = view.stored.sync;
+  const wanted = acknowledgementsWanted(view.orders);
+  const sound = soundStandbys(view, primary);
+  const named = applied.members.filter((member) => view.orders.members.includes(member));
+
+  const watchedFor = view.now - Math.max(view.times.promoted, view.times.awake);
+  const seenWithin = (limit: number): string[] => {
+    const seen = (member: string): boolean =>
+      !view.peers.get(member)?.heartbeat.leaving && Math.min(watchedFor, silence(view, member)) < limit;
+    return [...new Set([...sound, ...named.filter(seen)])];
+  };
+
+  // W rises only as standbys become able to meet it, so that a scale-up holds up no commit.
+  const required = Math.min(wanted, Math.max(applied.required, sound.length));
+  if (view.orders.durability !== "Required") {
+    const present = seenWithin(view.orders.detectAfterMs);
+    if (present.length < required) return syncSet(present, required);
+  }
+  const kept = seenWithin(Math.max(ABSENT_AFTER_MS, view.orders.detectAfterMs));
+  if (kept.length >= required) return syncSet(kept, required);
+
+  const withAbsent = new Set([...kept, ...named]);
+  return syncSet(withAbsent.size >= required ? [...withAbsent] : others(view), required);
+}

@@ -1,0 +1,39 @@
+import * as z from "zod/mini";
+import { count, position } from "./position.ts";
+
+/** A reading of one agent process's monotonic clock. It means something only to that process. */
+const clock = z.object({ run: z.string(), at: z.number() });
+
+const ballot = z.object({
+  round: z.string(),
+  /** Absent when the member has stopped, but has no data that it can vouch for. */
+  position: z.optional(position),
+  stands: z.boolean(),
+  /** A running standby is promoted sooner than one that must first recover. */
+  running: z.boolean(),
+});
+
+/** A promise to acknowledge nothing more for any earlier epoch, and the position at which it was made. */
+export type Ballot = z.infer<typeof ballot>;
+
+export const heartbeat = z.object({
+  format: z.literal(1),
+  member: z.string(),
+  clock,
+  /** The last clock heard from the recorded primary, by which that knows how fresh this confirmation is. */
+  echo: z.optional(clock),
+  /** Of the record on the member's disk. */
+  epoch: count,
+  serial: count,
+  canVote: z.boolean(),
+  leaving: z.boolean(),
+  suspects: z.boolean(),
+  ballot: z.optional(ballot),
+  /** From the recorded primary: how long ago it last both answered a connection and flushed. */
+  healthAgeMs: z.optional(z.number()),
+  /** From a primary that may be followed. */
+  leading: z.optional(z.object({ oldestWal: count, checkpointed: z.boolean() })),
+});
+
+/** What each member tells the others, at an interval and whenever it changes. */
+export type Heartbeat = z.infer<typeof heartbeat>;

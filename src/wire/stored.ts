@@ -1,0 +1,24 @@
+import * as z from "zod/mini";
+import { count, position } from "./position.ts";
+import { clusterRecord, syncSet } from "./record.ts";
+
+export const storedState = z.object({
+  format: z.literal(1),
+  /** The newest record seen. A member acts on no record before it is here. */
+  record: z.optional(clusterRecord),
+  /** `synchronous_standby_names` while this member leads. Never weaker than any record that may still land. */
+  sync: syncSet,
+  /** Whom it streams from in the record's epoch. Absent means detached. */
+  upstream: z.optional(z.string()),
+  /** Set while the data directory is being rewritten, so that half of that never starts. */
+  repair: z.optional(z.enum(["initdb", "clone", "rewind"])),
+  /** After a repair from the primary of `timeline`: no vote until `until`, sampled afterwards, is flushed. */
+  probation: z.optional(z.object({ timeline: count, until: z.optional(position) })),
+  /** The last restart order carried out. */
+  restarted: z.optional(z.string()),
+});
+
+/** What a member keeps on its volume, beside the data. */
+export type StoredState = z.infer<typeof storedState>;
+
+export const BLANK_STATE: StoredState = { format: 1, sync: { members: [], required: 0 } };
