@@ -14,7 +14,7 @@ export const POSTGRES_REPOSITORY = "sandbox.local/postgres";
 export const DEBIAN_MAJOR = "17";
 
 /** Raise with every change to how a layer is filled. */
-const REVISION = 1;
+const REVISION = 2;
 
 const SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 const DEBIAN_HOME = `/usr/lib/postgresql/${DEBIAN_MAJOR}`;
@@ -102,9 +102,8 @@ async function addAccounts(root: string): Promise<void> {
     await mkdir(join(root, directory), { recursive: true });
     await chmod(join(root, directory), 0o1777);
   }
-  await symlink("/run", join(root, "var/run")).catch((error: NodeJS.ErrnoException) => {
-    if (error.code !== "EEXIST") throw error;
-  });
+  await remove(root, "var", ["run"]);
+  await symlink("/run", join(root, "var/run"));
   await mkdir(join(root, "etc"), { recursive: true });
   const users = ["root:x:0:0:root:/root:/bin/sh", "postgres:x:999:999::/var/lib/postgresql:/bin/sh"];
   await writeFile(join(root, "etc/passwd"), `${users.join("\n")}\n`);
