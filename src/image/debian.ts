@@ -75,16 +75,23 @@ async function privateApt(suite: string): Promise<Argv> {
     "Dir::State::Lists": join(state, "lists"),
     "Dir::State::status": "/dev/null",
     "Dir::Cache": join(state, "cache"),
+    "Dir::Cache::pkgcache": "pkgcache.bin",
     "Acquire::Languages": "none",
     "APT::Sandbox::User": "root",
   };
-  return ["apt-get", "--quiet", ...Object.entries(settings).flatMap(([name, value]) => ["-o", `${name}=${value}`])];
+  const config = [
+    // The machine's hooks would update or clean the machine's own package state.
+    ...["Pre-Invoke", "Post-Invoke", "Post-Invoke-Success"].map((hook) => `#clear APT::Update::${hook};`),
+    ...Object.entries(settings).map(([name, value]) => `${name} "${value}";`),
+  ];
+  await writeFile(join(state, "apt.conf"), `${config.join("\n")}\n`);
+  return ["apt-get", "--quiet", "--config-file", join(state, "apt.conf")];
 }
 
 async function mirror(): Promise<string> {
   if (process.env.HOWDAH_DEBIAN_MIRROR) return process.env.HOWDAH_DEBIAN_MIRROR;
 
-  // --no-release-info lists the sources even if `apt-get update` has never run.
+  // The label is the surer sign, but only --no-release-info lists sources before the first `apt-get update`.
   const sources = await exec(["apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI) $(COMPONENT)"]);
   const fetched = await exec(["apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian"]);
   const found = lines(fetched)[0] ?? /^(\S+\/debian\/?) main$/m.exec(sources)?.[1];

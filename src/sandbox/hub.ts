@@ -42,7 +42,8 @@ export class Hub implements Site {
 
   enter(argv: Argv): Argv {
     const pid = this.#pid;
-    if (!pid) throw new Error(`The sandbox ${this.layout.name} is not up. Run ${this.layout.command("up")}.`);
+    if (!pid)
+      throw new Error(`The sandbox ${this.layout.name} has lost its network. Run ${this.layout.command("up")}.`);
     return ["nsenter", "--target", String(pid), "--net", ...argv];
   }
 

@@ -58,9 +58,7 @@ export class Node implements Site {
 
   /** The node's first process, by its id on the machine. */
   get pid(): number {
-    const pid = this.#init;
-    if (pid) return pid;
-    throw new Error(`Node ${this.name} is off. Run ${this.layout.command(`fault power-on ${this.name}`)} first.`);
+    return this.#requireOn();
   }
 
   get #init(): number | undefined {
@@ -108,7 +106,8 @@ export class Node implements Site {
   }
 
   freeze(): void {
-    if (this.pid) this.cgroup.freeze(true);
+    this.#requireOn();
+    this.cgroup.freeze(true);
   }
 
   async thaw(): Promise<void> {
@@ -118,7 +117,8 @@ export class Node implements Site {
   }
 
   async isolate(): Promise<void> {
-    if (this.pid) await this.#hub.exec(["ip", "link", "set", this.name, "nomaster"]);
+    this.#requireOn();
+    await this.#hub.exec(["ip", "link", "set", this.name, "nomaster"]);
   }
 
   async rejoin(): Promise<void> {
@@ -126,11 +126,18 @@ export class Node implements Site {
   }
 
   async restartKubelet(): Promise<void> {
-    if (this.pid && this.cgroup.frozen) {
+    this.#requireOn();
+    if (this.cgroup.frozen) {
       throw new Error(`Node ${this.name} is frozen. Run ${this.layout.command(`fault thaw ${this.name}`)} first.`);
     }
     await this.cgroup.child("kubelet").destroy();
     await this.#startKubelet();
+  }
+
+  #requireOn(): number {
+    const pid = this.#init;
+    if (pid) return pid;
+    throw new Error(`Node ${this.name} is off. Run ${this.layout.command(`fault power-on ${this.name}`)} first.`);
   }
 
   async #startKubelet(): Promise<void> {
@@ -202,6 +209,7 @@ export class Node implements Site {
   }
 
   async #unplug(): Promise<void> {
+    // It fails only if the link is gone already.
     await this.#hub.succeeds(["ip", "link", "delete", this.name]);
   }
 }

@@ -105,13 +105,15 @@ export class Sandbox {
 
   /** Runs a command where cluster DNS and Services work, and captures its output whatever its exit status. */
   async run(command: Argv, options: ExecOptions = {}): Promise<Outcome> {
-    const { argv, env } = inside(this.#runningHub, command, options.env ?? process.env);
+    this.#requireUp();
+    const { argv, env } = inside(this.#hub, command, options.env ?? process.env);
     return attempt(argv, { ...options, env });
   }
 
   /** Like `run`, for a caller that wants the process itself. */
   spawn(command: Argv, options: SpawnOptions = {}): ChildProcess {
-    return spawnInside(this.#runningHub, command, options);
+    this.#requireUp();
+    return spawnInside(this.#hub, command, options);
   }
 
   /** Runs a command that must succeed in a node's namespaces, even a frozen node's, and returns its output. */
@@ -123,8 +125,8 @@ export class Sandbox {
   async fault(verb: Fault, node?: string): Promise<void> {
     if (verb === "stop-api" || verb === "start-api") {
       if (node !== undefined) throw new Error(`${verb} takes no node: the API server does not run on one.`);
-      const hub = this.#runningHub;
-      return this.#locked("api", () => HUB_FAULTS[verb](hub));
+      this.#requireUp();
+      return this.#locked("api", () => HUB_FAULTS[verb](this.#hub));
     }
     if (node === undefined) throw new Error(`${verb} needs a node, as in ${this.#layout.command(`fault ${verb} n1`)}.`);
     const target = this.#node(node);
@@ -144,19 +146,16 @@ export class Sandbox {
 
   /** Builds and loads `sandbox.local/postgres:TAG`, and returns that name. */
   async image(tag: string): Promise<string> {
-    const { layout } = this.#runningHub;
+    this.#requireUp();
     const image = await postgresImage(tag);
-    await this.#load(layout, image);
+    await this.loadImage(image);
     return image.reference;
   }
 
   /** Puts an image on every node. One that is off or frozen gets it when it comes back. */
   async loadImage(image: Image): Promise<void> {
-    await this.#load(this.#runningHub.layout, image);
-  }
-
-  async #load(layout: Layout, image: Image): Promise<void> {
-    await listImage(layout, image);
+    this.#requireUp();
+    await listImage(this.#layout, image);
     await together(this.#nodes.filter((node) => node.isRunning).map(syncImages));
   }
 
@@ -208,10 +207,9 @@ export class Sandbox {
     });
   }
 
-  get #runningHub(): Hub {
+  #requireUp(): void {
     requireRoot();
-    if (this.isUp()) return this.#hub;
-    throw new Error(`The sandbox ${this.name} is not up. Run ${this.#layout.command("up")}.`);
+    if (!this.isUp()) throw new Error(`The sandbox ${this.name} is not up. Run ${this.#layout.command("up")}.`);
   }
 
   /** Every node that a sandbox could have. */
@@ -224,10 +222,10 @@ export class Sandbox {
   }
 
   #node(name: string): Node {
-    const { layout } = this.#runningHub;
+    this.#requireUp();
     const node = this.#nodes.find((candidate) => candidate.name === name);
     if (node) return node;
-    throw new Error(`The sandbox ${layout.name} has no node "${name}". Its nodes are ${this.nodes.join(", ")}.`);
+    throw new Error(`The sandbox ${this.name} has no node "${name}". Its nodes are ${this.nodes.join(", ")}.`);
   }
 
   #locked(part: string, work: () => Promise<void>): Promise<void> {
