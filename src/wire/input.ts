@@ -23,6 +23,10 @@ const orders = z.object({
   failover: z.optional(order),
   /** `member` restarts Postgres in place and keeps its role. Its report's `restarted` shows that it did. */
   restart: z.optional(order),
+  /** The standby `member` discards its data and clones the primary. Its report's `rebuilt` shows that it did. */
+  rebuild: z.optional(order),
+  /** These keep Postgres stopped. A primary among them first hands over, if a member is left to take over. */
+  fenced: z.optional(z.array(z.string())),
 });
 
 /** The part of the input that the failover protocol reads. */

@@ -6,6 +6,8 @@ export const paths = {
   /** The member's claim. */
   volume: "/var/lib/howdah",
   data: "/var/lib/howdah/pgdata",
+  /** The member's second claim, if it has one. A member has it from its first day or never. */
+  walVolume: "/var/lib/howdah-wal",
   /** An emptyDir for the socket and for generated configuration. */
   run: "/var/run/postgresql",
 } as const;

@@ -13,6 +13,7 @@ export const memberStates = [
   "Streaming",
   "Stopping",
   "Waiting",
+  "Fenced",
 ] as const;
 export type MemberState = (typeof memberStates)[number];
 
@@ -22,6 +23,19 @@ const problem = z.object({ cause: sentence, remedy: sentence });
 
 /** Something that will not pass by itself. */
 export type Problem = z.infer<typeof problem>;
+
+/** Sizes are reported again only when they have moved by a few percent of the volume. */
+const volumeUse = z.object({ sizeBytes: count, usedBytes: count });
+
+const disk = z.object({
+  data: volumeUse,
+  /** Present if WAL has a volume of its own. */
+  wal: z.optional(volumeUse),
+  walBytes: count,
+  /** Set when a volume is over 80% full: what takes the space, as in "WAL kept for shop-2 (1.2 GiB)". */
+  filling: z.optional(sentence),
+});
+export type DiskUse = z.infer<typeof disk>;
 
 export const memberReport = z.object({
   format: z.literal(1),
@@ -44,6 +58,11 @@ export const memberReport = z.object({
   pendingRestart: z.array(z.string()),
   /** The id of the last restart order that this member carried out. */
   restarted: z.optional(z.string()),
+  /** The id of the last rebuild order that this member carried out. */
+  rebuilt: z.optional(z.string()),
+  disk: z.optional(disk),
+  /** Set if this pod's image sorts text by other collation versions than the data was built with. */
+  collationMismatch: z.optional(sentence),
   /** Set by a standby that has not heard from the primary of its epoch for `detectAfter`. */
   primarySilent: z.boolean(),
   /** Set by the primary, once the write Service points at it. */

@@ -16,6 +16,8 @@ export const storedState = z.object({
   probation: z.optional(z.object({ timeline: count, until: z.optional(position) })),
   /** The last restart order carried out. */
   restarted: z.optional(z.string()),
+  /** The last rebuild order carried out. */
+  rebuilt: z.optional(z.string()),
 });
 
 /** What a member keeps on its volume, beside the data. */
