@@ -1,0 +1,29 @@
+#!/usr/bin/env node
+import { basename } from "node:path";
+import { Command } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import { imageCommand } from "./commands/image.ts";
+import { sandboxCommand } from "./commands/sandbox.ts";
+
+const isKubectlPlugin = basename(process.argv[1] ?? "") === "kubectl-howdah";
+
+const program = new Command(isKubectlPlugin ? "kubectl howdah" : "howdah")
+  .description("Highly available PostgreSQL on Kubernetes")
+  .version(manifest.version)
+  .enablePositionalOptions();
+
+program.addCommand(imageCommand());
+program.addCommand(sandboxCommand());
+
+// A reader such as `head` may leave early, which is no failure of ours.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+  process.exit();
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  console.error(process.env.HOWDAH_DEBUG || !(error instanceof Error) ? error : `error: ${error.message}`);
+  process.exit(1);
+}
