@@ -17,3 +17,4 @@ export const recordName = (cluster: string): string => `${cluster}.record`;
 export const reportsName = (cluster: string): string => `${cluster}.reports`;
 export const inputName = (cluster: string): string => `${cluster}.input`;
 export const caName = (cluster: string): string => `${cluster}.ca`;
+export const agentAccountName = (cluster: string): string => `${cluster}.agent`;

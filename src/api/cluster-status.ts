@@ -1,0 +1,55 @@
+import * as z from "zod";
+import { conditions, keyedBy, time } from "./fields.ts";
+
+/** Each condition, and when it is true. */
+export const clusterConditions = {
+  Available: "the write Service takes commits",
+  Ready: "all that this generation asks for is true, and every standby streams",
+  Reconciling: "work is under way",
+  Stalled: "a person is needed; the message names the cause and the remedy",
+  Protected: "a failover could succeed now with no loss",
+} as const;
+export type ClusterConditionType = keyof typeof clusterConditions;
+
+const member = z.object({
+  name: z.string().describe("The name of its pod and its claim."),
+  node: z.string().optional().describe("Where its pod is."),
+  role: z.enum(["primary", "standby"]).describe("Its role."),
+  state: z.string().describe("What it is doing, such as `Serving`, `Streaming` or `Cloning`."),
+});
+export type MemberStatus = z.infer<typeof member>;
+
+const waitingFor = z.object({
+  what: z.string().describe("What is awaited."),
+  since: time.describe("When the wait began."),
+  next: z.string().describe("What happens if it does not come."),
+  deadline: time.describe("When that happens."),
+  remedy: z.string().optional().describe("What a person can do meanwhile."),
+});
+export type WaitingFor = z.infer<typeof waitingFor>;
+
+const pendingChange = z.object({
+  what: z.string().describe("The change."),
+  members: z.array(z.string()).describe("The members that do not have it yet."),
+  why: z.string().describe("Why it has not been applied yet."),
+});
+export type PendingChange = z.infer<typeof pendingChange>;
+
+export const clusterStatus = z.object({
+  observedGeneration: z.int().default(-1).describe("The generation of the spec that this status describes."),
+  primary: z.string().optional().describe("The member that takes writes. There is none during an election."),
+  instances: z.int().optional().describe("How many members there are."),
+  readyInstances: z.int().optional().describe("How many of them serve or stream."),
+  selector: z.string().optional().describe("The label selector of the members' pods, for the scale subresource."),
+  postgresVersion: z.int().optional().describe("The major version that is running."),
+  durability: z.enum(["Required", "Preferred", "Async"]).optional().describe("The durability in force."),
+  members: z.array(member).meta(keyedBy("name")).optional().describe("Each member."),
+  waitingFor: waitingFor.optional().describe("What the cluster waits for, if anything."),
+  pending: z.array(pendingChange).optional().describe("Changes that await a restart."),
+  binding: z
+    .object({ name: z.string().describe("The name of the Secret.") })
+    .optional()
+    .describe("The Secret with which an application connects, as Service Binding expects it."),
+  conditions: conditions.optional().describe("`Available`, `Ready`, `Reconciling`, `Stalled` and `Protected`."),
+});
+export type ClusterStatus = z.infer<typeof clusterStatus>;

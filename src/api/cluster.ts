@@ -1,0 +1,203 @@
+import * as z from "zod";
+import {
+  dnsLabel,
+  duration,
+  keyedBy,
+  objectMetadata,
+  quantity,
+  rules,
+  size,
+  stringMap,
+  updateMethod,
+} from "./fields.ts";
+import type { PartialPodSpec } from "./kubernetes.ts";
+
+const word = z
+  .string()
+  .max(128)
+  .regex(/^[A-Za-z0-9][A-Za-z0-9_.@=;-]*$/);
+
+const initdb = z.object({
+  encoding: word.default("UTF8").describe("The encoding of the databases."),
+  locale: word.default("C.UTF-8").describe("The locale of the databases. The image must have it."),
+  localeProvider: z
+    .enum(["libc", "icu", "builtin"])
+    .default("libc")
+    .describe("What sorts text. `icu` needs PostgreSQL 15, and `builtin` 17."),
+  dataChecksums: z.boolean().default(true).describe("Whether data pages have checksums."),
+});
+
+const hbaLine = z
+  .string()
+  .max(1024)
+  .meta(rules({ rule: "!self.contains('\\n')", message: "must be one line; give each rule its own entry" }));
+
+const postgres = z.object({
+  version: z.int().min(13).describe("The major version."),
+  image: z
+    .string()
+    .max(512)
+    .regex(/^\S+$/)
+    .optional()
+    .describe(
+      "Any image with PostgreSQL of that version. By default the operator's image for it, pinned when the cluster is created.",
+    ),
+  parameters: z
+    .record(z.string(), z.union([z.string(), z.number(), z.boolean()]))
+    .optional()
+    .describe(
+      "Settings for `postgresql.conf`, each a string, a number or a boolean. Those that Howdah sets itself are refused.",
+    ),
+  hba: z
+    .array(hbaLine)
+    .max(256)
+    .optional()
+    .describe("Lines for `pg_hba.conf`. They come after Howdah's own rules and before its default."),
+  initdb: initdb.prefault({}).describe("How the data is first created. A later change has no effect."),
+});
+
+const className = z.string().min(1).max(253).optional();
+
+const storage = z.object({
+  size: size.describe(
+    "The size of each member's volume. Raising it grows the volumes; lowering it moves the members to new ones.",
+  ),
+  className: className.describe(
+    "The storage class, by default Kubernetes' own default. Changing it moves the members to new volumes.",
+  ),
+  growTo: size.optional().describe("Lets a volume that is filling up grow by itself, up to this size."),
+  wal: z
+    .object({
+      size: size.describe("The size of each member's WAL volume."),
+      className: className.describe("The storage class of the WAL volumes."),
+    })
+    .optional()
+    .describe("A second volume for WAL. Adding or removing it moves the members to new volumes."),
+});
+
+const resourceList = z.record(z.string(), quantity).meta({ maxProperties: 8 }).optional();
+
+const resources = z.object({
+  requests: resourceList.describe("What the container is guaranteed, such as `cpu` and `memory`."),
+  limits: resourceList.describe("What the container may use at most."),
+});
+
+const failover = z.object({
+  detectAfter: duration("1s").default("3s").describe("How long the primary may be silent before an election."),
+  replaceAfter: duration("1s")
+    .default("5m")
+    .describe("How long a member may be lost before a new one is built elsewhere."),
+});
+
+const placement = z.object({
+  antiAffinity: z
+    .enum(["Preferred", "Required"])
+    .default("Preferred")
+    .describe("With `Required`, a member stays unscheduled rather than share a place with another."),
+  topologyKey: z
+    .string()
+    .min(1)
+    .max(317)
+    .default("kubernetes.io/hostname")
+    .describe("The node label that tells places apart, such as `topology.kubernetes.io/zone`."),
+});
+
+const updateWindow = z.object({
+  start: z
+    .string()
+    .max(128)
+    .meta(
+      rules({
+        rule: "self.matches('^(@(yearly|annually|monthly|weekly|daily|hourly)|[-0-9A-Za-z*,/?]+( +[-0-9A-Za-z*,/?]+){4})$')",
+        message: "must be a cron schedule of five fields, minutes first, such as '0 2 * * SUN', or one such as @daily",
+      }),
+    )
+    .describe("When the window opens, as a cron schedule of five fields."),
+  duration: duration("1s").describe("How long it stays open."),
+  timeZone: z.string().min(1).max(64).default("UTC").describe("The zone of `start`, such as `Europe/Paris`."),
+});
+export type UpdateWindow = z.infer<typeof updateWindow>;
+
+const updates = z.object({
+  policy: z
+    .enum(["Automatic", "Manual"])
+    .default("Automatic")
+    .describe("With `Manual`, a change that needs a restart waits for a PgOperation."),
+  method: updateMethod
+    .default("InPlace")
+    .describe("`Surge` adds a spare member first, so that no fewer are ready than `instances`."),
+  windows: z
+    .array(updateWindow)
+    .max(32)
+    .optional()
+    .describe("When automatic restarts may happen. With none, at any time."),
+});
+
+const service = z.object({
+  type: z.enum(["ClusterIP", "NodePort", "LoadBalancer"]).default("ClusterIP").describe("The type of the Service."),
+  annotations: stringMap.optional().describe("Annotations for the Service."),
+});
+export type ServiceOptions = z.infer<typeof service>;
+
+const additionalService = z.object({
+  name: dnsLabel().describe("The name of the Service."),
+  target: z.enum(["rw", "ro"]).describe("Which of the two Services it stands for."),
+});
+
+const services = z.object({
+  rw: service.optional().describe("The write Service, `<name>-rw`, which leads to the primary."),
+  ro: service.optional().describe("The read Service, `<name>-ro`, which leads to the standbys."),
+  additional: z
+    .array(additionalService)
+    .max(16)
+    .meta(keyedBy("name"))
+    .optional()
+    .describe("More names for the same servers, to keep an old host name alive."),
+});
+
+/** The CRD has Kubernetes' own schema in its place. */
+export const podSpec = z.custom<PartialPodSpec>();
+
+const podTemplate = z.object({
+  metadata: objectMetadata.optional().describe("Labels and annotations for the pods alone."),
+  spec: podSpec
+    .optional()
+    .describe("Any part of a PodSpec. Containers and volumes are merged by name; Howdah's container is `postgres`."),
+});
+export type PodTemplate = z.infer<typeof podTemplate>;
+
+export const clusterSpec = z.object({
+  instances: z.int().min(1).max(9).describe("How many members: one primary, and the rest standbys."),
+  postgres: postgres.describe("PostgreSQL itself."),
+  storage: storage.describe("The members' volumes. They outlive the PgCluster."),
+  resources: resources
+    .optional()
+    .describe("CPU and memory of the `postgres` container. Memory parameters follow from it unless they are set."),
+  durability: z
+    .enum(["Required", "Preferred", "Async"])
+    .optional()
+    .describe(
+      "`Required`: commits wait for a standby (the default from 3 instances). `Preferred`: likewise, but the primary goes on alone when none is left (the default below 3). `Async`: commits never wait, and a failover may lose some.",
+    ),
+  failover: failover.prefault({}).describe("How soon a failure is acted on."),
+  placement: placement.prefault({}).describe("How members are spread."),
+  disruptionBudget: z.boolean().default(true).describe("Whether a PodDisruptionBudget paces node drains."),
+  updates: updates.prefault({}).describe("When and how changes that need a restart are rolled out."),
+  services: services.optional().describe("How clients reach the cluster."),
+  metadata: objectMetadata.optional().describe("Labels and annotations for every object of the cluster."),
+  podTemplate: podTemplate.optional().describe("Merged into each member's pod."),
+  fenced: z
+    .array(dnsLabel())
+    .max(32)
+    .meta({ "x-kubernetes-list-type": "set" })
+    .optional()
+    .describe("Members whose PostgreSQL stays stopped, with the pod kept for inspection."),
+  hibernate: z.boolean().default(false).describe("Removes the pods and keeps the volumes."),
+  paused: z.boolean().default(false).describe("Keeps the operator's hands off the cluster. Failover goes on."),
+});
+
+/** As the API server returns it, with its defaults filled in. `clusterSpec.parse` fills in the same ones. */
+export type ClusterSpec = z.output<typeof clusterSpec>;
+
+/** As a person writes it. */
+export type ClusterSpecInput = z.input<typeof clusterSpec>;

@@ -1,0 +1,86 @@
+// The kinds of field that the schemas share. What is given to `.meta()` goes into the CRD as it stands.
+import * as z from "zod";
+import { DURATION_PATTERN } from "./duration.ts";
+
+/** A CEL rule, which the API server checks. */
+export interface Rule {
+  rule: string;
+  message: string;
+  fieldPath?: string;
+  reason?: "FieldValueRequired" | "FieldValueForbidden";
+}
+
+export const rules = (...list: Rule[]): Record<string, unknown> => ({ "x-kubernetes-validations": list });
+
+/** Makes a list a map by `key`: the API server refuses duplicates and merges entries one by one. */
+export const keyedBy = (key: string): Record<string, unknown> => ({
+  "x-kubernetes-list-type": "map",
+  "x-kubernetes-list-map-keys": [key],
+});
+
+export const MAX_CLUSTER_NAME_LENGTH = 40;
+
+export const isDnsLabel = (value: string): string => `${value}.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')`;
+export const DNS_LABEL_ADVICE = "lower-case letters, digits and '-', starting with a letter and not ending with '-'";
+
+export const dnsLabel = (maxLength = 63): z.ZodString =>
+  z
+    .string()
+    .max(maxLength)
+    .meta(rules({ rule: isDnsLabel("self"), message: `must be ${DNS_LABEL_ADVICE}` }));
+
+export const duration = (least: string): z.ZodString =>
+  z
+    .string()
+    .max(32)
+    .meta(
+      rules({
+        rule: `self.matches('${DURATION_PATTERN}') && duration(self) >= duration('${least}')`,
+        message: `must be a duration of at least ${least}, in ms, s, m or h, such as 90s or 1h30m`,
+      }),
+    );
+
+export const size = z
+  .string()
+  .max(32)
+  .meta(
+    rules(
+      { rule: "isQuantity(self)", message: "must be a size such as 10Gi or 10G; Kubernetes has no unit GB, GiB or g" },
+      {
+        rule: "!isQuantity(self) || !quantity(self).isLessThan(quantity('64Mi'))",
+        message: "must be at least 64Mi; a bare number means bytes, and m means thousandths",
+      },
+    ),
+  );
+
+export const quantity = z.union([z.string(), z.int()]).meta({
+  "x-kubernetes-int-or-string": true,
+  ...rules({
+    rule: "type(self) == int ? self >= 0 : isQuantity(self) && !self.startsWith('-')",
+    message: "must be a quantity such as 2, 500m or 4Gi",
+  }),
+});
+
+export const time = z.string().meta({ format: "date-time" });
+
+export const stringMap = z.record(z.string(), z.string());
+
+export const objectMetadata = z.object({
+  labels: stringMap.optional().describe("Labels to add."),
+  annotations: stringMap.optional().describe("Annotations to add."),
+});
+
+export const updateMethod = z.enum(["InPlace", "Surge"]);
+export type UpdateMethod = z.infer<typeof updateMethod>;
+
+const condition = z.object({
+  type: z.string().describe("What the condition is about."),
+  status: z.enum(["True", "False", "Unknown"]).describe("Whether it holds."),
+  reason: z.string().describe("Why, in one word, for programs."),
+  message: z.string().describe("Why, for people."),
+  lastTransitionTime: time.describe("When `status` last changed."),
+  observedGeneration: z.int().optional().describe("The generation that it was judged against."),
+});
+export type Condition = z.infer<typeof condition>;
+
+export const conditions = z.array(condition).meta(keyedBy("type"));

@@ -1,0 +1,29 @@
+// All that the operator may do. It can grant an agent only what it holds itself.
+import type { V1PolicyRule } from "@kubernetes/client-node";
+import { GROUP } from "./kinds.ts";
+
+const read = ["get", "list", "watch"];
+const manage = [...read, "create", "update", "patch", "delete"];
+
+/** In every namespace. It writes no spec: a cluster and an operation are their author's. */
+export const operatorClusterRules: V1PolicyRule[] = [
+  { apiGroups: [GROUP], resources: ["pgclusters", "pgoperations"], verbs: read },
+  { apiGroups: [GROUP], resources: ["pgclusters/status", "pgoperations/status"], verbs: ["update", "patch"] },
+  // OpenShift asks for this of whoever sets blockOwnerDeletion in an owner reference.
+  { apiGroups: [GROUP], resources: ["pgclusters/finalizers"], verbs: ["update"] },
+  {
+    apiGroups: [""],
+    resources: ["pods", "persistentvolumeclaims", "services", "secrets", "configmaps", "serviceaccounts"],
+    verbs: manage,
+  },
+  { apiGroups: ["rbac.authorization.k8s.io"], resources: ["roles", "rolebindings"], verbs: manage },
+  { apiGroups: ["policy"], resources: ["poddisruptionbudgets"], verbs: manage },
+  { apiGroups: [""], resources: ["events"], verbs: ["create", "patch"] },
+  { apiGroups: [""], resources: ["nodes"], verbs: read },
+  { apiGroups: ["storage.k8s.io"], resources: ["storageclasses"], verbs: read },
+];
+
+/** In its own namespace, for leader election. */
+export const operatorNamespaceRules: V1PolicyRule[] = [
+  { apiGroups: ["coordination.k8s.io"], resources: ["leases"], verbs: ["get", "create", "update"] },
+];
