@@ -7,3 +7,11 @@ export type Metadata = Json<k8s.V1ObjectMeta> & { name: string };
 
 /** Any part of a PodSpec. Containers and volumes are merged with Howdah's own by name. */
 export type PartialPodSpec = Partial<Json<k8s.V1PodSpec>>;
+
+/** An object of any kind, as it is written in a file. */
+export interface Manifest {
+  apiVersion: string;
+  kind: string;
+  metadata: Metadata;
+  [field: string]: unknown;
+}

@@ -3,6 +3,7 @@ import { basename } from "node:path";
 import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { imageCommand } from "./commands/image.ts";
+import { installCommand } from "./commands/install.ts";
 import { sandboxCommand } from "./commands/sandbox.ts";
 
 const isKubectlPlugin = basename(process.argv[1] ?? "") === "kubectl-howdah";
@@ -12,6 +13,7 @@ const program = new Command(isKubectlPlugin ? "kubectl howdah" : "howdah")
   .version(manifest.version)
   .enablePositionalOptions();
 
+program.addCommand(installCommand());
 program.addCommand(imageCommand());
 program.addCommand(sandboxCommand());
 

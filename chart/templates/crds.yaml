@@ -1,0 +1,3336 @@
+# Written by `npm run generate`. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: pgclusters.howdah.dev
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  group: howdah.dev
+  scope: Namespaced
+  names:
+    kind: PgCluster
+    plural: pgclusters
+    singular: pgcluster
+    shortNames:
+    - pgc
+    categories:
+    - howdah
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+      scale:
+        specReplicasPath: .spec.instances
+        statusReplicasPath: .status.instances
+        labelSelectorPath: .status.selector
+    additionalPrinterColumns:
+    - name: Instances
+      type: integer
+      jsonPath: .spec.instances
+    - name: Ready
+      type: integer
+      jsonPath: .status.readyInstances
+    - name: Primary
+      type: string
+      jsonPath: .status.primary
+    - name: Version
+      type: integer
+      jsonPath: .status.postgresVersion
+    - name: Protected
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Protected")].status
+    - name: Status
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].reason
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Durability
+      type: string
+      jsonPath: .status.durability
+      priority: 1
+    - name: Message
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].message
+      priority: 1
+    schema:
+      openAPIV3Schema:
+        type: object
+        description: A highly available PostgreSQL cluster. Deleting it keeps its data, and applying it again adopts that.
+        required:
+        - spec
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+            properties:
+              name:
+                type: string
+          spec:
+            description: What is asked for.
+            type: object
+            properties:
+              instances:
+                type: integer
+                minimum: 1
+                maximum: 9
+                description: "How many members: one primary, and the rest standbys."
+              postgres:
+                type: object
+                properties:
+                  version:
+                    type: integer
+                    minimum: 13
+                    description: The major version.
+                  image:
+                    description: Any image with PostgreSQL of that version. By default the operator's image for it, pinned when the cluster is created.
+                    type: string
+                    maxLength: 512
+                    pattern: ^\S+$
+                  parameters:
+                    description: Settings for `postgresql.conf`, each a string, a number or a boolean. Those that Howdah sets itself are refused.
+                    type: object
+                    additionalProperties:
+                      x-kubernetes-preserve-unknown-fields: true
+                  hba:
+                    description: Lines for `pg_hba.conf`. They come after Howdah's own rules and before its default.
+                    maxItems: 256
+                    type: array
+                    items:
+                      type: string
+                      maxLength: 1024
+                      x-kubernetes-validations:
+                      - rule: "!self.contains('\\n')"
+                        message: must be one line; give each rule its own entry
+                  initdb:
+                    description: How the data is first created. A later change has no effect.
+                    default: {}
+                    type: object
+                    properties:
+                      encoding:
+                        default: UTF8
+                        description: The encoding of the databases.
+                        type: string
+                        maxLength: 128
+                        pattern: ^[A-Za-z0-9][A-Za-z0-9_.@=;-]*$
+                      locale:
+                        default: C.UTF-8
+                        description: The locale of the databases. The image must have it.
+                        type: string
+                        maxLength: 128
+                        pattern: ^[A-Za-z0-9][A-Za-z0-9_.@=;-]*$
+                      localeProvider:
+                        default: libc
+                        description: What sorts text. `icu` needs PostgreSQL 15, and `builtin` 17.
+                        type: string
+                        enum:
+                        - libc
+                        - icu
+                        - builtin
+                      dataChecksums:
+                        default: true
+                        description: Whether data pages have checksums.
+                        type: boolean
+                required:
+                - version
+                description: PostgreSQL itself.
+              storage:
+                type: object
+                properties:
+                  size:
+                    type: string
+                    maxLength: 32
+                    x-kubernetes-validations:
+                    - rule: isQuantity(self)
+                      message: must be a size such as 10Gi or 10G; Kubernetes has no unit GB, GiB or g
+                    - rule: "!isQuantity(self) || !quantity(self).isLessThan(quantity('64Mi'))"
+                      message: must be at least 64Mi; a bare number means bytes, and m means thousandths
+                    description: The size of each member's volume. Raising it grows the volumes; lowering it moves the members to new ones.
+                  className:
+                    description: The storage class, by default Kubernetes' own default. Changing it moves the members to new volumes.
+                    type: string
+                    minLength: 1
+                    maxLength: 253
+                  growTo:
+                    description: Lets a volume that is filling up grow by itself, up to this size.
+                    type: string
+                    maxLength: 32
+                    x-kubernetes-validations:
+                    - rule: isQuantity(self)
+                      message: must be a size such as 10Gi or 10G; Kubernetes has no unit GB, GiB or g
+                    - rule: "!isQuantity(self) || !quantity(self).isLessThan(quantity('64Mi'))"
+                      message: must be at least 64Mi; a bare number means bytes, and m means thousandths
+                  wal:
+                    description: A second volume for WAL. Adding or removing it moves the members to new volumes.
+                    type: object
+                    properties:
+                      size:
+                        type: string
+                        maxLength: 32
+                        x-kubernetes-validations:
+                        - rule: isQuantity(self)
+                          message: must be a size such as 10Gi or 10G; Kubernetes has no unit GB, GiB or g
+                        - rule: "!isQuantity(self) || !quantity(self).isLessThan(quantity('64Mi'))"
+                          message: must be at least 64Mi; a bare number means bytes, and m means thousandths
+                        description: The size of each member's WAL volume.
+                      className:
+                        description: The storage class of the WAL volumes.
+                        type: string
+                        minLength: 1
+                        maxLength: 253
+                    required:
+                    - size
+                required:
+                - size
+                description: The members' volumes. They outlive the PgCluster.
+              resources:
+                description: CPU and memory of the `postgres` container. Memory parameters follow from it unless they are set.
+                type: object
+                properties:
+                  requests:
+                    description: What the container is guaranteed, such as `cpu` and `memory`.
+                    type: object
+                    additionalProperties:
+                      x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                      - rule: "type(self) == int ? self >= 0 : isQuantity(self) && !self.startsWith('-')"
+                        message: must be a quantity such as 2, 500m or 4Gi
+                    maxProperties: 8
+                  limits:
+                    description: What the container may use at most.
+                    type: object
+                    additionalProperties:
+                      x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                      - rule: "type(self) == int ? self >= 0 : isQuantity(self) && !self.startsWith('-')"
+                        message: must be a quantity such as 2, 500m or 4Gi
+                    maxProperties: 8
+              durability:
+                description: "`Required`: commits wait for a standby (the default from 3 instances). `Preferred`: likewise, but the primary goes on alone when none is left (the default below 3). `Async`: commits never wait, and a failover may lose some."
+                type: string
+                enum:
+                - Required
+                - Preferred
+                - Async
+              failover:
+                description: How soon a failure is acted on.
+                default: {}
+                type: object
+                properties:
+                  detectAfter:
+                    default: 3s
+                    description: How long the primary may be silent before an election.
+                    type: string
+                    maxLength: 32
+                    x-kubernetes-validations:
+                    - rule: self.matches('^([0-9]{1,5}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >= duration('1s')
+                      message: must be a duration of at least 1s, in ms, s, m or h, such as 90s or 1h30m
+                  replaceAfter:
+                    default: 5m
+                    description: How long a member may be lost before a new one is built elsewhere.
+                    type: string
+                    maxLength: 32
+                    x-kubernetes-validations:
+                    - rule: self.matches('^([0-9]{1,5}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >= duration('1s')
+                      message: must be a duration of at least 1s, in ms, s, m or h, such as 90s or 1h30m
+              placement:
+                description: How members are spread.
+                default: {}
+                type: object
+                properties:
+                  antiAffinity:
+                    default: Preferred
+                    description: With `Required`, a member stays unscheduled rather than share a place with another.
+                    type: string
+                    enum:
+                    - Preferred
+                    - Required
+                  topologyKey:
+                    default: kubernetes.io/hostname
+                    description: The node label that tells places apart, such as `topology.kubernetes.io/zone`.
+                    type: string
+                    minLength: 1
+                    maxLength: 317
+              disruptionBudget:
+                default: true
+                description: Whether a PodDisruptionBudget paces node drains.
+                type: boolean
+              updates:
+                description: When and how changes that need a restart are rolled out.
+                default: {}
+                type: object
+                properties:
+                  policy:
+                    default: Automatic
+                    description: With `Manual`, a change that needs a restart waits for a PgOperation.
+                    type: string
+                    enum:
+                    - Automatic
+                    - Manual
+                  method:
+                    default: InPlace
+                    description: "`Surge` adds a spare member first, so that no fewer are ready than `instances`."
+                    type: string
+                    enum:
+                    - InPlace
+                    - Surge
+                  windows:
+                    description: When automatic restarts may happen. With none, at any time.
+                    maxItems: 32
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        start:
+                          type: string
+                          maxLength: 128
+                          x-kubernetes-validations:
+                          - rule: self.matches('^(@(yearly|annually|monthly|weekly|daily|hourly)|[-0-9A-Za-z*,/?]+( +[-0-9A-Za-z*,/?]+){4})$')
+                            message: must be a cron schedule of five fields, minutes first, such as '0 2 * * SUN', or one such as @daily
+                          description: When the window opens, as a cron schedule of five fields.
+                        duration:
+                          type: string
+                          maxLength: 32
+                          x-kubernetes-validations:
+                          - rule: self.matches('^([0-9]{1,5}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >= duration('1s')
+                            message: must be a duration of at least 1s, in ms, s, m or h, such as 90s or 1h30m
+                          description: How long it stays open.
+                        timeZone:
+                          default: UTC
+                          description: The zone of `start`, such as `Europe/Paris`.
+                          type: string
+                          minLength: 1
+                          maxLength: 64
+                      required:
+                      - start
+                      - duration
+              services:
+                description: How clients reach the cluster.
+                type: object
+                properties:
+                  rw:
+                    description: The write Service, `<name>-rw`, which leads to the primary.
+                    type: object
+                    properties:
+                      type:
+                        default: ClusterIP
+                        description: The type of the Service.
+                        type: string
+                        enum:
+                        - ClusterIP
+                        - NodePort
+                        - LoadBalancer
+                      annotations:
+                        description: Annotations for the Service.
+                        type: object
+                        additionalProperties:
+                          type: string
+                  ro:
+                    description: The read Service, `<name>-ro`, which leads to the standbys.
+                    type: object
+                    properties:
+                      type:
+                        default: ClusterIP
+                        description: The type of the Service.
+                        type: string
+                        enum:
+                        - ClusterIP
+                        - NodePort
+                        - LoadBalancer
+                      annotations:
+                        description: Annotations for the Service.
+                        type: object
+                        additionalProperties:
+                          type: string
+                  additional:
+                    description: More names for the same servers, to keep an old host name alive.
+                    maxItems: 16
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                          maxLength: 63
+                          x-kubernetes-validations:
+                          - rule: self.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')
+                            message: must be lower-case letters, digits and '-', starting with a letter and not ending with '-'
+                          description: The name of the Service.
+                        target:
+                          type: string
+                          enum:
+                          - rw
+                          - ro
+                          description: Which of the two Services it stands for.
+                      required:
+                      - name
+                      - target
+                    x-kubernetes-list-type: map
+                    x-kubernetes-list-map-keys:
+                    - name
+              metadata:
+                description: Labels and annotations for every object of the cluster.
+                type: object
+                properties:
+                  labels:
+                    description: Labels to add.
+                    type: object
+                    additionalProperties:
+                      type: string
+                  annotations:
+                    description: Annotations to add.
+                    type: object
+                    additionalProperties:
+                      type: string
+              podTemplate:
+                description: Merged into each member's pod.
+                type: object
+                properties:
+                  metadata:
+                    description: Labels and annotations for the pods alone.
+                    type: object
+                    properties:
+                      labels:
+                        description: Labels to add.
+                        type: object
+                        additionalProperties:
+                          type: string
+                      annotations:
+                        description: Annotations to add.
+                        type: object
+                        additionalProperties:
+                          type: string
+                  spec:
+                    description: Any part of a PodSpec. Containers and volumes are merged by name; Howdah's container is `postgres`.
+                    type: object
+                    properties:
+                      activeDeadlineSeconds:
+                        type: integer
+                        format: int64
+                      affinity:
+                        type: object
+                        properties:
+                          nodeAffinity:
+                            type: object
+                            properties:
+                              preferredDuringSchedulingIgnoredDuringExecution:
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    preference:
+                                      type: object
+                                      properties:
+                                        matchExpressions:
+                                          type: array
+                                          items:
+                                            type: object
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                type: array
+                                                items:
+                                                  type: string
+                                        matchFields:
+                                          type: array
+                                          items:
+                                            type: object
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                type: array
+                                                items:
+                                                  type: string
+                                    weight:
+                                      type: integer
+                                      format: int32
+                              requiredDuringSchedulingIgnoredDuringExecution:
+                                type: object
+                                properties:
+                                  nodeSelectorTerms:
+                                    type: array
+                                    items:
+                                      type: object
+                                      properties:
+                                        matchExpressions:
+                                          type: array
+                                          items:
+                                            type: object
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                type: array
+                                                items:
+                                                  type: string
+                                        matchFields:
+                                          type: array
+                                          items:
+                                            type: object
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                type: array
+                                                items:
+                                                  type: string
+                          podAffinity:
+                            type: object
+                            properties:
+                              preferredDuringSchedulingIgnoredDuringExecution:
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    podAffinityTerm:
+                                      type: object
+                                      properties:
+                                        labelSelector:
+                                          type: object
+                                          properties:
+                                            matchExpressions:
+                                              type: array
+                                              items:
+                                                type: object
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    type: array
+                                                    items:
+                                                      type: string
+                                            matchLabels:
+                                              type: object
+                                              additionalProperties:
+                                                type: string
+                                        matchLabelKeys:
+                                          type: array
+                                          items:
+                                            type: string
+                                        mismatchLabelKeys:
+                                          type: array
+                                          items:
+                                            type: string
+                                        namespaceSelector:
+                                          type: object
+                                          properties:
+                                            matchExpressions:
+                                              type: array
+                                              items:
+                                                type: object
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    type: array
+                                                    items:
+                                                      type: string
+                                            matchLabels:
+                                              type: object
+                                              additionalProperties:
+                                                type: string
+                                        namespaces:
+                                          type: array
+                                          items:
+                                            type: string
+                                        topologyKey:
+                                          type: string
+                                    weight:
+                                      type: integer
+                                      format: int32
+                              requiredDuringSchedulingIgnoredDuringExecution:
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    labelSelector:
+                                      type: object
+                                      properties:
+                                        matchExpressions:
+                                          type: array
+                                          items:
+                                            type: object
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                type: array
+                                                items:
+                                                  type: string
+                                        matchLabels:
+                                          type: object
+                                          additionalProperties:
+                                            type: string
+                                    matchLabelKeys:
+                                      type: array
+                                      items:
+                                        type: string
+                                    mismatchLabelKeys:
+                                      type: array
+                                      items:
+                                        type: string
+                                    namespaceSelector:
+                                      type: object
+                                      properties:
+                                        matchExpressions:
+                                          type: array
+                                          items:
+                                            type: object
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                type: array
+                                                items:
+                                                  type: string
+                                        matchLabels:
+                                          type: object
+                                          additionalProperties:
+                                            type: string
+                                    namespaces:
+                                      type: array
+                                      items:
+                                        type: string
+                                    topologyKey:
+                                      type: string
+                          podAntiAffinity:
+                            type: object
+                            properties:
+                              preferredDuringSchedulingIgnoredDuringExecution:
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    podAffinityTerm:
+                                      type: object
+                                      properties:
+                                        labelSelector:
+                                          type: object
+                                          properties:
+                                            matchExpressions:
+                                              type: array
+                                              items:
+                                                type: object
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    type: array
+                                                    items:
+                                                      type: string
+                                            matchLabels:
+                                              type: object
+                                              additionalProperties:
+                                                type: string
+                                        matchLabelKeys:
+                                          type: array
+                                          items:
+                                            type: string
+                                        mismatchLabelKeys:
+                                          type: array
+                                          items:
+                                            type: string
+                                        namespaceSelector:
+                                          type: object
+                                          properties:
+                                            matchExpressions:
+                                              type: array
+                                              items:
+                                                type: object
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    type: array
+                                                    items:
+                                                      type: string
+                                            matchLabels:
+                                              type: object
+                                              additionalProperties:
+                                                type: string
+                                        namespaces:
+                                          type: array
+                                          items:
+                                            type: string
+                                        topologyKey:
+                                          type: string
+                                    weight:
+                                      type: integer
+                                      format: int32
+                              requiredDuringSchedulingIgnoredDuringExecution:
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    labelSelector:
+                                      type: object
+                                      properties:
+                                        matchExpressions:
+                                          type: array
+                                          items:
+                                            type: object
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                type: array
+                                                items:
+                                                  type: string
+                                        matchLabels:
+                                          type: object
+                                          additionalProperties:
+                                            type: string
+                                    matchLabelKeys:
+                                      type: array
+                                      items:
+                                        type: string
+                                    mismatchLabelKeys:
+                                      type: array
+                                      items:
+                                        type: string
+                                    namespaceSelector:
+                                      type: object
+                                      properties:
+                                        matchExpressions:
+                                          type: array
+                                          items:
+                                            type: object
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                type: array
+                                                items:
+                                                  type: string
+                                        matchLabels:
+                                          type: object
+                                          additionalProperties:
+                                            type: string
+                                    namespaces:
+                                      type: array
+                                      items:
+                                        type: string
+                                    topologyKey:
+                                      type: string
+                      automountServiceAccountToken:
+                        type: boolean
+                      containers:
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            args:
+                              type: array
+                              items:
+                                type: string
+                            command:
+                              type: array
+                              items:
+                                type: string
+                            env:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                  value:
+                                    type: string
+                                  valueFrom:
+                                    type: object
+                                    properties:
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          key:
+                                            type: string
+                                          name:
+                                            type: string
+                                          optional:
+                                            type: boolean
+                                      fieldRef:
+                                        type: object
+                                        properties:
+                                          apiVersion:
+                                            type: string
+                                          fieldPath:
+                                            type: string
+                                      fileKeyRef:
+                                        type: object
+                                        properties:
+                                          key:
+                                            type: string
+                                          optional:
+                                            type: boolean
+                                          path:
+                                            type: string
+                                          volumeName:
+                                            type: string
+                                      resourceFieldRef:
+                                        type: object
+                                        properties:
+                                          containerName:
+                                            type: string
+                                          divisor:
+                                            x-kubernetes-int-or-string: true
+                                          resource:
+                                            type: string
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          key:
+                                            type: string
+                                          name:
+                                            type: string
+                                          optional:
+                                            type: boolean
+                                required:
+                                - name
+                              x-kubernetes-list-type: map
+                              x-kubernetes-list-map-keys:
+                              - name
+                            envFrom:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  configMapRef:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                      optional:
+                                        type: boolean
+                                  prefix:
+                                    type: string
+                                  secretRef:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                      optional:
+                                        type: boolean
+                            image:
+                              type: string
+                            imagePullPolicy:
+                              type: string
+                            lifecycle:
+                              type: object
+                              properties:
+                                postStart:
+                                  type: object
+                                  properties:
+                                    exec:
+                                      type: object
+                                      properties:
+                                        command:
+                                          type: array
+                                          items:
+                                            type: string
+                                    httpGet:
+                                      type: object
+                                      properties:
+                                        host:
+                                          type: string
+                                        httpHeaders:
+                                          type: array
+                                          items:
+                                            type: object
+                                            properties:
+                                              name:
+                                                type: string
+                                              value:
+                                                type: string
+                                        path:
+                                          type: string
+                                        port:
+                                          x-kubernetes-int-or-string: true
+                                        scheme:
+                                          type: string
+                                    sleep:
+                                      type: object
+                                      properties:
+                                        seconds:
+                                          type: integer
+                                          format: int64
+                                    tcpSocket:
+                                      type: object
+                                      properties:
+                                        host:
+                                          type: string
+                                        port:
+                                          x-kubernetes-int-or-string: true
+                                preStop:
+                                  type: object
+                                  properties:
+                                    exec:
+                                      type: object
+                                      properties:
+                                        command:
+                                          type: array
+                                          items:
+                                            type: string
+                                    httpGet:
+                                      type: object
+                                      properties:
+                                        host:
+                                          type: string
+                                        httpHeaders:
+                                          type: array
+                                          items:
+                                            type: object
+                                            properties:
+                                              name:
+                                                type: string
+                                              value:
+                                                type: string
+                                        path:
+                                          type: string
+                                        port:
+                                          x-kubernetes-int-or-string: true
+                                        scheme:
+                                          type: string
+                                    sleep:
+                                      type: object
+                                      properties:
+                                        seconds:
+                                          type: integer
+                                          format: int64
+                                    tcpSocket:
+                                      type: object
+                                      properties:
+                                        host:
+                                          type: string
+                                        port:
+                                          x-kubernetes-int-or-string: true
+                                stopSignal:
+                                  type: string
+                            livenessProbe:
+                              type: object
+                              properties:
+                                exec:
+                                  type: object
+                                  properties:
+                                    command:
+                                      type: array
+                                      items:
+                                        type: string
+                                failureThreshold:
+                                  type: integer
+                                  format: int32
+                                grpc:
+                                  type: object
+                                  properties:
+                                    port:
+                                      type: integer
+                                      format: int32
+                                    service:
+                                      type: string
+                                httpGet:
+                                  type: object
+                                  properties:
+                                    host:
+                                      type: string
+                                    httpHeaders:
+                                      type: array
+                                      items:
+                                        type: object
+                                        properties:
+                                          name:
+                                            type: string
+                                          value:
+                                            type: string
+                                    path:
+                                      type: string
+                                    port:
+                                      x-kubernetes-int-or-string: true
+                                    scheme:
+                                      type: string
+                                initialDelaySeconds:
+                                  type: integer
+                                  format: int32
+                                periodSeconds:
+                                  type: integer
+                                  format: int32
+                                successThreshold:
+                                  type: integer
+                                  format: int32
+                                tcpSocket:
+                                  type: object
+                                  properties:
+                                    host:
+                                      type: string
+                                    port:
+                                      x-kubernetes-int-or-string: true
+                                terminationGracePeriodSeconds:
+                                  type: integer
+                                  format: int64
+                                timeoutSeconds:
+                                  type: integer
+                                  format: int32
+                            name:
+                              type: string
+                            ports:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  containerPort:
+                                    type: integer
+                                    format: int32
+                                  hostIP:
+                                    type: string
+                                  hostPort:
+                                    type: integer
+                                    format: int32
+                                  name:
+                                    type: string
+                                  protocol:
+                                    type: string
+                                    default: TCP
+                                required:
+                                - containerPort
+                              x-kubernetes-list-type: map
+                              x-kubernetes-list-map-keys:
+                              - containerPort
+                              - protocol
+                            readinessProbe:
+                              type: object
+                              properties:
+                                exec:
+                                  type: object
+                                  properties:
+                                    command:
+                                      type: array
+                                      items:
+                                        type: string
+                                failureThreshold:
+                                  type: integer
+                                  format: int32
+                                grpc:
+                                  type: object
+                                  properties:
+                                    port:
+                                      type: integer
+                                      format: int32
+                                    service:
+                                      type: string
+                                httpGet:
+                                  type: object
+                                  properties:
+                                    host:
+                                      type: string
+                                    httpHeaders:
+                                      type: array
+                                      items:
+                                        type: object
+                                        properties:
+                                          name:
+                                            type: string
+                                          value:
+                                            type: string
+                                    path:
+                                      type: string
+                                    port:
+                                      x-kubernetes-int-or-string: true
+                                    scheme:
+                                      type: string
+                                initialDelaySeconds:
+                                  type: integer
+                                  format: int32
+                                periodSeconds:
+                                  type: integer
+                                  format: int32
+                                successThreshold:
+                                  type: integer
+                                  format: int32
+                                tcpSocket:
+                                  type: object
+                                  properties:
+                                    host:
+                                      type: string
+                                    port:
+                                      x-kubernetes-int-or-string: true
+                                terminationGracePeriodSeconds:
+                                  type: integer
+                                  format: int64
+                                timeoutSeconds:
+                                  type: integer
+                                  format: int32
+                            resizePolicy:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  resourceName:
+                                    type: string
+                                  restartPolicy:
+                                    type: string
+                            resources:
+                              type: object
+                              properties:
+                                claims:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                      request:
+                                        type: string
+                                    required:
+                                    - name
+                                  x-kubernetes-list-type: map
+                                  x-kubernetes-list-map-keys:
+                                  - name
+                                limits:
+                                  type: object
+                                  additionalProperties:
+                                    x-kubernetes-int-or-string: true
+                                requests:
+                                  type: object
+                                  additionalProperties:
+                                    x-kubernetes-int-or-string: true
+                            restartPolicy:
+                              type: string
+                            restartPolicyRules:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  action:
+                                    type: string
+                                  exitCodes:
+                                    type: object
+                                    properties:
+                                      operator:
+                                        type: string
+                                      values:
+                                        type: array
+                                        items:
+                                          type: integer
+                                          format: int32
+                            securityContext:
+                              type: object
+                              properties:
+                                allowPrivilegeEscalation:
+                                  type: boolean
+                                appArmorProfile:
+                                  type: object
+                                  properties:
+                                    localhostProfile:
+                                      type: string
+                                    type:
+                                      type: string
+                                capabilities:
+                                  type: object
+                                  properties:
+                                    add:
+                                      type: array
+                                      items:
+                                        type: string
+                                    drop:
+                                      type: array
+                                      items:
+                                        type: string
+                                privileged:
+                                  type: boolean
+                                procMount:
+                                  type: string
+                                readOnlyRootFilesystem:
+                                  type: boolean
+                                runAsGroup:
+                                  type: integer
+                                  format: int64
+                                runAsNonRoot:
+                                  type: boolean
+                                runAsUser:
+                                  type: integer
+                                  format: int64
+                                seLinuxOptions:
+                                  type: object
+                                  properties:
+                                    level:
+                                      type: string
+                                    role:
+                                      type: string
+                                    type:
+                                      type: string
+                                    user:
+                                      type: string
+                                seccompProfile:
+                                  type: object
+                                  properties:
+                                    localhostProfile:
+                                      type: string
+                                    type:
+                                      type: string
+                                windowsOptions:
+                                  type: object
+                                  properties:
+                                    gmsaCredentialSpec:
+                                      type: string
+                                    gmsaCredentialSpecName:
+                                      type: string
+                                    hostProcess:
+                                      type: boolean
+                                    runAsUserName:
+                                      type: string
+                            startupProbe:
+                              type: object
+                              properties:
+                                exec:
+                                  type: object
+                                  properties:
+                                    command:
+                                      type: array
+                                      items:
+                                        type: string
+                                failureThreshold:
+                                  type: integer
+                                  format: int32
+                                grpc:
+                                  type: object
+                                  properties:
+                                    port:
+                                      type: integer
+                                      format: int32
+                                    service:
+                                      type: string
+                                httpGet:
+                                  type: object
+                                  properties:
+                                    host:
+                                      type: string
+                                    httpHeaders:
+                                      type: array
+                                      items:
+                                        type: object
+                                        properties:
+                                          name:
+                                            type: string
+                                          value:
+                                            type: string
+                                    path:
+                                      type: string
+                                    port:
+                                      x-kubernetes-int-or-string: true
+                                    scheme:
+                                      type: string
+                                initialDelaySeconds:
+                                  type: integer
+                                  format: int32
+                                periodSeconds:
+                                  type: integer
+                                  format: int32
+                                successThreshold:
+                                  type: integer
+                                  format: int32
+                                tcpSocket:
+                                  type: object
+                                  properties:
+                                    host:
+                                      type: string
+                                    port:
+                                      x-kubernetes-int-or-string: true
+                                terminationGracePeriodSeconds:
+                                  type: integer
+                                  format: int64
+                                timeoutSeconds:
+                                  type: integer
+                                  format: int32
+                            stdin:
+                              type: boolean
+                            stdinOnce:
+                              type: boolean
+                            terminationMessagePath:
+                              type: string
+                            terminationMessagePolicy:
+                              type: string
+                            tty:
+                              type: boolean
+                            volumeDevices:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  devicePath:
+                                    type: string
+                                  name:
+                                    type: string
+                                required:
+                                - devicePath
+                              x-kubernetes-list-type: map
+                              x-kubernetes-list-map-keys:
+                              - devicePath
+                            volumeMounts:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  mountPath:
+                                    type: string
+                                  mountPropagation:
+                                    type: string
+                                  name:
+                                    type: string
+                                  readOnly:
+                                    type: boolean
+                                  recursiveReadOnly:
+                                    type: string
+                                  subPath:
+                                    type: string
+                                  subPathExpr:
+                                    type: string
+                                required:
+                                - mountPath
+                              x-kubernetes-list-type: map
+                              x-kubernetes-list-map-keys:
+                              - mountPath
+                            workingDir:
+                              type: string
+                          required:
+                          - name
+                        x-kubernetes-list-type: map
+                        x-kubernetes-list-map-keys:
+                        - name
+                      dnsConfig:
+                        type: object
+                        properties:
+                          nameservers:
+                            type: array
+                            items:
+                              type: string
+                          options:
+                            type: array
+                            items:
+                              type: object
+                              properties:
+                                name:
+                                  type: string
+                                value:
+                                  type: string
+                          searches:
+                            type: array
+                            items:
+                              type: string
+                      dnsPolicy:
+                        type: string
+                      enableServiceLinks:
+                        type: boolean
+                      hostAliases:
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            hostnames:
+                              type: array
+                              items:
+                                type: string
+                            ip:
+                              type: string
+                          required:
+                          - ip
+                        x-kubernetes-list-type: map
+                        x-kubernetes-list-map-keys:
+                        - ip
+                      hostIPC:
+                        type: boolean
+                      hostNetwork:
+                        type: boolean
+                      hostPID:
+                        type: boolean
+                      hostUsers:
+                        type: boolean
+                      hostname:
+                        type: string
+                      hostnameOverride:
+                        type: string
+                      imagePullSecrets:
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            name:
+                              type: string
+                          required:
+                          - name
+                        x-kubernetes-list-type: map
+                        x-kubernetes-list-map-keys:
+                        - name
+                      initContainers:
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            args:
+                              type: array
+                              items:
+                                type: string
+                            command:
+                              type: array
+                              items:
+                                type: string
+                            env:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                  value:
+                                    type: string
+                                  valueFrom:
+                                    type: object
+                                    properties:
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          key:
+                                            type: string
+                                          name:
+                                            type: string
+                                          optional:
+                                            type: boolean
+                                      fieldRef:
+                                        type: object
+                                        properties:
+                                          apiVersion:
+                                            type: string
+                                          fieldPath:
+                                            type: string
+                                      fileKeyRef:
+                                        type: object
+                                        properties:
+                                          key:
+                                            type: string
+                                          optional:
+                                            type: boolean
+                                          path:
+                                            type: string
+                                          volumeName:
+                                            type: string
+                                      resourceFieldRef:
+                                        type: object
+                                        properties:
+                                          containerName:
+                                            type: string
+                                          divisor:
+                                            x-kubernetes-int-or-string: true
+                                          resource:
+                                            type: string
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          key:
+                                            type: string
+                                          name:
+                                            type: string
+                                          optional:
+                                            type: boolean
+                                required:
+                                - name
+                              x-kubernetes-list-type: map
+                              x-kubernetes-list-map-keys:
+                              - name
+                            envFrom:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  configMapRef:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                      optional:
+                                        type: boolean
+                                  prefix:
+                                    type: string
+                                  secretRef:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                      optional:
+                                        type: boolean
+                            image:
+                              type: string
+                            imagePullPolicy:
+                              type: string
+                            lifecycle:
+                              type: object
+                              properties:
+                                postStart:
+                                  type: object
+                                  properties:
+                                    exec:
+                                      type: object
+                                      properties:
+                                        command:
+                                          type: array
+                                          items:
+                                            type: string
+                                    httpGet:
+                                      type: object
+                                      properties:
+                                        host:
+                                          type: string
+                                        httpHeaders:
+                                          type: array
+                                          items:
+                                            type: object
+                                            properties:
+                                              name:
+                                                type: string
+                                              value:
+                                                type: string
+                                        path:
+                                          type: string
+                                        port:
+                                          x-kubernetes-int-or-string: true
+                                        scheme:
+                                          type: string
+                                    sleep:
+                                      type: object
+                                      properties:
+                                        seconds:
+                                          type: integer
+                                          format: int64
+                                    tcpSocket:
+                                      type: object
+                                      properties:
+                                        host:
+                                          type: string
+                                        port:
+                                          x-kubernetes-int-or-string: true
+                                preStop:
+                                  type: object
+                                  properties:
+                                    exec:
+                                      type: object
+                                      properties:
+                                        command:
+                                          type: array
+                                          items:
+                                            type: string
+                                    httpGet:
+                                      type: object
+                                      properties:
+                                        host:
+                                          type: string
+                                        httpHeaders:
+                                          type: array
+                                          items:
+                                            type: object
+                                            properties:
+                                              name:
+                                                type: string
+                                              value:
+                                                type: string
+                                        path:
+                                          type: string
+                                        port:
+                                          x-kubernetes-int-or-string: true
+                                        scheme:
+                                          type: string
+                                    sleep:
+                                      type: object
+                                      properties:
+                                        seconds:
+                                          type: integer
+                                          format: int64
+                                    tcpSocket:
+                                      type: object
+                                      properties:
+                                        host:
+                                          type: string
+                                        port:
+                                          x-kubernetes-int-or-string: true
+                                stopSignal:
+                                  type: string
+                            livenessProbe:
+                              type: object
+                              properties:
+                                exec:
+                                  type: object
+                                  properties:
+                                    command:
+                                      type: array
+                                      items:
+                                        type: string
+                                failureThreshold:
+                                  type: integer
+                                  format: int32
+                                grpc:
+                                  type: object
+                                  properties:
+                                    port:
+                                      type: integer
+                                      format: int32
+                                    service:
+                                      type: string
+                                httpGet:
+                                  type: object
+                                  properties:
+                                    host:
+                                      type: string
+                                    httpHeaders:
+                                      type: array
+                                      items:
+                                        type: object
+                                        properties:
+                                          name:
+                                            type: string
+                                          value:
+                                            type: string
+                                    path:
+                                      type: string
+                                    port:
+                                      x-kubernetes-int-or-string: true
+                                    scheme:
+                                      type: string
+                                initialDelaySeconds:
+                                  type: integer
+                                  format: int32
+                                periodSeconds:
+                                  type: integer
+                                  format: int32
+                                successThreshold:
+                                  type: integer
+                                  format: int32
+                                tcpSocket:
+                                  type: object
+                                  properties:
+                                    host:
+                                      type: string
+                                    port:
+                                      x-kubernetes-int-or-string: true
+                                terminationGracePeriodSeconds:
+                                  type: integer
+                                  format: int64
+                                timeoutSeconds:
+                                  type: integer
+                                  format: int32
+                            name:
+                              type: string
+                            ports:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  containerPort:
+                                    type: integer
+                                    format: int32
+                                  hostIP:
+                                    type: string
+                                  hostPort:
+                                    type: integer
+                                    format: int32
+                                  name:
+                                    type: string
+                                  protocol:
+                                    type: string
+                                    default: TCP
+                                required:
+                                - containerPort
+                              x-kubernetes-list-type: map
+                              x-kubernetes-list-map-keys:
+                              - containerPort
+                              - protocol
+                            readinessProbe:
+                              type: object
+                              properties:
+                                exec:
+                                  type: object
+                                  properties:
+                                    command:
+                                      type: array
+                                      items:
+                                        type: string
+                                failureThreshold:
+                                  type: integer
+                                  format: int32
+                                grpc:
+                                  type: object
+                                  properties:
+                                    port:
+                                      type: integer
+                                      format: int32
+                                    service:
+                                      type: string
+                                httpGet:
+                                  type: object
+                                  properties:
+                                    host:
+                                      type: string
+                                    httpHeaders:
+                                      type: array
+                                      items:
+                                        type: object
+                                        properties:
+                                          name:
+                                            type: string
+                                          value:
+                                            type: string
+                                    path:
+                                      type: string
+                                    port:
+                                      x-kubernetes-int-or-string: true
+                                    scheme:
+                                      type: string
+                                initialDelaySeconds:
+                                  type: integer
+                                  format: int32
+                                periodSeconds:
+                                  type: integer
+                                  format: int32
+                                successThreshold:
+                                  type: integer
+                                  format: int32
+                                tcpSocket:
+                                  type: object
+                                  properties:
+                                    host:
+                                      type: string
+                                    port:
+                                      x-kubernetes-int-or-string: true
+                                terminationGracePeriodSeconds:
+                                  type: integer
+                                  format: int64
+                                timeoutSeconds:
+                                  type: integer
+                                  format: int32
+                            resizePolicy:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  resourceName:
+                                    type: string
+                                  restartPolicy:
+                                    type: string
+                            resources:
+                              type: object
+                              properties:
+                                claims:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                      request:
+                                        type: string
+                                    required:
+                                    - name
+                                  x-kubernetes-list-type: map
+                                  x-kubernetes-list-map-keys:
+                                  - name
+                                limits:
+                                  type: object
+                                  additionalProperties:
+                                    x-kubernetes-int-or-string: true
+                                requests:
+                                  type: object
+                                  additionalProperties:
+                                    x-kubernetes-int-or-string: true
+                            restartPolicy:
+                              type: string
+                            restartPolicyRules:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  action:
+                                    type: string
+                                  exitCodes:
+                                    type: object
+                                    properties:
+                                      operator:
+                                        type: string
+                                      values:
+                                        type: array
+                                        items:
+                                          type: integer
+                                          format: int32
+                            securityContext:
+                              type: object
+                              properties:
+                                allowPrivilegeEscalation:
+                                  type: boolean
+                                appArmorProfile:
+                                  type: object
+                                  properties:
+                                    localhostProfile:
+                                      type: string
+                                    type:
+                                      type: string
+                                capabilities:
+                                  type: object
+                                  properties:
+                                    add:
+                                      type: array
+                                      items:
+                                        type: string
+                                    drop:
+                                      type: array
+                                      items:
+                                        type: string
+                                privileged:
+                                  type: boolean
+                                procMount:
+                                  type: string
+                                readOnlyRootFilesystem:
+                                  type: boolean
+                                runAsGroup:
+                                  type: integer
+                                  format: int64
+                                runAsNonRoot:
+                                  type: boolean
+                                runAsUser:
+                                  type: integer
+                                  format: int64
+                                seLinuxOptions:
+                                  type: object
+                                  properties:
+                                    level:
+                                      type: string
+                                    role:
+                                      type: string
+                                    type:
+                                      type: string
+                                    user:
+                                      type: string
+                                seccompProfile:
+                                  type: object
+                                  properties:
+                                    localhostProfile:
+                                      type: string
+                                    type:
+                                      type: string
+                                windowsOptions:
+                                  type: object
+                                  properties:
+                                    gmsaCredentialSpec:
+                                      type: string
+                                    gmsaCredentialSpecName:
+                                      type: string
+                                    hostProcess:
+                                      type: boolean
+                                    runAsUserName:
+                                      type: string
+                            startupProbe:
+                              type: object
+                              properties:
+                                exec:
+                                  type: object
+                                  properties:
+                                    command:
+                                      type: array
+                                      items:
+                                        type: string
+                                failureThreshold:
+                                  type: integer
+                                  format: int32
+                                grpc:
+                                  type: object
+                                  properties:
+                                    port:
+                                      type: integer
+                                      format: int32
+                                    service:
+                                      type: string
+                                httpGet:
+                                  type: object
+                                  properties:
+                                    host:
+                                      type: string
+                                    httpHeaders:
+                                      type: array
+                                      items:
+                                        type: object
+                                        properties:
+                                          name:
+                                            type: string
+                                          value:
+                                            type: string
+                                    path:
+                                      type: string
+                                    port:
+                                      x-kubernetes-int-or-string: true
+                                    scheme:
+                                      type: string
+                                initialDelaySeconds:
+                                  type: integer
+                                  format: int32
+                                periodSeconds:
+                                  type: integer
+                                  format: int32
+                                successThreshold:
+                                  type: integer
+                                  format: int32
+                                tcpSocket:
+                                  type: object
+                                  properties:
+                                    host:
+                                      type: string
+                                    port:
+                                      x-kubernetes-int-or-string: true
+                                terminationGracePeriodSeconds:
+                                  type: integer
+                                  format: int64
+                                timeoutSeconds:
+                                  type: integer
+                                  format: int32
+                            stdin:
+                              type: boolean
+                            stdinOnce:
+                              type: boolean
+                            terminationMessagePath:
+                              type: string
+                            terminationMessagePolicy:
+                              type: string
+                            tty:
+                              type: boolean
+                            volumeDevices:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  devicePath:
+                                    type: string
+                                  name:
+                                    type: string
+                                required:
+                                - devicePath
+                              x-kubernetes-list-type: map
+                              x-kubernetes-list-map-keys:
+                              - devicePath
+                            volumeMounts:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  mountPath:
+                                    type: string
+                                  mountPropagation:
+                                    type: string
+                                  name:
+                                    type: string
+                                  readOnly:
+                                    type: boolean
+                                  recursiveReadOnly:
+                                    type: string
+                                  subPath:
+                                    type: string
+                                  subPathExpr:
+                                    type: string
+                                required:
+                                - mountPath
+                              x-kubernetes-list-type: map
+                              x-kubernetes-list-map-keys:
+                              - mountPath
+                            workingDir:
+                              type: string
+                          required:
+                          - name
+                        x-kubernetes-list-type: map
+                        x-kubernetes-list-map-keys:
+                        - name
+                      nodeName:
+                        type: string
+                      nodeSelector:
+                        type: object
+                        additionalProperties:
+                          type: string
+                      os:
+                        type: object
+                        properties:
+                          name:
+                            type: string
+                      overhead:
+                        type: object
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                      preemptionPolicy:
+                        type: string
+                      priority:
+                        type: integer
+                        format: int32
+                      priorityClassName:
+                        type: string
+                      readinessGates:
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            conditionType:
+                              type: string
+                      resourceClaims:
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            name:
+                              type: string
+                            resourceClaimName:
+                              type: string
+                            resourceClaimTemplateName:
+                              type: string
+                          required:
+                          - name
+                        x-kubernetes-list-type: map
+                        x-kubernetes-list-map-keys:
+                        - name
+                      resources:
+                        type: object
+                        properties:
+                          claims:
+                            type: array
+                            items:
+                              type: object
+                              properties:
+                                name:
+                                  type: string
+                                request:
+                                  type: string
+                              required:
+                              - name
+                            x-kubernetes-list-type: map
+                            x-kubernetes-list-map-keys:
+                            - name
+                          limits:
+                            type: object
+                            additionalProperties:
+                              x-kubernetes-int-or-string: true
+                          requests:
+                            type: object
+                            additionalProperties:
+                              x-kubernetes-int-or-string: true
+                      restartPolicy:
+                        type: string
+                      runtimeClassName:
+                        type: string
+                      schedulerName:
+                        type: string
+                      schedulingGates:
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            name:
+                              type: string
+                          required:
+                          - name
+                        x-kubernetes-list-type: map
+                        x-kubernetes-list-map-keys:
+                        - name
+                      securityContext:
+                        type: object
+                        properties:
+                          appArmorProfile:
+                            type: object
+                            properties:
+                              localhostProfile:
+                                type: string
+                              type:
+                                type: string
+                          fsGroup:
+                            type: integer
+                            format: int64
+                          fsGroupChangePolicy:
+                            type: string
+                          runAsGroup:
+                            type: integer
+                            format: int64
+                          runAsNonRoot:
+                            type: boolean
+                          runAsUser:
+                            type: integer
+                            format: int64
+                          seLinuxChangePolicy:
+                            type: string
+                          seLinuxOptions:
+                            type: object
+                            properties:
+                              level:
+                                type: string
+                              role:
+                                type: string
+                              type:
+                                type: string
+                              user:
+                                type: string
+                          seccompProfile:
+                            type: object
+                            properties:
+                              localhostProfile:
+                                type: string
+                              type:
+                                type: string
+                          supplementalGroups:
+                            type: array
+                            items:
+                              type: integer
+                              format: int64
+                          supplementalGroupsPolicy:
+                            type: string
+                          sysctls:
+                            type: array
+                            items:
+                              type: object
+                              properties:
+                                name:
+                                  type: string
+                                value:
+                                  type: string
+                          windowsOptions:
+                            type: object
+                            properties:
+                              gmsaCredentialSpec:
+                                type: string
+                              gmsaCredentialSpecName:
+                                type: string
+                              hostProcess:
+                                type: boolean
+                              runAsUserName:
+                                type: string
+                      serviceAccount:
+                        type: string
+                      serviceAccountName:
+                        type: string
+                      setHostnameAsFQDN:
+                        type: boolean
+                      shareProcessNamespace:
+                        type: boolean
+                      subdomain:
+                        type: string
+                      terminationGracePeriodSeconds:
+                        type: integer
+                        format: int64
+                      tolerations:
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            effect:
+                              type: string
+                            key:
+                              type: string
+                            operator:
+                              type: string
+                            tolerationSeconds:
+                              type: integer
+                              format: int64
+                            value:
+                              type: string
+                      topologySpreadConstraints:
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            labelSelector:
+                              type: object
+                              properties:
+                                matchExpressions:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      key:
+                                        type: string
+                                      operator:
+                                        type: string
+                                      values:
+                                        type: array
+                                        items:
+                                          type: string
+                                matchLabels:
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                            matchLabelKeys:
+                              type: array
+                              items:
+                                type: string
+                            maxSkew:
+                              type: integer
+                              format: int32
+                            minDomains:
+                              type: integer
+                              format: int32
+                            nodeAffinityPolicy:
+                              type: string
+                            nodeTaintsPolicy:
+                              type: string
+                            topologyKey:
+                              type: string
+                            whenUnsatisfiable:
+                              type: string
+                          required:
+                          - topologyKey
+                          - whenUnsatisfiable
+                        x-kubernetes-list-type: map
+                        x-kubernetes-list-map-keys:
+                        - topologyKey
+                        - whenUnsatisfiable
+                      volumes:
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            awsElasticBlockStore:
+                              type: object
+                              properties:
+                                fsType:
+                                  type: string
+                                partition:
+                                  type: integer
+                                  format: int32
+                                readOnly:
+                                  type: boolean
+                                volumeID:
+                                  type: string
+                            azureDisk:
+                              type: object
+                              properties:
+                                cachingMode:
+                                  type: string
+                                diskName:
+                                  type: string
+                                diskURI:
+                                  type: string
+                                fsType:
+                                  type: string
+                                kind:
+                                  type: string
+                                readOnly:
+                                  type: boolean
+                            azureFile:
+                              type: object
+                              properties:
+                                readOnly:
+                                  type: boolean
+                                secretName:
+                                  type: string
+                                shareName:
+                                  type: string
+                            cephfs:
+                              type: object
+                              properties:
+                                monitors:
+                                  type: array
+                                  items:
+                                    type: string
+                                path:
+                                  type: string
+                                readOnly:
+                                  type: boolean
+                                secretFile:
+                                  type: string
+                                secretRef:
+                                  type: object
+                                  properties:
+                                    name:
+                                      type: string
+                                user:
+                                  type: string
+                            cinder:
+                              type: object
+                              properties:
+                                fsType:
+                                  type: string
+                                readOnly:
+                                  type: boolean
+                                secretRef:
+                                  type: object
+                                  properties:
+                                    name:
+                                      type: string
+                                volumeID:
+                                  type: string
+                            configMap:
+                              type: object
+                              properties:
+                                defaultMode:
+                                  type: integer
+                                  format: int32
+                                items:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      key:
+                                        type: string
+                                      mode:
+                                        type: integer
+                                        format: int32
+                                      path:
+                                        type: string
+                                name:
+                                  type: string
+                                optional:
+                                  type: boolean
+                            csi:
+                              type: object
+                              properties:
+                                driver:
+                                  type: string
+                                fsType:
+                                  type: string
+                                nodePublishSecretRef:
+                                  type: object
+                                  properties:
+                                    name:
+                                      type: string
+                                readOnly:
+                                  type: boolean
+                                volumeAttributes:
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                            downwardAPI:
+                              type: object
+                              properties:
+                                defaultMode:
+                                  type: integer
+                                  format: int32
+                                items:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      fieldRef:
+                                        type: object
+                                        properties:
+                                          apiVersion:
+                                            type: string
+                                          fieldPath:
+                                            type: string
+                                      mode:
+                                        type: integer
+                                        format: int32
+                                      path:
+                                        type: string
+                                      resourceFieldRef:
+                                        type: object
+                                        properties:
+                                          containerName:
+                                            type: string
+                                          divisor:
+                                            x-kubernetes-int-or-string: true
+                                          resource:
+                                            type: string
+                            emptyDir:
+                              type: object
+                              properties:
+                                medium:
+                                  type: string
+                                sizeLimit:
+                                  x-kubernetes-int-or-string: true
+                            ephemeral:
+                              type: object
+                              properties:
+                                volumeClaimTemplate:
+                                  type: object
+                                  properties:
+                                    metadata:
+                                      type: object
+                                      properties:
+                                        annotations:
+                                          type: object
+                                          additionalProperties:
+                                            type: string
+                                        labels:
+                                          type: object
+                                          additionalProperties:
+                                            type: string
+                                    spec:
+                                      type: object
+                                      properties:
+                                        accessModes:
+                                          type: array
+                                          items:
+                                            type: string
+                                        dataSource:
+                                          type: object
+                                          properties:
+                                            apiGroup:
+                                              type: string
+                                            kind:
+                                              type: string
+                                            name:
+                                              type: string
+                                        dataSourceRef:
+                                          type: object
+                                          properties:
+                                            apiGroup:
+                                              type: string
+                                            kind:
+                                              type: string
+                                            name:
+                                              type: string
+                                            namespace:
+                                              type: string
+                                        resources:
+                                          type: object
+                                          properties:
+                                            limits:
+                                              type: object
+                                              additionalProperties:
+                                                x-kubernetes-int-or-string: true
+                                            requests:
+                                              type: object
+                                              additionalProperties:
+                                                x-kubernetes-int-or-string: true
+                                        selector:
+                                          type: object
+                                          properties:
+                                            matchExpressions:
+                                              type: array
+                                              items:
+                                                type: object
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    type: array
+                                                    items:
+                                                      type: string
+                                            matchLabels:
+                                              type: object
+                                              additionalProperties:
+                                                type: string
+                                        storageClassName:
+                                          type: string
+                                        volumeAttributesClassName:
+                                          type: string
+                                        volumeMode:
+                                          type: string
+                                        volumeName:
+                                          type: string
+                            fc:
+                              type: object
+                              properties:
+                                fsType:
+                                  type: string
+                                lun:
+                                  type: integer
+                                  format: int32
+                                readOnly:
+                                  type: boolean
+                                targetWWNs:
+                                  type: array
+                                  items:
+                                    type: string
+                                wwids:
+                                  type: array
+                                  items:
+                                    type: string
+                            flexVolume:
+                              type: object
+                              properties:
+                                driver:
+                                  type: string
+                                fsType:
+                                  type: string
+                                options:
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                readOnly:
+                                  type: boolean
+                                secretRef:
+                                  type: object
+                                  properties:
+                                    name:
+                                      type: string
+                            flocker:
+                              type: object
+                              properties:
+                                datasetName:
+                                  type: string
+                                datasetUUID:
+                                  type: string
+                            gcePersistentDisk:
+                              type: object
+                              properties:
+                                fsType:
+                                  type: string
+                                partition:
+                                  type: integer
+                                  format: int32
+                                pdName:
+                                  type: string
+                                readOnly:
+                                  type: boolean
+                            gitRepo:
+                              type: object
+                              properties:
+                                directory:
+                                  type: string
+                                repository:
+                                  type: string
+                                revision:
+                                  type: string
+                            glusterfs:
+                              type: object
+                              properties:
+                                endpoints:
+                                  type: string
+                                path:
+                                  type: string
+                                readOnly:
+                                  type: boolean
+                            hostPath:
+                              type: object
+                              properties:
+                                path:
+                                  type: string
+                                type:
+                                  type: string
+                            image:
+                              type: object
+                              properties:
+                                pullPolicy:
+                                  type: string
+                                reference:
+                                  type: string
+                            iscsi:
+                              type: object
+                              properties:
+                                chapAuthDiscovery:
+                                  type: boolean
+                                chapAuthSession:
+                                  type: boolean
+                                fsType:
+                                  type: string
+                                initiatorName:
+                                  type: string
+                                iqn:
+                                  type: string
+                                iscsiInterface:
+                                  type: string
+                                lun:
+                                  type: integer
+                                  format: int32
+                                portals:
+                                  type: array
+                                  items:
+                                    type: string
+                                readOnly:
+                                  type: boolean
+                                secretRef:
+                                  type: object
+                                  properties:
+                                    name:
+                                      type: string
+                                targetPortal:
+                                  type: string
+                            name:
+                              type: string
+                            nfs:
+                              type: object
+                              properties:
+                                path:
+                                  type: string
+                                readOnly:
+                                  type: boolean
+                                server:
+                                  type: string
+                            persistentVolumeClaim:
+                              type: object
+                              properties:
+                                claimName:
+                                  type: string
+                                readOnly:
+                                  type: boolean
+                            photonPersistentDisk:
+                              type: object
+                              properties:
+                                fsType:
+                                  type: string
+                                pdID:
+                                  type: string
+                            portworxVolume:
+                              type: object
+                              properties:
+                                fsType:
+                                  type: string
+                                readOnly:
+                                  type: boolean
+                                volumeID:
+                                  type: string
+                            projected:
+                              type: object
+                              properties:
+                                defaultMode:
+                                  type: integer
+                                  format: int32
+                                sources:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      clusterTrustBundle:
+                                        type: object
+                                        properties:
+                                          labelSelector:
+                                            type: object
+                                            properties:
+                                              matchExpressions:
+                                                type: array
+                                                items:
+                                                  type: object
+                                                  properties:
+                                                    key:
+                                                      type: string
+                                                    operator:
+                                                      type: string
+                                                    values:
+                                                      type: array
+                                                      items:
+                                                        type: string
+                                              matchLabels:
+                                                type: object
+                                                additionalProperties:
+                                                  type: string
+                                          name:
+                                            type: string
+                                          optional:
+                                            type: boolean
+                                          path:
+                                            type: string
+                                          signerName:
+                                            type: string
+                                      configMap:
+                                        type: object
+                                        properties:
+                                          items:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                mode:
+                                                  type: integer
+                                                  format: int32
+                                                path:
+                                                  type: string
+                                          name:
+                                            type: string
+                                          optional:
+                                            type: boolean
+                                      downwardAPI:
+                                        type: object
+                                        properties:
+                                          items:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                fieldRef:
+                                                  type: object
+                                                  properties:
+                                                    apiVersion:
+                                                      type: string
+                                                    fieldPath:
+                                                      type: string
+                                                mode:
+                                                  type: integer
+                                                  format: int32
+                                                path:
+                                                  type: string
+                                                resourceFieldRef:
+                                                  type: object
+                                                  properties:
+                                                    containerName:
+                                                      type: string
+                                                    divisor:
+                                                      x-kubernetes-int-or-string: true
+                                                    resource:
+                                                      type: string
+                                      podCertificate:
+                                        type: object
+                                        properties:
+                                          certificateChainPath:
+                                            type: string
+                                          credentialBundlePath:
+                                            type: string
+                                          keyPath:
+                                            type: string
+                                          keyType:
+                                            type: string
+                                          maxExpirationSeconds:
+                                            type: integer
+                                            format: int32
+                                          signerName:
+                                            type: string
+                                      secret:
+                                        type: object
+                                        properties:
+                                          items:
+                                            type: array
+                                            items:
+                                              type: object
+                                              properties:
+                                                key:
+                                                  type: string
+                                                mode:
+                                                  type: integer
+                                                  format: int32
+                                                path:
+                                                  type: string
+                                          name:
+                                            type: string
+                                          optional:
+                                            type: boolean
+                                      serviceAccountToken:
+                                        type: object
+                                        properties:
+                                          audience:
+                                            type: string
+                                          expirationSeconds:
+                                            type: integer
+                                            format: int64
+                                          path:
+                                            type: string
+                            quobyte:
+                              type: object
+                              properties:
+                                group:
+                                  type: string
+                                readOnly:
+                                  type: boolean
+                                registry:
+                                  type: string
+                                tenant:
+                                  type: string
+                                user:
+                                  type: string
+                                volume:
+                                  type: string
+                            rbd:
+                              type: object
+                              properties:
+                                fsType:
+                                  type: string
+                                image:
+                                  type: string
+                                keyring:
+                                  type: string
+                                monitors:
+                                  type: array
+                                  items:
+                                    type: string
+                                pool:
+                                  type: string
+                                readOnly:
+                                  type: boolean
+                                secretRef:
+                                  type: object
+                                  properties:
+                                    name:
+                                      type: string
+                                user:
+                                  type: string
+                            scaleIO:
+                              type: object
+                              properties:
+                                fsType:
+                                  type: string
+                                gateway:
+                                  type: string
+                                protectionDomain:
+                                  type: string
+                                readOnly:
+                                  type: boolean
+                                secretRef:
+                                  type: object
+                                  properties:
+                                    name:
+                                      type: string
+                                sslEnabled:
+                                  type: boolean
+                                storageMode:
+                                  type: string
+                                storagePool:
+                                  type: string
+                                system:
+                                  type: string
+                                volumeName:
+                                  type: string
+                            secret:
+                              type: object
+                              properties:
+                                defaultMode:
+                                  type: integer
+                                  format: int32
+                                items:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      key:
+                                        type: string
+                                      mode:
+                                        type: integer
+                                        format: int32
+                                      path:
+                                        type: string
+                                optional:
+                                  type: boolean
+                                secretName:
+                                  type: string
+                            storageos:
+                              type: object
+                              properties:
+                                fsType:
+                                  type: string
+                                readOnly:
+                                  type: boolean
+                                secretRef:
+                                  type: object
+                                  properties:
+                                    name:
+                                      type: string
+                                volumeName:
+                                  type: string
+                                volumeNamespace:
+                                  type: string
+                            vsphereVolume:
+                              type: object
+                              properties:
+                                fsType:
+                                  type: string
+                                storagePolicyID:
+                                  type: string
+                                storagePolicyName:
+                                  type: string
+                                volumePath:
+                                  type: string
+                          required:
+                          - name
+                        x-kubernetes-list-type: map
+                        x-kubernetes-list-map-keys:
+                        - name
+              fenced:
+                description: Members whose PostgreSQL stays stopped, with the pod kept for inspection.
+                maxItems: 32
+                type: array
+                items:
+                  type: string
+                  maxLength: 63
+                  x-kubernetes-validations:
+                  - rule: self.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')
+                    message: must be lower-case letters, digits and '-', starting with a letter and not ending with '-'
+                x-kubernetes-list-type: set
+              hibernate:
+                default: false
+                description: Removes the pods and keeps the volumes.
+                type: boolean
+              paused:
+                default: false
+                description: Keeps the operator's hands off the cluster. Failover goes on.
+                type: boolean
+            required:
+            - instances
+            - postgres
+            - storage
+          status:
+            description: What the operator observes.
+            type: object
+            properties:
+              observedGeneration:
+                default: -1
+                description: The generation of the spec that this status describes.
+                type: integer
+              primary:
+                description: The member that takes writes. There is none during an election.
+                type: string
+              instances:
+                description: How many members there are.
+                type: integer
+              readyInstances:
+                description: How many of them serve or stream.
+                type: integer
+              selector:
+                description: The label selector of the members' pods, for the scale subresource.
+                type: string
+              postgresVersion:
+                description: The major version that is running.
+                type: integer
+              durability:
+                description: The durability in force.
+                type: string
+                enum:
+                - Required
+                - Preferred
+                - Async
+              members:
+                description: Each member.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    name:
+                      type: string
+                      description: The name of its pod and its claim.
+                    node:
+                      description: Where its pod is.
+                      type: string
+                    role:
+                      type: string
+                      enum:
+                      - primary
+                      - standby
+                      description: Its role.
+                    state:
+                      type: string
+                      description: What it is doing, such as `Serving`, `Streaming` or `Cloning`.
+                  required:
+                  - name
+                  - role
+                  - state
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - name
+              waitingFor:
+                description: What the cluster waits for, if anything.
+                type: object
+                properties:
+                  what:
+                    type: string
+                    description: What is awaited.
+                  since:
+                    type: string
+                    format: date-time
+                    description: When the wait began.
+                  next:
+                    type: string
+                    description: What happens if it does not come.
+                  deadline:
+                    type: string
+                    format: date-time
+                    description: When that happens.
+                  remedy:
+                    description: What a person can do meanwhile.
+                    type: string
+                required:
+                - what
+                - since
+                - next
+                - deadline
+              pending:
+                description: Changes that await a restart.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    what:
+                      type: string
+                      description: The change.
+                    members:
+                      type: array
+                      items:
+                        type: string
+                      description: The members that do not have it yet.
+                    why:
+                      type: string
+                      description: Why it has not been applied yet.
+                  required:
+                  - what
+                  - members
+                  - why
+              binding:
+                description: The Secret with which an application connects, as Service Binding expects it.
+                type: object
+                properties:
+                  name:
+                    type: string
+                    description: The name of the Secret.
+                required:
+                - name
+              conditions:
+                description: "`Available`, `Ready`, `Reconciling`, `Stalled` and `Protected`."
+                type: array
+                items:
+                  type: object
+                  properties:
+                    type:
+                      type: string
+                      description: What the condition is about.
+                    status:
+                      type: string
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      description: Whether it holds.
+                    reason:
+                      type: string
+                      description: Why, in one word, for programs.
+                    message:
+                      type: string
+                      description: Why, for people.
+                    lastTransitionTime:
+                      type: string
+                      format: date-time
+                      description: When `status` last changed.
+                    observedGeneration:
+                      description: The generation that it was judged against.
+                      type: integer
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - message
+                  - lastTransitionTime
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - type
+            default:
+              observedGeneration: -1
+        x-kubernetes-validations:
+        - rule: size(self.metadata.name) <= 40
+          message: must have at most 40 characters, to leave room in the names made from it
+          fieldPath: .metadata.name
+        - rule: self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')
+          message: must be lower-case letters, digits and '-', starting with a letter and not ending with '-', because it names Services
+          fieldPath: .metadata.name
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: pgoperations.howdah.dev
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  group: howdah.dev
+  scope: Namespaced
+  names:
+    kind: PgOperation
+    plural: pgoperations
+    singular: pgoperation
+    shortNames:
+    - pgop
+    categories:
+    - howdah
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Cluster
+      type: string
+      jsonPath: .spec.cluster
+    - name: Verb
+      type: string
+      jsonPath: .status.verb
+    - name: Phase
+      type: string
+      jsonPath: .status.phase
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Message
+      type: string
+      jsonPath: .status.message
+    schema:
+      openAPIV3Schema:
+        type: object
+        description: One thing to do to a PgCluster, once. Deleting it cancels it.
+        required:
+        - spec
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+            properties:
+              name:
+                type: string
+          spec:
+            description: What is asked for.
+            type: object
+            properties:
+              cluster:
+                type: string
+                maxLength: 40
+                x-kubernetes-validations:
+                - rule: self.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')
+                  message: must be lower-case letters, digits and '-', starting with a letter and not ending with '-'
+                description: The PgCluster, in the same namespace.
+              clusterUID:
+                description: The cluster's `metadata.uid`. The operation fails on a cluster with another.
+                type: string
+                minLength: 1
+                maxLength: 64
+              runAt:
+                description: When to start. By default, as soon as no other operation is running.
+                type: string
+                format: date-time
+              timeout:
+                description: How long it may run before it fails.
+                type: string
+                maxLength: 32
+                x-kubernetes-validations:
+                - rule: self.matches('^([0-9]{1,5}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >= duration('1s')
+                  message: must be a duration of at least 1s, in ms, s, m or h, such as 90s or 1h30m
+              switchover:
+                type: object
+                properties:
+                  to:
+                    description: The standby that takes over. By default the best placed one.
+                    type: string
+                    maxLength: 63
+                    x-kubernetes-validations:
+                    - rule: self.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')
+                      message: must be lower-case letters, digits and '-', starting with a letter and not ending with '-'
+                description: Hands the primary role to a standby, and loses nothing.
+              failover:
+                type: object
+                properties:
+                  to:
+                    type: string
+                    maxLength: 63
+                    x-kubernetes-validations:
+                    - rule: self.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')
+                      message: must be lower-case letters, digits and '-', starting with a letter and not ending with '-'
+                    description: The member to promote.
+                  acceptDataLoss:
+                    type: boolean
+                    x-kubernetes-validations:
+                    - rule: self
+                      message: must be true; to change the primary with no loss, use switchover
+                    description: "Must be true: commits that this member lacks are lost."
+                required:
+                - to
+                - acceptDataLoss
+                description: Promotes a member with no proof that it has every commit. Needs `clusterUID`.
+              restart:
+                type: object
+                properties:
+                  method:
+                    description: By default the cluster's `updates.method`.
+                    type: string
+                    enum:
+                    - InPlace
+                    - Surge
+                description: Restarts every member once, standbys first.
+              securityUpgrade:
+                type: object
+                properties:
+                  method:
+                    description: By default the cluster's `updates.method`.
+                    type: string
+                    enum:
+                    - InPlace
+                    - Surge
+                description: Moves to the operator's current toolkit and, unless `postgres.image` is set, its default image. Applies all that is pending.
+              rebuild:
+                type: object
+                properties:
+                  member:
+                    type: string
+                    maxLength: 63
+                    x-kubernetes-validations:
+                    - rule: self.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')
+                      message: must be lower-case letters, digits and '-', starting with a letter and not ending with '-'
+                    description: The standby to rebuild.
+                required:
+                - member
+                description: Discards a standby's data and clones the primary again.
+              cancel:
+                description: Stops the operation. No other field can be changed.
+                type: boolean
+            required:
+            - cluster
+            x-kubernetes-validations:
+            - rule: "[has(self.switchover), has(self.failover), has(self.restart), has(self.securityUpgrade), has(self.rebuild)].exists_one(given, given)"
+              message: must have exactly one of switchover, failover, restart, securityUpgrade, rebuild; write {} for a verb with no options
+            - rule: "!has(self.failover) || has(self.clusterUID)"
+              message: failover can destroy data, so it needs the cluster's metadata.uid
+              fieldPath: .clusterUID
+              reason: FieldValueRequired
+            - rule: "has(self.cluster) ? has(oldSelf.cluster) && self.cluster == oldSelf.cluster : !has(oldSelf.cluster)"
+              message: cannot be changed; set spec.cancel and create another operation
+              fieldPath: .cluster
+              reason: FieldValueForbidden
+            - rule: "has(self.clusterUID) ? has(oldSelf.clusterUID) && self.clusterUID == oldSelf.clusterUID : !has(oldSelf.clusterUID)"
+              message: cannot be changed; set spec.cancel and create another operation
+              fieldPath: .clusterUID
+              reason: FieldValueForbidden
+            - rule: "has(self.runAt) ? has(oldSelf.runAt) && self.runAt == oldSelf.runAt : !has(oldSelf.runAt)"
+              message: cannot be changed; set spec.cancel and create another operation
+              fieldPath: .runAt
+              reason: FieldValueForbidden
+            - rule: "has(self.timeout) ? has(oldSelf.timeout) && self.timeout == oldSelf.timeout : !has(oldSelf.timeout)"
+              message: cannot be changed; set spec.cancel and create another operation
+              fieldPath: .timeout
+              reason: FieldValueForbidden
+            - rule: "has(self.switchover) ? has(oldSelf.switchover) && self.switchover == oldSelf.switchover : !has(oldSelf.switchover)"
+              message: cannot be changed; set spec.cancel and create another operation
+              fieldPath: .switchover
+              reason: FieldValueForbidden
+            - rule: "has(self.failover) ? has(oldSelf.failover) && self.failover == oldSelf.failover : !has(oldSelf.failover)"
+              message: cannot be changed; set spec.cancel and create another operation
+              fieldPath: .failover
+              reason: FieldValueForbidden
+            - rule: "has(self.restart) ? has(oldSelf.restart) && self.restart == oldSelf.restart : !has(oldSelf.restart)"
+              message: cannot be changed; set spec.cancel and create another operation
+              fieldPath: .restart
+              reason: FieldValueForbidden
+            - rule: "has(self.securityUpgrade) ? has(oldSelf.securityUpgrade) && self.securityUpgrade == oldSelf.securityUpgrade : !has(oldSelf.securityUpgrade)"
+              message: cannot be changed; set spec.cancel and create another operation
+              fieldPath: .securityUpgrade
+              reason: FieldValueForbidden
+            - rule: "has(self.rebuild) ? has(oldSelf.rebuild) && self.rebuild == oldSelf.rebuild : !has(oldSelf.rebuild)"
+              message: cannot be changed; set spec.cancel and create another operation
+              fieldPath: .rebuild
+              reason: FieldValueForbidden
+            - rule: "!has(oldSelf.cancel) || !oldSelf.cancel || (has(self.cancel) && self.cancel)"
+              message: cannot be taken back; create another operation
+              fieldPath: .cancel
+              reason: FieldValueForbidden
+          status:
+            description: What the operator observes.
+            type: object
+            properties:
+              observedGeneration:
+                default: -1
+                description: The generation of the spec that this status describes.
+                type: integer
+              verb:
+                description: The verb of the spec.
+                type: string
+              phase:
+                description: How far it is, in a word.
+                type: string
+                enum:
+                - Pending
+                - Running
+                - Complete
+                - Failed
+              message:
+                description: What it is doing or waiting for, or how it ended.
+                type: string
+              startTime:
+                description: When it began. `timeout` counts from here.
+                type: string
+                format: date-time
+              completionTime:
+                description: When it ended.
+                type: string
+                format: date-time
+              steps:
+                description: Its steps, in order.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    name:
+                      type: string
+                      description: What the step does.
+                    state:
+                      type: string
+                      enum:
+                      - Pending
+                      - Running
+                      - Done
+                      - Failed
+                      description: How far it is.
+                    message:
+                      description: What it waits for, or why it failed.
+                      type: string
+                    startTime:
+                      description: When it began.
+                      type: string
+                      format: date-time
+                    completionTime:
+                      description: When it ended.
+                      type: string
+                      format: date-time
+                  required:
+                  - name
+                  - state
+              conditions:
+                description: It ends with `Complete` or `Failed`, and never runs again.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    type:
+                      type: string
+                      description: What the condition is about.
+                    status:
+                      type: string
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      description: Whether it holds.
+                    reason:
+                      type: string
+                      description: Why, in one word, for programs.
+                    message:
+                      type: string
+                      description: Why, for people.
+                    lastTransitionTime:
+                      type: string
+                      format: date-time
+                      description: When `status` last changed.
+                    observedGeneration:
+                      description: The generation that it was judged against.
+                      type: integer
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - message
+                  - lastTransitionTime
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - type
+            default:
+              observedGeneration: -1

@@ -1,0 +1,74 @@
+# Written by `npm run generate`. Do not edit.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: howdah-operator
+  namespace: {{ toJson .Release.Namespace }}
+  labels:
+    app.kubernetes.io/name: howdah-operator
+spec:
+  replicas: {{ toJson .Values.replicas }}
+  revisionHistoryLimit: 3
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: howdah-operator
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: howdah-operator
+    spec:
+      serviceAccountName: howdah-operator
+      enableServiceLinks: false
+      imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
+      nodeSelector: {{ toJson .Values.nodeSelector }}
+      tolerations: {{ toJson .Values.tolerations }}
+      topologySpreadConstraints:
+      - topologyKey: kubernetes.io/hostname
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: howdah-operator
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      containers:
+      - name: operator
+        image: {{ toJson .Values.image }}
+        env:
+        - name: HOWDAH_IMAGE
+          value: {{ toJson .Values.image }}
+        - name: HOWDAH_POSTGRES_IMAGE
+          value: {{ toJson .Values.postgresImage }}
+        - name: HOWDAH_NAMESPACE
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.namespace
+        - name: HOWDAH_POD_NAME
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.name
+        ports:
+        - name: probes
+          containerPort: 8081
+        livenessProbe:
+          httpGet:
+            port: probes
+            path: /live
+          timeoutSeconds: 5
+          failureThreshold: 6
+        readinessProbe:
+          httpGet:
+            port: probes
+            path: /ready
+          timeoutSeconds: 5
+          periodSeconds: 2
+        resources: {{ toJson .Values.resources }}
+        securityContext:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities:
+            drop:
+            - ALL
+        terminationMessagePolicy: FallbackToLogsOnError

@@ -1,0 +1,101 @@
+# Written by `npm run generate`. Do not edit.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: howdah-agent-routing
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - ""
+      apiVersions:
+      - v1
+      operations:
+      - UPDATE
+      resources:
+      - services
+  matchConditions:
+  - name: agent-and-our-service
+    expression: request.userInfo.username.matches('^system:serviceaccount:[^:]+:[^:.]+[.]agent$') && (request.name == request.userInfo.username.split(':')[3].replace('.agent', '') + '-rw' || (has(oldObject.metadata.labels) && 'howdah.dev/cluster' in oldObject.metadata.labels))
+  variables:
+  - name: cluster
+    expression: request.userInfo.username.split(':')[3].replace('.agent', '')
+  - name: selector
+    expression: "has(object.spec.selector) ? object.spec.selector : {}"
+  - name: oldSelector
+    expression: "has(oldObject.spec.selector) ? oldObject.spec.selector : {}"
+  validations:
+  - expression: request.userInfo.username.split(':')[2] == request.namespace && oldObject.metadata.?labels[?'howdah.dev/cluster'].orValue('') == variables.cluster
+    message: an agent may change only a Service of its own cluster
+    reason: Forbidden
+  - expression: dyn(object.metadata).all(k, k == 'managedFields' || (k in dyn(oldObject.metadata) && dyn(object.metadata)[k] == dyn(oldObject.metadata)[k])) && dyn(oldObject.metadata).all(k, k == 'managedFields' || k in dyn(object.metadata)) && dyn(object.spec).all(k, k == 'selector' || (k in dyn(oldObject.spec) && dyn(object.spec)[k] == dyn(oldObject.spec)[k])) && dyn(oldObject.spec).all(k, k == 'selector' || k in dyn(object.spec)) && variables.selector.all(k, k == 'howdah.dev/member' || (k in variables.oldSelector && variables.selector[k] == variables.oldSelector[k])) && variables.oldSelector.all(k, k == 'howdah.dev/member' || k in variables.selector)
+    message: an agent may change nothing of a Service but spec.selector["howdah.dev/member"]
+    reason: Forbidden
+  - expression: variables.selector[?'howdah.dev/member'].orValue('').matches('^' + variables.cluster + '-[0-9]+$')
+    message: an agent may set spec.selector["howdah.dev/member"] only to a member of its own cluster
+    reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: howdah-agent-routing
+spec:
+  policyName: howdah-agent-routing
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: howdah-parameters
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - howdah.dev
+      apiVersions:
+      - "*"
+      operations:
+      - CREATE
+      - UPDATE
+      resources:
+      - pgclusters
+  variables:
+  - name: parameters
+    expression: dyn(object).?spec.?postgres.?parameters.orValue({})
+  - name: before
+    expression: "oldObject == null ? {} : dyn(oldObject).spec.postgres.?parameters.orValue({})"
+  - name: changed
+    expression: variables.parameters.filter(name, !(name in variables.before) || variables.before[name] != variables.parameters[name])
+  - name: reserved
+    expression: variables.changed.filter(name, name.lowerAscii() in ['allow_alter_system', 'archive_cleanup_command', 'archive_command', 'archive_library', 'archive_mode', 'cluster_name', 'config_file', 'data_directory', 'data_sync_retry', 'external_pid_file', 'fsync', 'full_page_writes', 'hba_file', 'hot_standby', 'ident_file', 'include', 'include_dir', 'include_if_exists', 'listen_addresses', 'log_destination', 'log_line_prefix', 'logging_collector', 'port', 'primary_conninfo', 'primary_slot_name', 'promote_trigger_file', 'recovery_end_command', 'recovery_min_apply_delay', 'recovery_target', 'recovery_target_action', 'recovery_target_inclusive', 'recovery_target_lsn', 'recovery_target_name', 'recovery_target_time', 'recovery_target_timeline', 'recovery_target_xid', 'restart_after_crash', 'restore_command', 'ssl', 'ssl_ca_file', 'ssl_cert_file', 'ssl_key_file', 'synchronous_commit', 'synchronous_standby_names', 'unix_socket_directories', 'wal_log_hints', 'wal_retrieve_retry_interval'])
+  - name: misnamed
+    expression: variables.changed.filter(name, !name.matches('^[A-Za-z_][A-Za-z0-9_]*([.][A-Za-z_][A-Za-z0-9_]*)*$'))
+  - name: mistyped
+    expression: variables.changed.filter(name, type(variables.parameters[name]) == list || type(variables.parameters[name]) == map)
+  - name: repeated
+    expression: variables.changed.filter(name, variables.parameters.exists(other, other != name && other.lowerAscii() == name.lowerAscii()))
+  validations:
+  - expression: size(variables.reserved) == 0
+    messageExpression: "'spec.postgres.parameters: ' + variables.reserved.join(', ') + ': reserved, because Howdah sets it itself; remove it (to tune synchronous replication, use spec.durability)'"
+    message: "spec.postgres.parameters: reserved, because Howdah sets it itself; remove it (to tune synchronous replication, use spec.durability)"
+  - expression: size(variables.misnamed) == 0
+    messageExpression: "'spec.postgres.parameters: ' + variables.misnamed.join(', ') + ': not a parameter name; use letters, digits, _ and .'"
+    message: "spec.postgres.parameters: not a parameter name; use letters, digits, _ and ."
+  - expression: size(variables.mistyped) == 0
+    messageExpression: "'spec.postgres.parameters: ' + variables.mistyped.join(', ') + ': must be a string, a number or a boolean; write a list as one string, with commas'"
+    message: "spec.postgres.parameters: must be a string, a number or a boolean; write a list as one string, with commas"
+  - expression: size(variables.repeated) == 0
+    messageExpression: "'spec.postgres.parameters: ' + variables.repeated.join(', ') + ': given twice, because PostgreSQL ignores letter case; keep one'"
+    message: "spec.postgres.parameters: given twice, because PostgreSQL ignores letter case; keep one"
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: howdah-parameters
+spec:
+  policyName: howdah-parameters
+  validationActions:
+  - Deny

@@ -1,0 +1,35 @@
+# Written by `npm run generate`. Do not edit.
+
+# The Howdah image. Build it with `howdah image build`, and name it here.
+image: howdah:0.1.0
+
+# The default PostgreSQL image, with {major} for the version.
+postgresImage: postgres:{major}
+
+# Operator pods, of which one leads. Failover needs none of them.
+replicas: 1
+
+# Of the operator's container.
+resources:
+  requests:
+    cpu: 50m
+    memory: 128Mi
+  limits:
+    memory: 1Gi
+
+# Of the operator's pod. A cluster names its own in podTemplate.
+imagePullSecrets: []
+
+# Of the operator's pod.
+nodeSelector: {}
+
+# Of the operator's pod. These move it off a dead node early.
+tolerations:
+- key: node.kubernetes.io/not-ready
+  operator: Exists
+  effect: NoExecute
+  tolerationSeconds: 15
+- key: node.kubernetes.io/unreachable
+  operator: Exists
+  effect: NoExecute
+  tolerationSeconds: 15

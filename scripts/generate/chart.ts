@@ -1,0 +1,48 @@
+import manifest from "../../package.json" with { type: "json" };
+import { manifestGroups } from "../../src/cli/install/manifests.ts";
+import { defaultSettings, type Settings } from "../../src/cli/install/operator.ts";
+import { toYaml } from "../../src/cli/yaml.ts";
+
+const NOTICE = "Written by `npm run generate`. Do not edit.";
+
+type ValueName = Exclude<keyof Settings, "namespace">;
+
+const values: Record<ValueName, { type: string; description: string }> = {
+  image: { type: "string", description: "The Howdah image. Build it with `howdah image build`, and name it here." },
+  postgresImage: { type: "string", description: "The default PostgreSQL image, with {major} for the version." },
+  replicas: { type: "integer", description: "Operator pods, of which one leads. Failover needs none of them." },
+  resources: { type: "object", description: "Of the operator's container." },
+  imagePullSecrets: { type: "array", description: "Of the operator's pod. A cluster names its own in podTemplate." },
+  nodeSelector: { type: "object", description: "Of the operator's pod." },
+  tolerations: { type: "array", description: "Of the operator's pod. These move it off a dead node early." },
+};
+const valueNames = Object.keys(values) as ValueName[];
+
+export function chartFiles(): [path: string, text: string][] {
+  const { name, version, description } = manifest;
+  const chart = { apiVersion: "v2", name, description, version, appVersion: version, kubeVersion: ">=1.30.0-0" };
+  const defaults = valueNames.map(
+    (key) => `\n# ${values[key].description}\n${toYaml({ [key]: defaultSettings[key] })}`,
+  );
+  // Helm passes `global` to every subchart.
+  const schema = { type: "object", additionalProperties: false, properties: { ...values, global: { type: "object" } } };
+  return [
+    ["chart/Chart.yaml", `# ${NOTICE}\n${toYaml(chart)}`],
+    ["chart/values.yaml", `# ${NOTICE}\n${defaults.join("")}`],
+    ["chart/values.schema.json", `${JSON.stringify(schema, null, 2)}\n`],
+    ...templates(),
+  ];
+}
+
+/** Builds the manifests with a marker for each setting, and then puts Helm's expression in each marker's place. */
+function templates(): [string, string][] {
+  const markers = Object.fromEntries(Object.keys(defaultSettings).map((key) => [key, `SETTING_${key}`]));
+  return Object.entries(manifestGroups(markers as unknown as Settings)).map(([name, manifests]) => {
+    const text = toYaml(...manifests);
+    if (text.includes("{{")) throw new Error(`Helm would take the "{{" in ${name} for a template. Reword it.`);
+    const template = text.replace(/SETTING_(\w+)/g, (_, key: string) =>
+      key === "namespace" ? "{{ toJson .Release.Namespace }}" : `{{ toJson .Values.${key} }}`,
+    );
+    return [`chart/templates/${name}.yaml`, `# ${NOTICE}\n${template}`];
+  });
+}

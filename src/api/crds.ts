@@ -1,0 +1,120 @@
+import type * as z from "zod";
+import { clusterStatus } from "./cluster-status.ts";
+import { clusterSpec } from "./cluster.ts";
+import { DNS_LABEL_ADVICE, isDnsLabel, MAX_CLUSTER_NAME_LENGTH, rules, type Rule } from "./fields.ts";
+import { GROUP, pgClusters, pgOperations, VERSION, type Kind } from "./kinds.ts";
+import type { Manifest } from "./kubernetes.ts";
+import { toOpenApi, type OpenApiSchema } from "./openapi.ts";
+import { operationSpec, operationStatus } from "./operation.ts";
+
+interface Column {
+  name: string;
+  type: "string" | "integer" | "date";
+  jsonPath: string;
+  /** 1 shows it only with `-o wide`. */
+  priority?: 1;
+}
+
+export interface KindDefinition {
+  kind: Kind<unknown>;
+  shortName: string;
+  description: string;
+  spec: z.ZodType;
+  status: z.ZodType;
+  nameRules: Rule[];
+  columns: Column[];
+  scale?: Record<string, string>;
+}
+
+const condition = (type: string, field: string): string => `.status.conditions[?(@.type=="${type}")].${field}`;
+const age: Column = { name: "Age", type: "date", jsonPath: ".metadata.creationTimestamp" };
+
+export const definitions: KindDefinition[] = [
+  {
+    kind: pgClusters,
+    shortName: "pgc",
+    description:
+      "A highly available PostgreSQL cluster. Deleting it keeps its data, and applying it again adopts that.",
+    spec: clusterSpec,
+    status: clusterStatus,
+    nameRules: [
+      {
+        rule: `size(self.metadata.name) <= ${MAX_CLUSTER_NAME_LENGTH}`,
+        message: `must have at most ${MAX_CLUSTER_NAME_LENGTH} characters, to leave room in the names made from it`,
+      },
+      { rule: isDnsLabel("self.metadata.name"), message: `must be ${DNS_LABEL_ADVICE}, because it names Services` },
+    ],
+    columns: [
+      { name: "Instances", type: "integer", jsonPath: ".spec.instances" },
+      { name: "Ready", type: "integer", jsonPath: ".status.readyInstances" },
+      { name: "Primary", type: "string", jsonPath: ".status.primary" },
+      { name: "Version", type: "integer", jsonPath: ".status.postgresVersion" },
+      { name: "Protected", type: "string", jsonPath: condition("Protected", "status") },
+      { name: "Status", type: "string", jsonPath: condition("Ready", "reason") },
+      age,
+      { name: "Durability", type: "string", jsonPath: ".status.durability", priority: 1 },
+      { name: "Message", type: "string", jsonPath: condition("Ready", "message"), priority: 1 },
+    ],
+    scale: {
+      specReplicasPath: ".spec.instances",
+      statusReplicasPath: ".status.instances",
+      labelSelectorPath: ".status.selector",
+    },
+  },
+  {
+    kind: pgOperations,
+    shortName: "pgop",
+    description: "One thing to do to a PgCluster, once. Deleting it cancels it.",
+    spec: operationSpec,
+    status: operationStatus,
+    nameRules: [],
+    columns: [
+      { name: "Cluster", type: "string", jsonPath: ".spec.cluster" },
+      { name: "Verb", type: "string", jsonPath: ".status.verb" },
+      { name: "Phase", type: "string", jsonPath: ".status.phase" },
+      age,
+      { name: "Message", type: "string", jsonPath: ".status.message" },
+    ],
+  },
+];
+
+export function customResourceDefinition(definition: KindDefinition): Manifest {
+  const { kind, plural } = definition.kind;
+  return {
+    apiVersion: "apiextensions.k8s.io/v1",
+    kind: "CustomResourceDefinition",
+    metadata: { name: `${plural}.${GROUP}` },
+    spec: {
+      group: GROUP,
+      scope: "Namespaced",
+      names: { kind, plural, singular: kind.toLowerCase(), shortNames: [definition.shortName], categories: ["howdah"] },
+      versions: [
+        {
+          name: VERSION,
+          served: true,
+          storage: true,
+          subresources: { status: {}, ...(definition.scale && { scale: definition.scale }) },
+          additionalPrinterColumns: definition.columns,
+          schema: { openAPIV3Schema: rootSchema(definition) },
+        },
+      ],
+    },
+  };
+}
+
+function rootSchema({ description, spec, status, nameRules }: KindDefinition): OpenApiSchema {
+  return {
+    type: "object",
+    description,
+    required: ["spec"],
+    properties: {
+      apiVersion: { type: "string" },
+      kind: { type: "string" },
+      metadata: { type: "object", properties: { name: { type: "string" } } },
+      spec: { description: "What is asked for.", ...toOpenApi(spec) },
+      // A default inside status applies only if status has one too. Without it, a new object looks current to Flux.
+      status: { description: "What the operator observes.", ...toOpenApi(status), default: { observedGeneration: -1 } },
+    },
+    ...(nameRules.length > 0 && rules(...nameRules.map((rule) => ({ ...rule, fieldPath: ".metadata.name" })))),
+  };
+}

@@ -1,0 +1,128 @@
+// Admission rules that neither RBAC nor a CRD can state. The API server checks them itself: there is no webhook.
+import type { V1ValidatingAdmissionPolicySpec } from "@kubernetes/client-node";
+import { GROUP, pgClusters } from "./kinds.ts";
+import type { Manifest } from "./kubernetes.ts";
+import { agentAccountName, labels, writeServiceName } from "./names.ts";
+import { reservedParameters } from "./parameters.ts";
+
+const AGENT_SUFFIX = agentAccountName("");
+const agentCluster = `request.userInfo.username.split(':')[3].replace('${AGENT_SUFFIX}', '')`;
+
+/** Whether two maps are equal, apart from one key. */
+const equalBut = (key: string, left: string, right: string): string =>
+  `${left}.all(k, k == '${key}' || (k in ${right} && ${left}[k] == ${right}[k])) && ` +
+  `${right}.all(k, k == '${key}' || k in ${left})`;
+
+/** RBAC lets an agent patch its write Service. With no more than that, a broken-into pod could claim any address. */
+const agentRouting: V1ValidatingAdmissionPolicySpec = {
+  matchConstraints: {
+    resourceRules: [{ apiGroups: [""], apiVersions: ["v1"], operations: ["UPDATE"], resources: ["services"] }],
+  },
+  matchConditions: [
+    {
+      // Another product's account may have the same ending, so the Service must look like ours too.
+      name: "agent-and-our-service",
+      expression:
+        `request.userInfo.username.matches('^system:serviceaccount:[^:]+:[^:.]+[.]${AGENT_SUFFIX.slice(1)}$') && ` +
+        `(request.name == ${agentCluster} + '${writeServiceName("")}' || ` +
+        `(has(oldObject.metadata.labels) && '${labels.cluster}' in oldObject.metadata.labels))`,
+    },
+  ],
+  variables: [
+    { name: "cluster", expression: agentCluster },
+    { name: "selector", expression: "has(object.spec.selector) ? object.spec.selector : {}" },
+    { name: "oldSelector", expression: "has(oldObject.spec.selector) ? oldObject.spec.selector : {}" },
+  ],
+  validations: [
+    {
+      expression:
+        "request.userInfo.username.split(':')[2] == request.namespace && " +
+        `oldObject.metadata.?labels[?'${labels.cluster}'].orValue('') == variables.cluster`,
+      message: "an agent may change only a Service of its own cluster",
+    },
+    {
+      expression: [
+        equalBut("managedFields", "dyn(object.metadata)", "dyn(oldObject.metadata)"),
+        equalBut("selector", "dyn(object.spec)", "dyn(oldObject.spec)"),
+        equalBut(labels.member, "variables.selector", "variables.oldSelector"),
+      ].join(" && "),
+      message: `an agent may change nothing of a Service but spec.selector["${labels.member}"]`,
+    },
+    {
+      expression: `variables.selector[?'${labels.member}'].orValue('').matches('^' + variables.cluster + '-[0-9]+$')`,
+      message: `an agent may set spec.selector["${labels.member}"] only to a member of its own cluster`,
+    },
+  ].map((validation) => ({ ...validation, reason: "Forbidden" })),
+};
+
+const PARAMETER_NAME = "^[A-Za-z_][A-Za-z0-9_]*([.][A-Za-z_][A-Za-z0-9_]*)*$";
+
+/** Each finds the parameters with one fault, by a test of `name`. */
+const parameterFaults = [
+  {
+    variable: "reserved",
+    test: `name.lowerAscii() in [${reservedParameters.map((name) => `'${name}'`).join(", ")}]`,
+    advice: "reserved, because Howdah sets it itself; remove it (to tune synchronous replication, use spec.durability)",
+  },
+  {
+    variable: "misnamed",
+    test: `!name.matches('${PARAMETER_NAME}')`,
+    advice: "not a parameter name; use letters, digits, _ and .",
+  },
+  {
+    variable: "mistyped",
+    test: "type(variables.parameters[name]) == list || type(variables.parameters[name]) == map",
+    advice: "must be a string, a number or a boolean; write a list as one string, with commas",
+  },
+  {
+    variable: "repeated",
+    test: "variables.parameters.exists(other, other != name && other.lowerAscii() == name.lowerAscii())",
+    advice: "given twice, because PostgreSQL ignores letter case; keep one",
+  },
+];
+
+/** A CRD's own rules cannot see into a map whose values have no single type. */
+const parameters: V1ValidatingAdmissionPolicySpec = {
+  matchConstraints: {
+    resourceRules: [
+      { apiGroups: [GROUP], apiVersions: ["*"], operations: ["CREATE", "UPDATE"], resources: [pgClusters.plural] },
+    ],
+  },
+  variables: [
+    { name: "parameters", expression: "dyn(object).?spec.?postgres.?parameters.orValue({})" },
+    { name: "before", expression: "oldObject == null ? {} : dyn(oldObject).spec.postgres.?parameters.orValue({})" },
+    {
+      // So that a parameter reserved by a later version does not block unrelated edits.
+      name: "changed",
+      expression:
+        "variables.parameters.filter(name, !(name in variables.before) || variables.before[name] != variables.parameters[name])",
+    },
+    ...parameterFaults.map(({ variable, test }) => ({
+      name: variable,
+      expression: `variables.changed.filter(name, ${test})`,
+    })),
+  ],
+  validations: parameterFaults.map(({ variable, advice }) => ({
+    expression: `size(variables.${variable}) == 0`,
+    messageExpression: `'spec.postgres.parameters: ' + variables.${variable}.join(', ') + ': ${advice}'`,
+    message: `spec.postgres.parameters: ${advice}`,
+  })),
+};
+
+function enforced(name: string, spec: V1ValidatingAdmissionPolicySpec): Manifest[] {
+  const apiVersion = "admissionregistration.k8s.io/v1";
+  return [
+    { apiVersion, kind: "ValidatingAdmissionPolicy", metadata: { name }, spec: { failurePolicy: "Fail", ...spec } },
+    {
+      apiVersion,
+      kind: "ValidatingAdmissionPolicyBinding",
+      metadata: { name },
+      spec: { policyName: name, validationActions: ["Deny"] },
+    },
+  ];
+}
+
+export const admissionPolicies: Manifest[] = [
+  ...enforced("howdah-agent-routing", agentRouting),
+  ...enforced("howdah-parameters", parameters),
+];

@@ -1,0 +1,58 @@
+import { InvalidArgumentError, Option, type Command } from "commander";
+import { DEFAULT_POSTGRES_IMAGE, MAJOR_PLACEHOLDER, OPERATOR_NAMESPACE } from "../../api/operator-pod.ts";
+import type { InstallOptions } from "../install/install.ts";
+import { kubeCommand, milliseconds, namespaceOption, withWaitOption } from "../options.ts";
+
+export function installCommand(): Command {
+  const namespace = namespaceOption("the operator's namespace").default(OPERATOR_NAMESPACE);
+  const command = kubeCommand("install", "install or update the operator in the current context", namespace)
+    .option("--image <name>", "the Howdah image (default: the one installed)", imageName)
+    .option(
+      "--postgres-image <name>",
+      `the default PostgreSQL image (default: the one installed, or ${DEFAULT_POSTGRES_IMAGE})`,
+      imageTemplate,
+    )
+    .option("--replicas <count>", "operator pods, of which one leads (default: as installed, or 1)", replicaCount)
+    .addOption(new Option("--print", "print the manifests and apply nothing").conflicts("wait"));
+  return withWaitOption(command, "wait until the operator runs", false)
+    .addOption(new Option("--timeout <duration>", "how long to wait").argParser(milliseconds).default(120_000, "2m"))
+    .action(async (options: InstallOptions & { print?: true }) => {
+      if (options.print) await print(options);
+      else await (await import("../install/install.ts")).install(options);
+    });
+}
+
+async function print({ namespace, image, postgresImage, replicas }: InstallOptions): Promise<void> {
+  const { installManifests } = await import("../install/manifests.ts");
+  const { defaultSettings: defaults } = await import("../install/operator.ts");
+  const { toYaml } = await import("../yaml.ts");
+  if (!image) console.error(`These manifests name the image ${defaults.image}. Give --image to name your own.`);
+  const manifests = installManifests({
+    ...defaults,
+    namespace,
+    image: image ?? defaults.image,
+    postgresImage: postgresImage ?? defaults.postgresImage,
+    replicas: replicas ?? defaults.replicas,
+  });
+  process.stdout.write(toYaml(...manifests));
+}
+
+function imageName(text: string): string {
+  if (/^\w[\w.:/@[\]-]*$/.test(text)) return text;
+  throw new InvalidArgumentError("Give an image name such as registry.example/name:1.0.");
+}
+
+function imageTemplate(text: string): string {
+  if (!text.includes(MAJOR_PLACEHOLDER)) {
+    throw new InvalidArgumentError(
+      `It serves every version, so it needs ${MAJOR_PLACEHOLDER}: ${DEFAULT_POSTGRES_IMAGE}`,
+    );
+  }
+  imageName(text.replaceAll(MAJOR_PLACEHOLDER, "17"));
+  return text;
+}
+
+function replicaCount(text: string): number {
+  if (/^[1-9]$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Give a number from 1 to 9.");
+}

@@ -1,0 +1,39 @@
+// The options that commands share, spelt as kubectl spells them.
+import { Command, InvalidArgumentError, Option } from "commander";
+import { parseDuration } from "../api/duration.ts";
+
+/** A command that talks to Kubernetes. */
+export function kubeCommand(name: string, description: string, namespace = namespaceOption()): Command {
+  return new Command(name)
+    .description(description)
+    .addOption(namespace)
+    .option("--context <name>", "the kubeconfig's context (default: the current one)")
+    .option("--kubeconfig <file>", "the kubeconfig (default: $KUBECONFIG, then ~/.kube/config)");
+}
+
+export function namespaceOption(description = "the namespace (default: the context's)"): Option {
+  // kubectl takes `-n=shop` too.
+  return new Option("-n, --namespace <name>", description).argParser((text) => text.replace(/^=/, ""));
+}
+
+export type OutputFormat = "json" | "yaml";
+
+export function outputOption(): Option {
+  return new Option("-o, --output <format>", "print data instead of text").choices(["json", "yaml"]);
+}
+
+/** Adds `--wait`, `--no-wait` and kubectl's `--wait=false`, none of which may swallow the next argument. */
+export function withWaitOption(command: Command, description: string, byDefault: boolean): Command {
+  const parse = command.parseOptions.bind(command);
+  const spellings: Record<string, string> = { "--wait=true": "--wait", "--wait=false": "--no-wait" };
+  command.parseOptions = (argv) => parse(argv.map((argument) => spellings[argument] ?? argument));
+  return command.option("--wait", description, byDefault).option("--no-wait", "return at once; also --wait=false");
+}
+
+export function milliseconds(text: string): number {
+  try {
+    return parseDuration(text);
+  } catch (error) {
+    throw new InvalidArgumentError((error as Error).message);
+  }
+}

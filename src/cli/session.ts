@@ -1,0 +1,65 @@
+import { pgClusters, type PgCluster } from "../api/kinds.ts";
+import { KubeClient } from "../kube/client.ts";
+import { ApiError, isNotFound } from "../kube/errors.ts";
+import { kubeconfigConnection, type KubeconfigChoice, type KubeconfigConnection } from "../kube/kubeconfig.ts";
+
+export interface ConnectionOptions extends KubeconfigChoice {
+  namespace?: string;
+}
+
+export interface Session {
+  client: KubeClient;
+  namespace: string;
+}
+
+/** Runs `work` against the user's Kubernetes, and words the failures that every command shares. */
+export async function withSession<T>(options: ConnectionOptions, work: (session: Session) => Promise<T>): Promise<T> {
+  const connection = connect(options);
+  const client = new KubeClient(connection, "howdah-cli");
+  try {
+    return await work({ client, namespace: options.namespace ?? connection.namespace });
+  } catch (error) {
+    throw reworded(error, connection.server.origin);
+  } finally {
+    client.close();
+  }
+}
+
+function connect(options: KubeconfigChoice): KubeconfigConnection {
+  try {
+    return kubeconfigConnection(options);
+  } catch (cause) {
+    // A YAML error goes on to quote the file, which holds keys.
+    const [problem] = (cause as Error).message.split("\n");
+    throw new Error(
+      `Cannot choose a Kubernetes cluster: ${problem}. Check --kubeconfig, --context and KUBECONFIG. For the sandbox, put \`howdah sandbox run --\` before the command.`,
+      { cause },
+    );
+  }
+}
+
+function reworded(cause: unknown, server: string): unknown {
+  if (cause instanceof ApiError && cause.status === 401) {
+    return new Error(`${server} does not accept the kubeconfig's credentials. Log in again.`, { cause });
+  }
+  // An unknown path gets a 404 that names no object.
+  if (isNotFound(cause) && /page not found|could not find the requested resource/.test((cause as Error).message)) {
+    return new Error(`Howdah is not installed at ${server}. Run \`howdah install\`.`, { cause });
+  }
+  const { code = "", message = "" } = cause as Partial<NodeJS.ErrnoException>;
+  if (
+    /^E(CONN|HOST|NET|NOTFOUND|AI_|TIMEDOUT|PROTO)|CERT|UNABLE_TO_VERIFY/.test(code) ||
+    /got no answer/.test(message)
+  ) {
+    return new Error(`Cannot reach Kubernetes at ${server}: ${message || code}. Check the context.`, { cause });
+  }
+  return cause;
+}
+
+export async function requireCluster({ client, namespace }: Session, name: string): Promise<PgCluster> {
+  const cluster = await client.get(pgClusters, { namespace, name });
+  if (cluster) return cluster;
+  const others = (await client.list(pgClusters, { namespace })).items.map(({ metadata }) => metadata.name);
+  const hint = others.length > 0 ? `It has ${others.slice(0, 10).join(", ")}.` : "See `howdah list --all-namespaces`.";
+  throw new Error(`There is no PgCluster ${name} in the namespace ${namespace}. ${hint}`);
+}

@@ -1,0 +1,7 @@
+import { stringify } from "yaml";
+
+/** Kubernetes reads YAML 1.1, in which a bare `on` or `y` is a boolean. */
+export function toYaml(...documents: unknown[]): string {
+  const options = { compat: "yaml-1.1", aliasDuplicateObjects: false, indentSeq: false, lineWidth: 0 } as const;
+  return documents.map((document) => stringify(document, options)).join("---\n");
+}
