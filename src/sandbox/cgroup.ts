@@ -38,6 +38,12 @@ export class Cgroup {
     return lines(this.#read("cgroup.procs")).map(Number);
   }
 
+  /** The processes of this cgroup and of all below it. */
+  get allPids(): number[] {
+    const children = entriesOf(this.path).filter((entry) => entry.isDirectory());
+    return [...this.pids, ...children.flatMap(({ name }) => this.child(name).allPids)];
+  }
+
   pidOf(program: string): number | undefined {
     return this.pids.find((pid) => contentOf(`/proc/${pid}/comm`).trim() === program);
   }

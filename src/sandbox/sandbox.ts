@@ -15,6 +15,7 @@ import { DEFAULT_NAME, Layout, MAX_NODES, NAME_VARIABLE, NODE_NUMBERS, STATE_ROO
 import { mountsOf } from "./mounts.ts";
 import { Node } from "./node.ts";
 import { missingPrerequisite } from "./prerequisites.ts";
+import { podProcessesAmong, type PodProcess } from "./processes.ts";
 import { inside, spawnInside } from "./run.ts";
 import { fetchTools } from "./tools.ts";
 import { together } from "./wait.ts";
@@ -119,6 +120,11 @@ export class Sandbox {
   /** Runs a command that must succeed in a node's namespaces, even a frozen node's, and returns its output. */
   async onNode(node: string, argv: Argv, options?: ExecOptions): Promise<string> {
     return this.#node(node).exec(argv, options);
+  }
+
+  /** The processes of all pods on a node, even a frozen one. A node that is off has none. */
+  podProcesses(node: string): PodProcess[] {
+    return podProcessesAmong(this.#node(node).cgroup.allPids);
   }
 
   /** Causes or ends a fault. Doing so twice is the same as once. */

@@ -1,6 +1,6 @@
 import { Argument, Command, Option } from "commander";
 import { DEFAULT_NAME, NAME_VARIABLE } from "../../sandbox/layout.ts";
-import { attend } from "../../sandbox/run.ts";
+import { runInside } from "../../sandbox/session.ts";
 import { FAULTS, Sandbox, type Fault, type UpOptions } from "../../sandbox/sandbox.ts";
 
 interface Named {
@@ -26,7 +26,7 @@ export function sandboxCommand(): Command {
     .usage("[options] -- <command...>")
     .argument("<command...>", "the program and its arguments")
     .action(async (command: string[], { name }: Named) => {
-      process.exitCode = await attend(new Sandbox(name).spawn(command, { stdio: "inherit" }));
+      process.exitCode = await runInside(new Sandbox(name), command);
     });
 
   verb("fault", "cause or end a fault")

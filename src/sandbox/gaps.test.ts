@@ -1,0 +1,17 @@
+import { expect, test } from "vitest";
+import { gapsBetween, pauseBeforeDialing } from "./gaps.ts";
+
+test("gaps come longest first", () => {
+  expect(gapsBetween([100, 110, 500, 510, 2000], 0, 50)).toEqual([
+    { from: 510, ms: 1490 },
+    { from: 110, ms: 390 },
+  ]);
+});
+
+test("a gap that began before the window counts in full, and one that ended before it does not count", () => {
+  expect(gapsBetween([0, 900, 1000, 1400], 1200, 0)).toEqual([{ from: 1000, ms: 400 }]);
+});
+
+test.each([60, 400, 4000, 30_000, 600_000])("a gap of %i ms is overstated by at most 25 ms or 1%%", (quietMs) => {
+  expect(pauseBeforeDialing(quietMs)).toBeLessThanOrEqual(Math.max(25, quietMs / 100));
+});

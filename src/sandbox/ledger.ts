@@ -1,0 +1,194 @@
+// Clients that write without pause and remember every acknowledgement, to tell what a fault cost.
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import pg from "pg";
+import { gapsBetween, pauseBeforeDialing, type Gap } from "./gaps.ts";
+import { waitFor } from "./wait.ts";
+
+const LONG_LIVED_SESSIONS = 2;
+const WRITE_PAUSE_MS = 10;
+const TICK_MS = 5;
+const CONNECT_TIMEOUT_MS = 2000;
+/** A session whose commit waits this long is replaced, but kept open: a late acknowledgement counts like any other. */
+const STUCK_AFTER_MS = 250;
+const ABANDON_AFTER_MS = 60_000;
+/** A commit that waits for a standby holds its backend even after the client has left. */
+const MOST_WAITING_PER_SERVER = 8;
+
+interface Session {
+  client: pg.Client;
+  /** Tells one run of one postmaster from any other. */
+  server?: string;
+  longLived?: boolean;
+  waitingSince?: number;
+}
+
+/**
+ * Inserts unique ids on long-lived and on fresh connections. While nothing is acknowledged, new connections overlap,
+ * so that a gap is the server's outage and not a client's timeout. Times are those of `performance.now()`.
+ */
+export class Ledger {
+  readonly #target: pg.ClientConfig;
+  readonly #sessions = new Set<Session>();
+  readonly #ids: string[] = [];
+  readonly #times: number[] = [];
+  /** When the newest of the acknowledged commits was sent. */
+  #newestSent = 0;
+  #stoppedAt: number | undefined;
+  #lastError = "none";
+
+  private constructor(target: pg.ClientConfig) {
+    this.#target = target;
+  }
+
+  /** Starts writing, and returns with the first acknowledgement. It writes until `stop`. */
+  static async open(target: pg.ClientConfig): Promise<Ledger> {
+    const ledger = new Ledger(target);
+    await ledger.#insist(target, "create table if not exists ledger (id uuid primary key)");
+    void ledger.#keepDialing();
+    await ledger.resumes().catch((error: unknown) => {
+      ledger.stop();
+      throw error;
+    });
+    return ledger;
+  }
+
+  get acknowledged(): number {
+    return this.#ids.length;
+  }
+
+  /** Waits until a commit that was sent after this call is acknowledged. */
+  async resumes(seconds = 60): Promise<void> {
+    const asked = performance.now();
+    const explain = (): string => `The ledger's last error: ${this.#lastError}.`;
+    await waitFor("a commit to be acknowledged", () => this.#newestSent > asked, { seconds, explain });
+  }
+
+  /** Waits until this many more commits are acknowledged. */
+  async advances(commits: number, seconds = 60): Promise<void> {
+    const goal = this.acknowledged + commits;
+    await waitFor(`${commits} more commits`, () => this.acknowledged >= goal, { seconds });
+  }
+
+  /** The stretches with no acknowledgement that ended after `since`, or still last, longest first. */
+  gaps({ since = 0, longerThanMs = 0 } = {}): Gap[] {
+    return gapsBetween([...this.#times, this.#stoppedAt ?? performance.now()], since, longerThanMs);
+  }
+
+  longestGapMs(since = 0): number {
+    return Math.round(this.gaps({ since })[0]?.ms ?? 0);
+  }
+
+  /** The acknowledged ids that the database does not have. `host` asks one member instead of the write Service. */
+  async missing(host = this.#target.host): Promise<string[]> {
+    const ids = [...this.#ids];
+    const rows = await this.#insist<{ id: string }>({ ...this.#target, host }, "select id from ledger");
+    const present = new Set(rows.map(({ id }) => id));
+    return ids.filter((id) => !present.has(id));
+  }
+
+  stop(): void {
+    this.#stoppedAt ??= performance.now();
+    for (const { client } of this.#sessions) hangUp(client);
+  }
+
+  async #keepDialing(): Promise<void> {
+    let dialed = -Infinity;
+    const opened = performance.now();
+    while (this.#stoppedAt === undefined) {
+      const now = performance.now();
+      if (now - dialed >= pauseBeforeDialing(now - (this.#times.at(-1) ?? opened))) {
+        dialed = now;
+        void this.#runSession();
+      }
+      await sleep(TICK_MS);
+    }
+  }
+
+  /** Every connection commits once. It stays on as a long-lived session if there are too few of those. */
+  async #runSession(): Promise<void> {
+    const session: Session = { client: newClient(this.#target) };
+    this.#sessions.add(session);
+    try {
+      await session.client.connect();
+      session.server = await identify(session.client);
+      if (this.#waitingOn(session.server) >= MOST_WAITING_PER_SERVER) return;
+      do {
+        await this.#commit(session);
+        session.longLived = this.#writersBeside(session) < LONG_LIVED_SESSIONS;
+        if (session.longLived) await sleep(WRITE_PAUSE_MS);
+      } while (session.longLived && this.#stoppedAt === undefined);
+    } catch (error) {
+      this.#lastError = (error as Error).message;
+    } finally {
+      this.#sessions.delete(session);
+      hangUp(session.client);
+    }
+  }
+
+  async #commit(session: Session): Promise<void> {
+    const id = randomUUID();
+    const sent = (session.waitingSince = performance.now());
+    // When the wait for a standby is cancelled, Postgres reports success with a warning, and promises nothing.
+    let warned = false;
+    session.client.removeAllListeners("notice").on("notice", () => (warned = true));
+    await session.client.query("insert into ledger values ($1)", [id]);
+    session.waitingSince = undefined;
+    if (warned) throw new Error("a commit came back with a warning");
+    if (this.#stoppedAt !== undefined) return;
+
+    this.#ids.push(id);
+    this.#times.push(performance.now());
+    this.#newestSent = Math.max(this.#newestSent, sent);
+  }
+
+  #waitingOn(server: string | undefined): number {
+    return [...this.#sessions].filter((other) => other.server === server && other.waitingSince !== undefined).length;
+  }
+
+  #writersBeside(session: Session): number {
+    const now = performance.now();
+    const writes = ({ longLived = false, waitingSince = now }: Session): boolean =>
+      longLived && now - waitingSince < STUCK_AFTER_MS;
+    return [...this.#sessions].filter((other) => other !== session && writes(other)).length;
+  }
+
+  /** Runs a statement on a connection of its own, as often as it takes. */
+  #insist<Row extends pg.QueryResultRow>(target: pg.ClientConfig, sql: string): Promise<Row[]> {
+    let failure = "";
+    const attempt = async (): Promise<Row[] | undefined> => {
+      const client = newClient({ ...target, query_timeout: 15_000 });
+      try {
+        await client.connect();
+        return (await client.query<Row>(sql)).rows;
+      } catch (error) {
+        failure = (error as Error).message;
+        return undefined;
+      } finally {
+        hangUp(client);
+      }
+    };
+    return waitFor(`${target.host} to run "${sql}"`, attempt, {
+      seconds: 60,
+      explain: () => `Last error: ${failure}.`,
+    });
+  }
+}
+
+function newClient(target: pg.ClientConfig): pg.Client {
+  const limits = { connectionTimeoutMillis: CONNECT_TIMEOUT_MS, query_timeout: ABANDON_AFTER_MS };
+  const client = new pg.Client({ application_name: "ledger", ...limits, ...target });
+  // The next query on a broken connection fails too, and is handled there.
+  return client.on("error", () => undefined);
+}
+
+async function identify(client: pg.Client): Promise<string | undefined> {
+  const sql = "select concat(inet_server_addr(), ' ', pg_postmaster_start_time()) as server";
+  return (await client.query<{ server: string }>(sql)).rows[0]?.server;
+}
+
+/** Says goodbye without waiting for an answer, which a dead node would never give. */
+function hangUp(client: pg.Client): void {
+  client.end().catch(() => undefined);
+  setImmediate(() => client.connection.stream.destroy());
+}

@@ -1,0 +1,194 @@
+import { pgClusters, pgOperations, trueCondition, type PgOperation } from "../../../src/api/kinds.ts";
+import type { ClusterConditionType, ClusterStatus } from "../../../src/api/cluster-status.ts";
+import type { ClusterSpec } from "../../../src/api/cluster.ts";
+import { labels, reportsName } from "../../../src/api/names.ts";
+import type { OperationSpec } from "../../../src/api/operation.ts";
+import type { MergePatch } from "../../../src/kube/client.ts";
+import { claims, configMaps, events, pods, type Pod } from "../../../src/kube/resources.ts";
+import { SandboxCluster } from "../../../src/sandbox/cluster.ts";
+import { waitFor } from "../../../src/sandbox/wait.ts";
+import { decode } from "../../../src/wire/codec.ts";
+import { memberReport, type MemberReport } from "../../../src/wire/report.ts";
+import { kubectl } from "./commands.ts";
+import { MemberWatch, type Program, type RestartKind } from "./member-watch.ts";
+import type { ScenarioSandbox } from "./sandbox.ts";
+
+type Operation = Omit<OperationSpec, "cluster">;
+
+/** A PgCluster under test. A fault that is caused through it excuses the restart that it must lead to. */
+export class Cluster extends SandboxCluster {
+  readonly watch: MemberWatch;
+  readonly #sandbox: ScenarioSandbox;
+  #operations = 0;
+
+  constructor(sandbox: ScenarioSandbox, namespace: string, name: string) {
+    super(sandbox.kube, namespace, name);
+    this.#sandbox = sandbox;
+    this.watch = new MemberWatch(sandbox, this.#selection);
+  }
+
+  get #selection() {
+    return { namespace: this.namespace, labelSelector: `${labels.cluster}=${this.name},${labels.member}` };
+  }
+
+  /** A merge patch of the spec: null removes a field. */
+  patch(spec: MergePatch<ClusterSpec>) {
+    return this.kube.patch(pgClusters, this.ref(), { spec });
+  }
+
+  /** Deletes the PgCluster, and waits until its pods are gone. */
+  async delete() {
+    this.mayRestart("pod");
+    await this.kube.delete(pgClusters, this.ref());
+    await waitFor(`the pods of ${this.name} to go`, async () => (await this.pods()).length === 0, { seconds: 90 });
+  }
+
+  async status() {
+    return (await this.object()).status;
+  }
+
+  async condition(type: ClusterConditionType) {
+    return (await this.status())?.conditions?.find((condition) => condition.type === type);
+  }
+
+  /** Waits until a condition is true, or false, and returns it. */
+  async becomes(type: ClusterConditionType, value = true, seconds?: number) {
+    const find = (status?: ClusterStatus) =>
+      status?.conditions?.find((condition) => condition.type === type && (condition.status === "True") === value);
+    return find(await this.until(`${type} to be ${value}`, ({ status }) => find(status), seconds))!;
+  }
+
+  /** Just after a fault, the status may not know of it yet. So Postgres must agree that every standby streams. */
+  override async ready(seconds = 120) {
+    let streaming = "";
+    const confirmed = async () => {
+      const status = await super.ready(seconds);
+      const running = await this.runningMembers();
+      if (!status.primary || running.length === 0) return status;
+      const sql = "select count(*) from pg_stat_replication where state = 'streaming' having not pg_is_in_recovery()";
+      streaming = await this.sql(sql, { member: status.primary }).catch((error: Error) => error.message);
+      return streaming !== "" && Number(streaming) >= running.length - 1 && status;
+    };
+    const explain = () => `Asked how many standbys stream, the primary said: ${streaming}`;
+    return waitFor(`Postgres to bear out that ${this.name} is Ready`, confirmed, { seconds, explain });
+  }
+
+  async pods(): Promise<Pod[]> {
+    return (await this.kube.list(pods, this.#selection)).items;
+  }
+
+  pod(member: string): Promise<Pod> {
+    return waitFor(`the pod ${member}`, () => this.kube.get(pods, this.ref(member)));
+  }
+
+  async claims() {
+    const labelSelector = `${labels.cluster}=${this.name}`;
+    return (await this.kube.list(claims, { namespace: this.namespace, labelSelector })).items;
+  }
+
+  /** The names of the members that have a pod. */
+  async members() {
+    return (await this.pods()).map(({ metadata }) => metadata.name);
+  }
+
+  /** The members in which Postgres is meant to run. */
+  async runningMembers() {
+    const { spec, status } = await this.object();
+    const members = spec.hibernate ? [] : (status?.members ?? []);
+    return members.map(({ name }) => name).filter((name) => !spec.fenced?.includes(name));
+  }
+
+  async standbys() {
+    const primary = await this.primary();
+    return (await this.members()).filter((member) => member !== primary);
+  }
+
+  async reports(): Promise<Record<string, MemberReport | undefined>> {
+    const data = (await this.kube.get(configMaps, this.ref(reportsName(this.name))))?.data ?? {};
+    const read = (text: string) => {
+      const decoded = decode(memberReport, text);
+      return decoded.ok ? decoded.value : undefined;
+    };
+    return Object.fromEntries(Object.entries(data).map(([member, text]) => [member, read(text)]));
+  }
+
+  /** The events of the PgCluster itself. */
+  async events() {
+    const fieldSelector = `involvedObject.kind=PgCluster,involvedObject.name=${this.name}`;
+    return (await this.kube.list(events, { namespace: this.namespace, fieldSelector })).items;
+  }
+
+  /** Runs a command that must succeed in a member's `postgres` container. */
+  exec(member: string, argv: string[], input?: string) {
+    const stdin = input === undefined ? [] : ["--stdin"];
+    return kubectl(["exec", "-n", this.namespace, member, "-c", "postgres", ...stdin, "--", ...argv], input);
+  }
+
+  /** Runs SQL as the superuser, by default on the primary. Rows come as lines, with `|` between columns. */
+  async sql(sql: string, { member, database = "postgres" }: { member?: string; database?: string } = {}) {
+    const psql = ["psql", "-U", "postgres", "-d", database, "-XqAt", "-v", "ON_ERROR_STOP=1", "-c", sql];
+    return this.exec(member ?? (await this.primary()), psql);
+  }
+
+  /** Signals a member's postmaster or agent at once, with no need for the API server. */
+  async signal(member: string, program: Program, signal: NodeJS.Signals = "SIGKILL") {
+    const pid = await waitFor(`the ${program} of ${member}`, () => this.watch.pidOf(member, program));
+    this.mayRestart(program, member);
+    this.#sandbox.signal(pid, signal);
+  }
+
+  async deletePod(member: string, gracePeriodSeconds?: number) {
+    this.mayRestart("pod", member);
+    await this.kube.delete(pods, this.ref(member), { gracePeriodSeconds });
+  }
+
+  /** Blocks every write to a member's data volume, and returns the way to end that. */
+  async freezeVolume(member: string) {
+    const claim = await this.kube.get(claims, this.ref(member));
+    this.mayRestart("postmaster", member);
+    return this.#sandbox.freezeVolume(await this.nodeOf(member), claim?.spec?.volumeName ?? "");
+  }
+
+  /** Creates a PgOperation, and returns its name. */
+  async startOperation(operation: Operation) {
+    const name = `${this.name}-operation-${++this.#operations}`;
+    await this.kube.create(pgOperations, { metadata: this.ref(name), spec: { cluster: this.name, ...operation } });
+    return name;
+  }
+
+  /** Waits for an operation to end, well or badly. */
+  operationEnds(name: string, seconds = 180): Promise<PgOperation> {
+    let operation: PgOperation | undefined;
+    const ended = async () => {
+      operation = await this.kube.get(pgOperations, this.ref(name));
+      return operation && (trueCondition(operation, "Complete") ?? trueCondition(operation, "Failed")) && operation;
+    };
+    return waitFor(`${name} to end`, ended, {
+      seconds,
+      explain: () => `Its status: ${JSON.stringify(operation?.status)}`,
+    });
+  }
+
+  /** Runs an operation that must complete. */
+  async operate(operation: Operation, seconds?: number) {
+    const ended = await this.operationEnds(await this.startOperation(operation), seconds);
+    const failure = trueCondition(ended, "Failed");
+    if (failure) throw new Error(`${ended.metadata.name} failed: ${failure.message}`);
+    return ended;
+  }
+
+  async switchover(to?: string) {
+    this.mayRestart("postmaster", await this.primary());
+    return this.operate({ switchover: { to } });
+  }
+
+  /** How often each member's pod, container, postmaster and agent have restarted since the scenario began. */
+  restarts() {
+    return this.watch.restarts();
+  }
+
+  /** Says that these members, or all if none is named, have a reason to restart. A pod's covers all within it. */
+  mayRestart(kind: RestartKind, ...members: string[]) {
+    this.watch.excuse(kind, members);
+  }
+}
