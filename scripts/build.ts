@@ -1,19 +1,30 @@
 // Bundles each program into dist/. What ships in the image is self-contained; the CLI keeps its dependencies.
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync, rmSync } from "node:fs";
 import { build, type BuildOptions } from "esbuild";
 
+const CHUNKS = "dist/chunks";
+
 const shared: BuildOptions = { bundle: true, platform: "node", outdir: "dist", logLevel: "warning" };
+const local: BuildOptions = { ...shared, format: "esm", target: "node20", packages: "external" };
 const present = (entries: Record<string, string>): Record<string, string> =>
   Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(path)));
 
+/** In one file, every command would pay for the imports of those that are loaded lazily. */
+async function buildCli(): Promise<void> {
+  const splitting = { splitting: true, chunkNames: "chunks/[name]-[hash]" };
+  const { metafile } = await build({
+    ...local,
+    ...splitting,
+    entryPoints: { howdah: "src/cli/main.ts" },
+    metafile: true,
+  });
+  const stale = readdirSync(CHUNKS).filter((name) => !metafile.outputs[`${CHUNKS}/${name}`]);
+  for (const name of stale) rmSync(`${CHUNKS}/${name}`, { force: true });
+}
+
 await Promise.all([
-  build({
-    ...shared,
-    entryPoints: present({ howdah: "src/cli/main.ts", "sandbox-provisioner": "src/sandbox/provisioner/main.ts" }),
-    format: "esm",
-    target: "node20",
-    packages: "external",
-  }),
+  buildCli(),
+  build({ ...local, entryPoints: { "sandbox-provisioner": "src/sandbox/provisioner/main.ts" } }),
   build({
     ...shared,
     entryPoints: present({ agent: "src/agent/main.ts", operator: "src/operator/main.ts" }),

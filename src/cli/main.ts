@@ -2,6 +2,7 @@
 import { basename } from "node:path";
 import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
+import { demoCommand } from "./commands/demo.ts";
 import { imageCommand } from "./commands/image.ts";
 import { installCommand } from "./commands/install.ts";
 import { sandboxCommand } from "./commands/sandbox.ts";
@@ -14,6 +15,7 @@ const program = new Command(isKubectlPlugin ? "kubectl howdah" : "howdah")
   .enablePositionalOptions();
 
 program.addCommand(installCommand());
+program.addCommand(demoCommand());
 program.addCommand(imageCommand());
 program.addCommand(sandboxCommand());
 

@@ -1,0 +1,21 @@
+import type pg from "pg";
+import type { Pod } from "../src/kube/resources.ts";
+import type { Stage } from "../test/scenarios/support/trial.ts";
+
+/** A way to run three PostgreSQL instances behind a Service. */
+export interface Contender {
+  name: string;
+  /** How often it looks at the world. Faults are spread evenly over one such period. */
+  periodMs: number;
+  /** Whether it remembers a lost node and reacts more slowly to the next, so that each loss needs a new cluster. */
+  remembersNodeLoss: boolean;
+  start(stage: Stage): Promise<Subject>;
+}
+
+/** A running cluster. */
+export interface Subject {
+  connection: pg.ClientConfig;
+  /** Waits until both standbys stream and commits are synchronous, and returns the primary's pod. */
+  whole(): Promise<Pod>;
+  switchover(): Promise<unknown>;
+}

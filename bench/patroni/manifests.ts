@@ -1,0 +1,105 @@
+// Patroni with Kubernetes as its store: https://patroni.readthedocs.io/en/latest/kubernetes.html
+// The leader writes its address into the Endpoints of a Service with no selector, which is Patroni's fastest routing.
+
+export const SCOPE = "patroni";
+export const LABELS = { application: "patroni", "cluster-name": SCOPE };
+export const API_PORT = 8008;
+
+/** Patroni's dynamic configuration. */
+export type Settings = Record<string, number>;
+
+function configuration(settings: Settings, password: string) {
+  return {
+    scope: SCOPE,
+    restapi: { listen: `0.0.0.0:${API_PORT}` },
+    kubernetes: {
+      labels: { application: LABELS.application },
+      use_endpoints: true,
+      ports: [{ name: "postgres", port: 5432 }],
+    },
+    bootstrap: {
+      dcs: { ...settings, synchronous_mode: true, postgresql: { use_pg_rewind: true, use_slots: true } },
+      initdb: ["data-checksums", { encoding: "UTF8" }, { locale: "C.UTF-8" }],
+    },
+    postgresql: {
+      listen: "0.0.0.0:5432",
+      data_dir: "/data/pgdata",
+      pgpass: "/tmp/pgpass",
+      use_unix_socket: true,
+      parameters: { unix_socket_directories: "/tmp" },
+      pg_hba: ["local all all trust", "host all all all scram-sha-256", "host replication all all scram-sha-256"],
+      authentication: {
+        superuser: { username: "postgres", password },
+        replication: { username: "replicator", password },
+      },
+    },
+  };
+}
+
+function podSpec(image: string) {
+  const field = (name: string, fieldPath: string) => ({ name, valueFrom: { fieldRef: { fieldPath } } });
+  const container = {
+    name: "postgres",
+    image,
+    command: ["patroni", "/etc/patroni/patroni.yml"],
+    env: [
+      field("PATRONI_NAME", "metadata.name"),
+      field("PATRONI_KUBERNETES_NAMESPACE", "metadata.namespace"),
+      field("PATRONI_KUBERNETES_POD_IP", "status.podIP"),
+      { name: "PATRONI_POSTGRESQL_CONNECT_ADDRESS", value: "$(PATRONI_KUBERNETES_POD_IP):5432" },
+      { name: "PATRONI_RESTAPI_CONNECT_ADDRESS", value: `$(PATRONI_KUBERNETES_POD_IP):${API_PORT}` },
+    ],
+    volumeMounts: [
+      { name: "data", mountPath: "/data" },
+      { name: "configuration", mountPath: "/etc/patroni" },
+    ],
+    securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ["ALL"] } },
+  };
+  const apart = { labelSelector: { matchLabels: LABELS }, topologyKey: "kubernetes.io/hostname" };
+  return {
+    serviceAccountName: SCOPE,
+    enableServiceLinks: false,
+    containers: [container],
+    volumes: [{ name: "configuration", secret: { secretName: SCOPE } }],
+    affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [apart] } },
+    securityContext: {
+      runAsNonRoot: true,
+      runAsUser: 999,
+      runAsGroup: 999,
+      fsGroup: 999,
+      fsGroupChangePolicy: "OnRootMismatch",
+      seccompProfile: { type: "RuntimeDefault" },
+    },
+  };
+}
+
+export function patroniManifests(image: string, settings: Settings, password: string): object[] {
+  const object = (apiVersion: string, kind: string, rest: object) => ({
+    apiVersion,
+    kind,
+    metadata: { name: SCOPE, labels: LABELS },
+    ...rest,
+  });
+  const rbac = "rbac.authorization.k8s.io";
+  const verbs = ["get", "list", "watch", "create", "patch", "update"];
+  const claim = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
+  return [
+    object("v1", "ServiceAccount", {}),
+    object(`${rbac}/v1`, "Role", { rules: [{ apiGroups: [""], resources: ["endpoints", "pods", "services"], verbs }] }),
+    object(`${rbac}/v1`, "RoleBinding", {
+      roleRef: { apiGroup: rbac, kind: "Role", name: SCOPE },
+      subjects: [{ kind: "ServiceAccount", name: SCOPE }],
+    }),
+    object("v1", "Secret", { stringData: { "patroni.yml": JSON.stringify(configuration(settings, password)) } }),
+    object("v1", "Service", { spec: { ports: [{ name: "postgres", port: 5432 }] } }),
+    object("apps/v1", "StatefulSet", {
+      spec: {
+        replicas: 3,
+        podManagementPolicy: "Parallel",
+        selector: { matchLabels: LABELS },
+        template: { metadata: { labels: LABELS }, spec: podSpec(image) },
+        volumeClaimTemplates: [{ metadata: { name: "data" }, spec: claim }],
+      },
+    }),
+  ];
+}
