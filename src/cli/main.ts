@@ -4,7 +4,10 @@ import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { demoCommand } from "./commands/demo.ts";
 import { imageCommand } from "./commands/image.ts";
+import { listCommand, statusCommand } from "./commands/inspect.ts";
 import { installCommand } from "./commands/install.ts";
+import { operationCommands } from "./commands/operate.ts";
+import { psqlCommand } from "./commands/psql.ts";
 import { sandboxCommand } from "./commands/sandbox.ts";
 
 const isKubectlPlugin = basename(process.argv[1] ?? "") === "kubectl-howdah";
@@ -15,6 +18,10 @@ const program = new Command(isKubectlPlugin ? "kubectl howdah" : "howdah")
   .enablePositionalOptions();
 
 program.addCommand(installCommand());
+program.addCommand(listCommand());
+program.addCommand(statusCommand());
+program.addCommand(psqlCommand());
+for (const command of operationCommands()) program.addCommand(command);
 program.addCommand(demoCommand());
 program.addCommand(imageCommand());
 program.addCommand(sandboxCommand());

@@ -37,3 +37,15 @@ export function milliseconds(text: string): number {
     throw new InvalidArgumentError((error as Error).message);
   }
 }
+
+/** A command about one cluster. */
+export function clusterCommand(name: string, description: string): Command {
+  return kubeCommand(name, description).argument("<name>", "the PgCluster", objectName);
+}
+
+export function objectName(text: string): string {
+  // What `kubectl get -o name` prints will do.
+  const name = text.replace(/^pg[a-z.]*\//, "");
+  if (/^[a-z0-9][a-z0-9.-]*$/.test(name)) return name;
+  throw new InvalidArgumentError("A name has lower-case letters, digits and '-'.");
+}

@@ -63,3 +63,11 @@ export async function requireCluster({ client, namespace }: Session, name: strin
   const hint = others.length > 0 ? `It has ${others.slice(0, 10).join(", ")}.` : "See `howdah list --all-namespaces`.";
   throw new Error(`There is no PgCluster ${name} in the namespace ${namespace}. ${hint}`);
 }
+
+export function requireMember({ metadata, status }: PgCluster, member: string): void {
+  const members = (status?.members ?? []).map(({ name }) => name);
+  if (members.includes(member)) return;
+  const hint =
+    members.length > 0 ? `Its members are ${members.join(", ")}.` : `See \`howdah status ${metadata.name}\`.`;
+  throw new Error(`${metadata.name} has no member ${member}. ${hint}`);
+}

@@ -1,0 +1,19 @@
+import type { KubeObject } from "../kube/resources.ts";
+import type { OutputFormat } from "./options.ts";
+import { toYaml } from "./yaml.ts";
+
+export interface OutputOptions {
+  output?: OutputFormat;
+}
+
+/** Prints `data` if a format was asked for, and otherwise `text`. */
+export function print({ output }: OutputOptions, data: unknown, text: string): void {
+  if (output === "yaml") process.stdout.write(toYaml(data));
+  else if (output === "json") console.log(JSON.stringify(data, null, 2));
+  else if (text) console.log(text);
+}
+
+export function withoutManagedFields<T extends KubeObject>(object: T): T {
+  const { managedFields, ...metadata } = object.metadata;
+  return { ...object, metadata };
+}
