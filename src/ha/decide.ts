@@ -3,15 +3,15 @@ import { step, store, waitFor, type Decision } from "./decision.ts";
 import { decideInElection } from "./election.ts";
 import { reasonToFence } from "./fencing.ts";
 import { handOver } from "./handover.ts";
-import { killIfHung, leave, restartIfOrdered } from "./lifecycle.ts";
+import { killIfHung, leave, restartIfOrdered, stayFenced } from "./lifecycle.ts";
 import { decideWithoutRecord, isRecordLost, rebuildRecord } from "./lost-record.ts";
 import { apiServer, readTheLog } from "./outlooks.ts";
 import { decideAsPrimary } from "./primary.ts";
 import { canWrite, recordIn, succeeds } from "./record.ts";
 import { decideAsStandby } from "./standby.ts";
-import { NONE } from "./sync-set.ts";
+import { unsatisfiable } from "./sync-set.ts";
 import { backoff } from "./timing.ts";
-import type { View } from "./view.ts";
+import type { Postgres, View } from "./view.ts";
 
 /** What this member does next, and why. */
 export function decide(view: View): Decision {
@@ -22,6 +22,7 @@ export function decide(view: View): Decision {
     adoptRecord(view) ??
     killIfHung(view) ??
     (view.leavingSince === undefined ? undefined : leave(view, view.leavingSince)) ??
+    stayFenced(view) ??
     restartIfOrdered(view) ??
     playRole(view);
   return backOff(view, decision);
@@ -37,13 +38,21 @@ function adoptRecord(view: View): Decision | undefined {
   const leads = recordedPrimary(record) === view.self;
   const sameTerm = known?.epoch === record.epoch && recordedPrimary(known) === recordedPrimary(record);
   if (sameTerm) return store({ record }, reason);
+
+  // Whatever its Postgres looks like, a promotion may be under way.
+  const deposed = known !== undefined && recordedPrimary(known) === view.self && !leads;
+  if (deposed && !hasWrittenItsLast(view.postgres)) return step({ kind: "kill" }, `epoch ${record.epoch} has begun`);
   if (view.task) return step({ kind: "cancelTask" }, `epoch ${record.epoch} has begun`);
 
   // Only its own claim can name a member primary after `known`, and a forced claim ends its probation.
   const claimed = leads && known !== undefined && !view.stored.repair;
   const probation = claimed ? undefined : view.stored.probation;
-  return store({ record, upstream: undefined, sync: leads ? record.sync : NONE, probation }, reason);
+  const sync = leads ? record.sync : unsatisfiable(view.self);
+  return store({ record, upstream: undefined, sync, probation }, reason);
 }
+
+const hasWrittenItsLast = (postgres: Postgres): boolean =>
+  postgres.state === "stopped" || (postgres.state === "stopping" && postgres.end !== undefined);
 
 function playRole(view: View): Decision {
   const { record } = view.stored;

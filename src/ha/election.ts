@@ -4,7 +4,7 @@ import type { Position } from "../wire/position.ts";
 import type { ClusterRecord } from "../wire/record.ts";
 import { step, waitFor, write, type Decision } from "./decision.ts";
 import { reaches } from "./lineage.ts";
-import { canVote, finalPosition, isAvailable, listed, others } from "./members.ts";
+import { canVote, finalPosition, isAvailable, isFenced, listed, others } from "./members.ts";
 import { bringBack, readTheLog } from "./outlooks.ts";
 import { awaited, candidates, proofFor, type Election } from "./proof.ts";
 import { lastPrimary, takeLead } from "./record.ts";
@@ -24,7 +24,7 @@ export function ownBallot(view: View): Ballot | undefined {
   return {
     round: lead.round,
     position: canVote(view) ? position : undefined,
-    stands: belongs && view.leavingSince === undefined && !failsToStart,
+    stands: belongs && view.leavingSince === undefined && !isFenced(view, view.self) && !failsToStart,
     running: view.postgres.state === "standby",
   };
 }

@@ -1,19 +1,28 @@
-// Stops that have nothing to do with who leads: hangs, ordered restarts and the end of the pod.
+// Stops that have nothing to do with who leads: hangs, ordered restarts, fences and the end of the pod.
 import { recordedPrimary } from "../wire/record.ts";
-import { step, store, waitFor, type Decision } from "./decision.ts";
+import { rest, step, store, waitFor, write, type Decision } from "./decision.ts";
 import { bestSuccessor, prepareHandover } from "./handover.ts";
-import { isAvailable, leadingPostgres, others } from "./members.ts";
+import { isRecordLost, rebuildRecord } from "./lost-record.ts";
+import {
+  isAvailable,
+  isFenced,
+  isHibernating,
+  isStillCountedOn,
+  leadingPostgres,
+  others,
+  reachable,
+} from "./members.ts";
 import { readTheLog } from "./outlooks.ts";
-import { canWrite } from "./record.ts";
+import { canWrite, openElection } from "./record.ts";
 import { GRACE_MS, HUNG_AFTER_MS, SHUTDOWN_DEADLINE_MS } from "./timing.ts";
 import type { View } from "./view.ts";
 
-/** How long a primary whose pod is ending tries to hand over. The rest of the grace period is for its shutdown. */
+/** How long a primary that must stop tries to hand over. The rest of a pod's grace period is for its shutdown. */
 const HANDOVER_PATIENCE_MS = 20_000;
 
 function shutDown(view: View, why: string): Decision {
   if (view.postgres.state === "stopping") return waitFor("Postgres to stop", readTheLog(view.self, "or it is killed"));
-  return step({ kind: "shutDown", spare: others(view).filter((member) => isAvailable(view, member)) }, why);
+  return step({ kind: "shutDown", spare: others(view).filter((member) => reachable(view, member)) }, why);
 }
 
 export function killIfHung({ postgres, times, now, orders }: View): Decision | undefined {
@@ -37,22 +46,55 @@ export function restartIfOrdered(view: View): Decision | undefined {
 
 /** The way out of a pod that is ending. No answer means that the protocol still has work for this member. */
 export function leave(view: View, since: number): Decision | undefined {
+  const why = "its pod is ending";
+  const lead = view.stored.record?.lead;
+  if (isHandingOver(view) && view.now - since < HANDOVER_PATIENCE_MS) return undefined;
+  if (lead?.kind === "election" && view.now - view.times.epoch < GRACE_MS) return undefined;
+  return withdraw(view, since, why) ?? step({ kind: "exit" }, why);
+}
+
+/** A fenced member keeps Postgres stopped. Its heartbeats go on, and in an election they carry its ballot. */
+export function stayFenced(view: View): Decision | undefined {
+  if (!isFenced(view, view.self) || isHandingOver(view)) return undefined;
+  const why = "it is fenced";
+  const stopping = withdraw(view, view.times.ordered, why);
+  if (stopping) return stopping;
+
   const { record } = view.stored;
-  const waited = view.now - since;
-  const inTime = waited < HANDOVER_PATIENCE_MS && canWrite(view);
+  if (!record || isHibernating(view)) return rest(why);
+  const rebuild = isRecordLost(view) ? rebuildRecord(view, record) : undefined;
+  if (rebuild?.kind === "step") return rebuild;
+
+  // It found no successor in time, or its cluster is waking without it.
+  const hasSuccessor = others(view).some((member) => isAvailable(view, member));
+  if (recordedPrimary(record) === view.self && hasSuccessor && canWrite(view)) {
+    return write(openElection(view, record, `${view.self} is fenced`));
+  }
+  return rest(why);
+}
+
+function isHandingOver(view: View): boolean {
+  const lead = view.stored.record?.lead;
+  return lead?.kind === "handover" && lead.member === view.self && canWrite(view);
+}
+
+/** The next move towards stopping Postgres with the least harm to the cluster, until it has stopped. */
+function withdraw(view: View, since: number, why: string): Decision | undefined {
+  const { postgres } = view;
+  const { record } = view.stored;
+  const inTime = view.now - since < HANDOVER_PATIENCE_MS;
 
   const primary = leadingPostgres(view);
   const to = primary && bestSuccessor(view, primary);
-  if (record?.lead.kind === "primary" && primary && to && inTime) {
-    return prepareHandover(view, record, primary, { to, why: "its pod is ending" });
+  if (record?.lead.kind === "primary" && primary && to && inTime && canWrite(view)) {
+    return prepareHandover(view, record, primary, { to, why });
   }
-  if (record?.lead.kind === "handover" && recordedPrimary(record) === view.self && inTime) return undefined;
-  if (record?.lead.kind === "election" && view.now - view.times.epoch < GRACE_MS) return undefined;
-  if (record?.sync.members.includes(view.self) && waited < GRACE_MS && view.postgres.state === "standby") {
+  if (isHibernating(view) && postgres.state === "standby" && postgres.streaming && inTime) {
+    return waitFor("the primary's last WAL", readTheLog(view.self, "then it stops"));
+  }
+  if (record && isStillCountedOn(view, record, since)) {
     return waitFor("the primary to stop counting on it", readTheLog(view.self, "then it stops"));
   }
-
-  if (view.task) return step({ kind: "cancelTask" }, "its pod is ending");
-  if (view.postgres.state !== "stopped") return shutDown(view, "its pod is ending");
-  return step({ kind: "exit" }, "its pod is ending");
+  if (view.task) return step({ kind: "cancelTask" }, why);
+  return postgres.state === "stopped" ? undefined : shutDown(view, why);
 }

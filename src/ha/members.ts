@@ -20,10 +20,35 @@ export function hasListened(view: View): boolean {
   return view.now - view.times.awake >= GRACE_MS || unreachable(view).length === 0;
 }
 
-/** A peer that could vote, and take acknowledgements, now. */
-export function isAvailable(view: View, member: string): boolean {
+export const isFenced = ({ orders }: View, member: string): boolean => orders.fenced?.includes(member) ?? false;
+
+export const isHibernating = (view: View): boolean => view.orders.members.every((member) => isFenced(view, member));
+
+/** Whether a member is known to be of no use as a standby, so that there is no silence to wait out. */
+export function hasWithdrawn(view: View, member: string): boolean {
+  const heartbeat = view.peers.get(member)?.heartbeat;
+  return isFenced(view, member) || (heartbeat !== undefined && (heartbeat.leaving || !heartbeat.canVote));
+}
+
+/** A peer that could vote now. */
+export function isVoter(view: View, member: string): boolean {
   const heartbeat = reachable(view, member)?.heartbeat;
   return heartbeat !== undefined && heartbeat.canVote && !heartbeat.leaving;
+}
+
+/** A peer that could vote, acknowledge commits and take over, now. */
+export const isAvailable = (view: View, member: string): boolean => isVoter(view, member) && !isFenced(view, member);
+
+/** A standby that is about to stop gives the primary a moment to take it out of the sync set. */
+export function isStillCountedOn(view: View, record: ClusterRecord, since: number): boolean {
+  return view.postgres.state === "standby" && record.sync.members.includes(view.self) && view.now - since < GRACE_MS;
+}
+
+/** The id of an order that this standby clone the primary again, until it has begun to. */
+export function pendingRebuild({ orders, self, stored }: View): string | undefined {
+  const { rebuild } = orders;
+  if (rebuild?.member !== self || rebuild.id === stored.rebuilding || rebuild.id === stored.rebuilt) return undefined;
+  return stored.record?.lead.kind === "primary" && stored.record.lead.member !== self ? rebuild.id : undefined;
 }
 
 /** Whether this member's data is whole and holds all that it ever acknowledged. */

@@ -4,7 +4,9 @@ import type { Position } from "../wire/position.ts";
 import type { SyncSet } from "../wire/record.ts";
 import type { StoredState } from "../wire/stored.ts";
 import type { Step, Task } from "./decision.ts";
+import { isFenced, isHibernating, pendingRebuild } from "./members.ts";
 import { recordIn, succeeds } from "./record.ts";
+import { isStuck } from "./standby.ts";
 import { ELECTION_MEMORY_MS } from "./suspicion.ts";
 import { isSameSet } from "./sync-set.ts";
 import { GRACE_MS, heartbeatInterval } from "./timing.ts";
@@ -15,7 +17,7 @@ const NEVER = -Infinity;
 function timesAtBirth(now: number): Times {
   const never = { promoted: NEVER, answered: NEVER, flushed: NEVER, checkpoint: NEVER, restart: NEVER };
   const atBirth = { born: now, awake: now, epoch: now, lead: now, postgres: now, started: now, progress: now };
-  return { ...never, ...atBirth, elections: [] };
+  return { ...never, ...atBirth, ordered: now, elections: [] };
 }
 
 /** Folds events into a view. It does no I/O, so the agent and the simulator share it. */
@@ -57,7 +59,14 @@ export class Observer {
   }
 
   orders(orders: Orders): void {
-    this.#view.orders = orders;
+    const view = this.#view;
+    const before = { ...view };
+    const now = this.#now();
+    view.orders = orders;
+    const [wasFenced, fenced] = [isFenced(before, view.self), isFenced(view, view.self)];
+    if ((fenced && !wasFenced) || pendingRebuild(view) !== pendingRebuild(before)) view.times.ordered = now;
+    if (wasFenced && !fenced) view.times.restart = now;
+    if (isHibernating(before) && !isHibernating(view)) view.times.awake = now;
   }
 
   leaving(): void {
@@ -68,7 +77,10 @@ export class Observer {
     const now = this.#now();
     const { times, stored: before } = this.#view;
     const [was, is] = [before.record, stored.record];
-    if (is?.epoch !== was?.epoch) times.epoch = now;
+    if (is?.epoch !== was?.epoch) {
+      times.epoch = now;
+      this.#view.restartedWhileStuck = false;
+    }
     if (is?.epoch !== was?.epoch && is?.lead.kind === "election") {
       times.elections = [...times.elections.filter((at) => now - at < ELECTION_MEMORY_MS), now];
     }
@@ -77,6 +89,10 @@ export class Observer {
     if (stored.restarted !== before.restarted) times.restart = now;
     if (!isSameSet(stored.sync, before.sync) || is?.epoch !== was?.epoch) this.#view.confirmed = undefined;
     this.#view.stored = stored;
+
+    // If the next look at Postgres fails, what was seen before it could stream must not pass for its final position.
+    const { postgres } = this.#view;
+    if (stored.upstream && postgres.state === "standby") this.#view.postgres = { ...postgres, detached: false };
   }
 
   /** `lastError` is what Postgres last complained of, in case it turns out to have exited. */
@@ -188,7 +204,7 @@ export class Observer {
 
   stepBegins(step: Step): void {
     if (step.kind === "kill" || step.kind === "shutDown") this.#awaitingStart = false;
-    if (step.kind === "shutDown") this.#view.restartedWhileStuck = true;
+    if (step.kind === "shutDown" && isStuck(this.#view)) this.#view.restartedWhileStuck = true;
   }
 
   stepEnded(step: Step): void {

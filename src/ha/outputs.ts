@@ -5,7 +5,7 @@ import type { Decision } from "./decision.ts";
 import { ownBallot } from "./election.ts";
 import { confirmedByStandbysAt, isReplaceable } from "./fencing.ts";
 import { isRecordLost } from "./lost-record.ts";
-import { canVote, leadingPostgres } from "./members.ts";
+import { canVote, leadingPostgres, pendingRebuild } from "./members.ts";
 import { isPeerAhead } from "./record.ts";
 import { couldElect, primarySilence, suspects } from "./suspicion.ts";
 import { soundStandbys } from "./sync-set.ts";
@@ -25,7 +25,7 @@ export function heartbeatOf(view: View): Heartbeat {
     epoch: record?.epoch ?? 0,
     serial: record?.serial ?? 0,
     canVote: canVote(view),
-    leaving: view.leavingSince !== undefined,
+    leaving: view.leavingSince !== undefined || pendingRebuild(view) !== undefined,
     suspects: record !== undefined && suspects(view, record),
     ballot: ownBallot(view),
     healthAgeMs: primary === view.self && Number.isFinite(healthAgeMs) ? healthAgeMs : undefined,

@@ -82,7 +82,7 @@ function route(view: View): Decision | undefined {
 function switchover(view: View, record: ClusterRecord, primary: RunningPrimary): Decision | undefined {
   const order = view.orders.switchover;
   if (!order || order.id === record.lastOrder || order.member === view.self) return undefined;
-  if (view.route?.member !== view.self) return undefined;
+  if (view.route?.member !== view.self || !view.orders.members.includes(order.member)) return undefined;
   return prepareHandover(view, record, primary, { to: order.member, why: "it was asked to", orderId: order.id });
 }
 

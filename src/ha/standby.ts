@@ -5,7 +5,7 @@ import { rest, step, store, task, waitFor, write, type Decision } from "./decisi
 import { forcedOrder } from "./election.ts";
 import { takeOver } from "./handover.ts";
 import { isOnLineage, reaches } from "./lineage.ts";
-import { finalPosition, leader } from "./members.ts";
+import { finalPosition, isStillCountedOn, leader, pendingRebuild } from "./members.ts";
 import { apiServer, bringBack, primaryToLead, readTheLog } from "./outlooks.ts";
 import { canWrite, openElection } from "./record.ts";
 import { patience, primarySilence, shouldOpenElection } from "./suspicion.ts";
@@ -48,7 +48,7 @@ function follow(view: View, record: ClusterRecord, primary: string): Decision {
     return waitFor(`its ${stored.repair} to finish`, readTheLog(view.self, `then it follows ${primary}`, 24 * 60));
   }
 
-  const repair = neededRepair(view, record, source);
+  const repair = orderedRebuild(view, record, source) ?? neededRepair(view, record, source);
   if (repair) return beginRepair(view, record, { ...repair, primary, source });
 
   const position = finalPosition(view);
@@ -65,6 +65,18 @@ function follow(view: View, record: ClusterRecord, primary: string): Decision {
   if (postgres.state !== "standby") return waitFor("Postgres to start", readTheLog(view.self, "then it streams", 10));
   if (!postgres.streaming) return awaitStream(view, primary, source);
   return serveProbation(view, record, postgres, primary) ?? rest(`it streams from ${primary}`);
+}
+
+/** Until it can be carried out, the standby goes on as if there were no order. */
+function orderedRebuild(view: View, record: ClusterRecord, source: Peer | undefined): Repair | undefined {
+  if (!pendingRebuild(view) || !isHealthy(view, source) || !canWrite(view)) return undefined;
+  return isStillCountedOn(view, record, view.times.ordered)
+    ? undefined
+    : { kind: "clone", why: "it was told to rebuild" };
+}
+
+function isHealthy(view: View, source: Peer | undefined): source is Peer {
+  return source !== undefined && view.now - source.healthyAt < view.orders.detectAfterMs;
 }
 
 function neededRepair(view: View, record: ClusterRecord, source: Peer | undefined): Repair | undefined {
@@ -93,8 +105,7 @@ function neededRepair(view: View, record: ClusterRecord, source: Peer | undefine
 /** Data is discarded only beside a healthy primary that the API server has just named. */
 function beginRepair(view: View, record: ClusterRecord, repair: Repair & { primary: string; source?: Peer }): Decision {
   const { kind, why, primary, source } = repair;
-  const healthy = source !== undefined && view.now - source.healthyAt < view.orders.detectAfterMs;
-  if (!healthy) return waitFor(`${primary} to serve, because ${why}`, primaryToLead(primary));
+  if (!isHealthy(view, source)) return waitFor(`${primary} to serve, because ${why}`, primaryToLead(primary));
   if (view.task) return step({ kind: "cancelTask" }, why);
   if (view.postgres.state !== "stopped") return step({ kind: "kill" }, why);
   if (kind === "rewind" && !source.heartbeat.leading?.checkpointed) {
@@ -102,7 +113,8 @@ function beginRepair(view: View, record: ClusterRecord, repair: Repair & { prima
   }
   if (!canWrite(view) || !isReadFresh(view)) return waitFor(`the API server to confirm ${primary}`, apiServer);
 
-  const before = { repair: kind, probation: { timeline: record.timeline }, upstream: undefined };
+  const rebuilding = (kind === "clone" ? pendingRebuild(view) : undefined) ?? view.stored.rebuilding;
+  const before = { repair: kind, probation: { timeline: record.timeline }, upstream: undefined, rebuilding };
   return task({ kind, source: primary, before }, why);
 }
 
@@ -111,9 +123,13 @@ export function isReadFresh({ api, times, now }: View): boolean {
   return api.readAt >= times.postgres && now - api.readAt < 4 * GRACE_MS;
 }
 
+/** Whether this standby has neither streamed nor replayed for too long. */
+export function isStuck({ postgres, now, times }: View): boolean {
+  return postgres.state === "standby" && now - Math.max(times.progress, times.epoch, times.awake) > STUCK_AFTER_MS;
+}
+
 function awaitStream(view: View, primary: string, source: Peer | undefined): Decision {
-  const stuck = view.now - Math.max(view.times.progress, view.times.epoch, view.times.awake) > STUCK_AFTER_MS;
-  if (source && stuck && !view.restartedWhileStuck) {
+  if (source && isStuck(view) && !view.restartedWhileStuck) {
     return step({ kind: "shutDown", spare: [] }, `it does not stream from ${primary}, which is healthy`);
   }
   return waitFor(`the stream from ${primary}`, primaryToLead(primary));
@@ -129,7 +145,9 @@ function serveProbation(
   const { probation } = view.stored;
   if (!probation) return undefined;
   if (probation.until && reaches(standby.position, probation.until)) {
-    return store({ probation: undefined }, "it has caught up since its repair, and may vote again");
+    const { rebuilding, rebuilt } = view.stored;
+    const change = { probation: undefined, rebuilding: undefined, rebuilt: rebuilding ?? rebuilt };
+    return store(change, "it has caught up since its repair, and may vote again");
   }
   if (!probation.until && !view.task) {
     const sample = { kind: "samplePrimary", source: primary, timeline: record.timeline } as const;

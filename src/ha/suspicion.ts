@@ -1,6 +1,6 @@
 // When standbys give up on their primary. A wrong answer here costs a moment's outage, and never data.
 import { recordedPrimary, type ClusterRecord } from "../wire/record.ts";
-import { canVote, isAvailable, others, reachable } from "./members.ts";
+import { canVote, isHibernating, isVoter, others, reachable } from "./members.ts";
 import { votesNeeded } from "./sync-set.ts";
 import type { View } from "./view.ts";
 
@@ -9,7 +9,7 @@ export const ELECTION_MEMORY_MS = 60_000;
 /** How long the recorded primary has shown no health while this member was there to hear it. */
 export function primarySilence(view: View, record: ClusterRecord): number {
   const primary = recordedPrimary(record);
-  if (primary === undefined || primary === view.self) return 0;
+  if (primary === undefined || primary === view.self || isHibernating(view)) return 0;
   const healthyAt = view.peers.get(primary)?.healthyAt ?? -Infinity;
   return view.now - Math.max(healthyAt, view.times.lead, view.times.awake);
 }
@@ -36,7 +36,7 @@ export function couldElect(record: ClusterRecord, voters: string[]): boolean {
 /** Whether enough standbys suspect the primary for an election to finish without it. */
 export function shouldOpenElection(view: View, record: ClusterRecord): boolean {
   if (!suspects(view, record)) return false;
-  const standbys = others(view).filter((member) => member !== recordedPrimary(record) && isAvailable(view, member));
+  const standbys = others(view).filter((member) => member !== recordedPrimary(record) && isVoter(view, member));
   const agreeing = standbys.filter((member) => {
     const heartbeat = reachable(view, member)?.heartbeat;
     return heartbeat?.suspects && heartbeat.epoch === record.epoch;

@@ -1,11 +1,17 @@
 // Which standbys a commit should wait for.
 import type { Orders } from "../wire/input.ts";
 import type { SyncSet } from "../wire/record.ts";
-import { isAvailable, listed, others } from "./members.ts";
+import { hasWithdrawn, isAvailable, listed, others } from "./members.ts";
 import { ABSENT_AFTER_MS } from "./timing.ts";
 import type { RunningPrimary, View } from "./view.ts";
 
 export const NONE: SyncSet = { members: [], required: 0 };
+
+/**
+ * The set of a member that does not lead, which nobody can satisfy. Were it empty, commits just after a promotion
+ * would wait for no standby until the checkpointer had got round to the reload.
+ */
+export const unsatisfiable = (self: string): SyncSet => ({ members: [self], required: 1 });
 
 export function syncSet(members: string[], required: number): SyncSet {
   const named = [...new Set(members)].sort();
@@ -77,7 +83,7 @@ export function wantedSyncSet(view: View, primary: RunningPrimary): SyncSet {
   const watchedFor = view.now - Math.max(view.times.promoted, view.times.awake);
   const seenWithin = (limit: number): string[] => {
     const seen = (member: string): boolean =>
-      !view.peers.get(member)?.heartbeat.leaving && Math.min(watchedFor, silence(view, member)) < limit;
+      !hasWithdrawn(view, member) && Math.min(watchedFor, silence(view, member)) < limit;
     return [...new Set([...sound, ...named.filter(seen)])];
   };
 

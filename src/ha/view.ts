@@ -81,7 +81,7 @@ export interface Failure {
 export interface Times {
   /** The process began. */
   born: number;
-  /** It began, or woke from a pause. Silence from before then proves nothing about others. */
+  /** It began, or woke from a pause or from hibernation. Silence from before then proves nothing about others. */
   awake: number;
   /** The stored epoch, and the stored lead, last changed. */
   epoch: number;
@@ -98,8 +98,10 @@ export interface Times {
   progress: number;
   /** A checkpoint that we asked for finished. */
   checkpoint: number;
-  /** A restart order was carried out. */
+  /** A restart order was carried out, or this member's fence was lifted. */
   restart: number;
+  /** This member was fenced, or told to rebuild. */
+  ordered: number;
   /** The elections seen lately. */
   elections: number[];
 }
@@ -124,7 +126,7 @@ export interface View {
   /** Every WAL sender obeys `sync`, and `floor` was taken afterwards. */
   confirmed?: { sync: SyncSet; floor: Position };
   failures: Partial<Record<(Step | Task)["kind"], Failure>>;
-  /** It was restarted for not streaming, and has not streamed since. */
+  /** It was restarted in this epoch for not streaming, and has not streamed since. */
   restartedWhileStuck: boolean;
   /** Since when the pod is being shut down. */
   leavingSince?: number;

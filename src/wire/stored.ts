@@ -6,7 +6,7 @@ export const storedState = z.object({
   format: z.literal(1),
   /** The newest record seen. A member acts on no record before it is here. */
   record: z.optional(clusterRecord),
-  /** `synchronous_standby_names` while this member leads. Never weaker than any record that may still land. */
+  /** `synchronous_standby_names`, on a standby too. Never weaker than any record that may still land. */
   sync: syncSet,
   /** Whom it streams from in the record's epoch. Absent means detached. */
   upstream: z.optional(z.string()),
@@ -16,6 +16,8 @@ export const storedState = z.object({
   probation: z.optional(z.object({ timeline: count, until: z.optional(position) })),
   /** The last restart order carried out. */
   restarted: z.optional(z.string()),
+  /** The rebuild order that it has begun. That is carried out once probation ends. */
+  rebuilding: z.optional(z.string()),
   /** The last rebuild order carried out. */
   rebuilt: z.optional(z.string()),
 });

@@ -1,0 +1,87 @@
+// The most that one fault may cost a healthy cluster.
+import type { FaultKind } from "../faults.ts";
+import type { Member } from "../model/member.ts";
+import { contains } from "../model/wal.ts";
+import type { World } from "../model/world.ts";
+import type { Fault } from "../scenario.ts";
+
+/** Clients commit at least twice a second, so this much of a gap is no outage. */
+const NO_OUTAGE_MS = 800;
+/** The model's slowest shutdown, promotion and start, and the writes between them. */
+const TAKEOVER_MS = 2500;
+const ASYNC_WAIT_MS = 6500;
+
+interface Allowance {
+  elections: number;
+  gapMs: number;
+}
+
+const NOTHING: Allowance = { elections: 0, gapMs: NO_OUTAGE_MS };
+
+function allowance({ api, served }: World, { kind }: Fault, member: Member): Allowance {
+  const { instances, durability, detectAfterMs } = api.orders;
+  const hitsPrimary = member === served.by?.member;
+  const hasSpare = instances > 2 || durability === "Async";
+  const goesOn = hasSpare || (instances === 2 && durability === "Preferred");
+  const silences: FaultKind[] = ["power-off", "isolate", "pause", "hang-postgres", "hang-disk", "empty-volume"];
+
+  if (kind === "api-outage" || kind === "kill-agent" || kind === "durability") return NOTHING;
+  if (kind === "delete-record" || kind === "restore-record") return { elections: instances, gapMs: 2 * TAKEOVER_MS };
+  if (kind === "hibernate") return { elections: 0, gapMs: Infinity };
+  if (kind === "scale") return { elections: 0, gapMs: TAKEOVER_MS };
+  if (kind === "switchover") return { elections: 0, gapMs: TAKEOVER_MS };
+  if (!hitsPrimary) {
+    return hasSpare ? NOTHING : { elections: 0, gapMs: goesOn ? detectAfterMs + TAKEOVER_MS : Infinity };
+  }
+  if (kind === "rebuild") return NOTHING;
+  if (kind === "restart") return { elections: 0, gapMs: TAKEOVER_MS };
+  if (!silences.includes(kind)) {
+    return { elections: kind === "kill-postgres" ? 1 : 0, gapMs: goesOn ? TAKEOVER_MS + NO_OUTAGE_MS : Infinity };
+  }
+  const wait = durability === "Async" ? ASYNC_WAIT_MS : 0;
+  return { elections: 1, gapMs: goesOn && instances > 1 ? detectAfterMs + wait + 2 * TAKEOVER_MS : Infinity };
+}
+
+/** Call before the fault. Call what it returns once the cluster is healthy again. */
+export function measureCost(world: World, fault: Fault, member: Member): () => void {
+  const allowed = allowance(world, fault, member);
+  const { elections } = world.safety;
+  const primary = world.served.by!;
+  world.longestGap = 0;
+
+  return () => {
+    const cause = `${fault.kind} of ${member.name}`;
+    const held = world.safety.elections - elections;
+    if (held > allowed.elections) world.fail("disruption", `${cause} led to ${held} elections`);
+    if (world.longestGap > allowed.gapMs) {
+      world.fail("disruption", `${cause} stopped commits for ${Math.round(world.longestGap)} ms`);
+    }
+    if (allowed === NOTHING && world.served.by !== primary) world.fail("disruption", `${cause} stopped the primary`);
+    if (fault.kind === "switchover" && world.served.by?.member !== member) {
+      world.fail("orders", `${member.name} does not lead after the switchover to it`);
+    }
+  };
+}
+
+/** Call as a lone fence ends. */
+export function expectFenced(world: World) {
+  const fenced = world.members.filter(({ name }) => world.api.orders.fenced?.includes(name));
+  const running = fenced.find(({ server }) => server);
+  if (running) world.fail("orders", `Postgres runs on ${running.name}, which is fenced`);
+  if (fenced.length < world.members.length) return;
+  const last = world.served.by!.data.flushed;
+  const behind = fenced.find(({ data }) => !contains(data!.flushed, last));
+  if (behind) world.fail("orders", `${behind.name} hibernates without all of the primary's WAL`);
+}
+
+/** Call once the cluster is healthy. */
+export function expectOrdersDone(world: World) {
+  const { restart, rebuild } = world.api.orders;
+  const restarted = world.find(restart?.member);
+  if (restarted && restarted.stored.restarted !== restart?.id)
+    world.fail("orders", `${restarted.name} did not restart`);
+  const rebuilt = world.find(rebuild?.member);
+  if (rebuilt && rebuilt !== world.served.by?.member && rebuilt.stored.rebuilt !== rebuild?.id) {
+    world.fail("orders", `${rebuilt.name} was not rebuilt`);
+  }
+}

@@ -1,0 +1,195 @@
+// What must hold at every moment. It is judged from the model's own truth, and shares no rule with src/ha.
+import { isProtected } from "../../../src/ha/outputs.ts";
+import type { View } from "../../../src/ha/view.ts";
+import type { Position } from "../../../src/wire/position.ts";
+import { recordedPrimary, type ClusterRecord } from "../../../src/wire/record.ts";
+import type { Agent } from "../model/agent.ts";
+import type { Member } from "../model/member.ts";
+import type { Server } from "../model/postgres.ts";
+import { commonHistory, contains, positionOf, show, type Point } from "../model/wal.ts";
+import type { World } from "../model/world.ts";
+import { UndetectableRollback } from "./violation.ts";
+
+/** How long a replaced primary may go on, counted from when its agent was able to stop it. */
+const STALE_LIMIT_MS = 6500;
+/** How old a member's knowledge of its peers may be. */
+const NEWS_MS = 3500;
+
+export const isAtLeast = (a: Position, b: Position) => (a.timeline - b.timeline || a.lsn - b.lsn) >= 0;
+
+export class Safety {
+  /** The history that ends with the last acknowledged commit. */
+  promised: Point | undefined;
+  elections = 0;
+  /** When a fault last did something that members may not have heard of yet. */
+  disturbedAt = 0;
+  /** The ConfigMap holds something other than what members last wrote, and no rebuild has finished since. */
+  tampered = false;
+  readonly #world: World;
+  /** The last winner, and whether it had to prove anything. */
+  #claim = { epoch: 0, at: 0, kind: "proven" as "proven" | "async" | "forced" };
+  /** Commits from before this epoch were given up by a forced or asynchronous failover. */
+  #waivedBefore = 0;
+  /** For each member, the place in the API server's history of the newest record on its volume, rebuilds aside. */
+  readonly #knows = new Map<Member, number>();
+  #forgotten = -1;
+  /** The fewest standbys that the orders have ever asked a commit to wait for. */
+  #copies = Infinity;
+
+  constructor(world: World) {
+    this.#world = world;
+  }
+
+  acknowledged(server: Server, commit: Point) {
+    const { promised } = this;
+    if (server.epoch < this.#waivedBefore) return;
+    if (!promised || contains(commit, promised)) this.promised = commit;
+    else if (!contains(promised, commit)) {
+      const what = `${server.member.name} acknowledged ${show(commit)}, which diverges from ${show(promised)}`;
+      this.#world.fail("divergence", what);
+    }
+    this.#checkCopies(server, commit);
+    this.#checkExposure();
+  }
+
+  ordersChanged() {
+    const { durability, instances } = this.#world.api.orders;
+    this.#copies = Math.min(this.#copies, durability === "Required" ? Math.floor(instances / 2) : 0);
+  }
+
+  #checkCopies({ member }: Server, commit: Point) {
+    if (this.#copies === Infinity) this.ordersChanged();
+    if (this.#copies === 0) return;
+    let copies = 0;
+    for (const other of this.#world.members) if (other !== member && this.#holdsOrAbstains(other, commit)) copies++;
+    if (copies < this.#copies) {
+      this.#world.fail("exposure", `${member.name} acknowledged ${show(commit)} with only ${copies} other copies`);
+    }
+  }
+
+  #holdsOrAbstains(member: Member | undefined, commit: Point) {
+    return !member?.isIntact || contains(member.data!.flushed, commit);
+  }
+
+  /** Every quorum of the recorded set must have a member with the last commit, unless the floor covers that. */
+  #checkExposure() {
+    const { promised } = this;
+    const record = this.#world.api.latest;
+    if (!promised || !record || record.async || this.tampered || isAtLeast(record.floor, positionOf(promised))) return;
+    let holders = 0;
+    for (const name of record.sync.members) if (this.#holdsOrAbstains(this.#world.find(name), promised)) holders++;
+    if (holders < record.sync.required) {
+      const set = `${record.sync.required} of ${record.sync.members.join(", ")}`;
+      this.#world.fail(
+        "exposure",
+        `record ${record.serial} says that ${set} have ${show(promised)}, but ${holders} do`,
+      );
+    }
+  }
+
+  stored(member: Member) {
+    const { record } = member.stored;
+    if (record && !isRebuild(record)) this.#knows.set(member, this.#world.api.history.lastIndexOf(record));
+    this.#checkExposure();
+  }
+
+  volumeEmptied(member: Member) {
+    this.#forgotten = Math.max(this.#forgotten, this.#knows.get(member) ?? -1);
+    this.#knows.delete(member);
+  }
+
+  /** Takes note of what the writer could know. Returns what to call if the write lands. */
+  writing({ member, heard }: Agent, record: ClusterRecord): (before: ClusterRecord | undefined) => void {
+    const world = this.#world;
+    const history = member.data?.flushed;
+    const forced = member.cachedOrders?.failover?.member === member.name && member.cachedOrders.failover.id;
+    const serials = [...heard.values()].filter(({ at }) => world.now - at < 500).map((peer) => peer.heartbeat.serial);
+    const wasWarned = Math.max(...serials) >= record.serial;
+
+    return (before) => {
+      world.trace?.("record", `${record.serial}, by ${member.name}: ${describe(record)}`);
+      if (this.tampered && !isRebuild(record)) this.#buildsOnTampered(member, before, wasWarned);
+      if (record.lead.kind === "election") this.elections++;
+      else if (before && history && (before.lead.kind === "election" || record.epoch > before.epoch)) {
+        const isForced = forced === record.lastOrder && before.lastOrder !== forced;
+        const isAsync = before.async && before.lead.kind === "election";
+        this.#claim = { epoch: record.epoch, at: world.now, kind: isForced ? "forced" : isAsync ? "async" : "proven" };
+        this.#checkWinner(member, history, before);
+      }
+      this.#checkExposure();
+    };
+  }
+
+  #buildsOnTampered(member: Member, before: ClusterRecord | undefined, wasWarned: boolean) {
+    const { history } = this.#world.api;
+    const base = before ? history.lastIndexOf(before) : -1;
+    const remembered = Math.max(-1, ...this.#knows.values());
+    this.tampered = false;
+    if (before && isRebuild(before) && base === history.length - 2) {
+      if (this.#forgotten > remembered) throw new UndetectableRollback();
+    } else if (Math.max(remembered, this.#forgotten) > base) {
+      if (!wasWarned && (this.#knows.get(member) ?? -1) <= base) throw new UndetectableRollback();
+      this.#world.fail("rules", `${member.name} built on a record that it could tell had been rolled back`);
+    }
+  }
+
+  #checkWinner(member: Member, history: Point, before: ClusterRecord) {
+    const { promised } = this;
+    if (this.#claim.kind !== "proven") {
+      this.#waivedBefore = this.#claim.epoch;
+      this.promised = promised && commonHistory(promised, history);
+    } else if (promised && !contains(history, promised)) {
+      const what = `${member.name} won epoch ${before.epoch} with ${show(history)}, but ${show(promised)} was acknowledged`;
+      this.#world.fail("loss", what);
+    }
+  }
+
+  becamePrimary({ member, data, epoch }: Server) {
+    if (data.consistentAt) this.#world.fail("loss", `${member.name} was promoted from an inconsistent copy`);
+    if (epoch >= this.#claim.epoch && this.promised && !contains(data.flushed, this.promised)) {
+      this.#world.fail("loss", `${member.name} became the primary without ${show(this.promised)}`);
+    }
+  }
+
+  streamOpened(from: Server, to: Server) {
+    if (contains(from.data.flushed, to.data.flushed)) return;
+    const what = `${to.member.name} streams from ${from.member.name}, whose ${show(to.data.flushed)} is another one`;
+    this.#world.fail("divergence", what);
+  }
+
+  /** An asynchronous winner has waited the fence time out, so for its predecessor no time is left. */
+  takesWrites({ member, epoch }: Server) {
+    const { kind, at } = this.#claim;
+    if (epoch >= this.#claim.epoch || kind === "forced") return;
+    const since = kind === "async" ? member.watchedSince : Math.max(at, member.watchedSince);
+    if (this.#world.now - since > STALE_LIMIT_MS && !member.agent?.process.pause.isShut) {
+      const ago = Math.round(this.#world.now - at);
+      this.#world.fail("staleness", `${member.name} still takes writes, ${ago} ms after it was replaced`);
+    }
+  }
+
+  /** If a primary calls itself protected, the others must be able to prove a successor. */
+  viewed(member: Member, view: View) {
+    const world = this.#world;
+    const record = world.api.latest;
+    if (view.postgres.state !== "primary" || world.now - this.disturbedAt < NEWS_MS) return;
+    if (record !== view.stored.record || !record || !isProtected(view)) return;
+    const intact = world.members.filter((other) => other !== member && other.isIntact && other.agent);
+    const voters = intact.filter(({ name }) => record.sync.members.includes(name));
+    const hasQuorum = record.sync.required > 0 && voters.length + record.sync.required > record.sync.members.length;
+    const hasFloor = intact.some(({ data }) => isAtLeast(positionOf(data!.flushed), record.floor));
+    if (record.async || !hasQuorum || !hasFloor) {
+      world.fail("protection", `${member.name} calls itself protected, but no successor could be proven`);
+    }
+  }
+}
+
+const isRebuild = ({ lead }: ClusterRecord) => lead.kind === "election" && lead.rebuild;
+
+function describe(record: ClusterRecord): string {
+  const { epoch, lead, sync, floor, timeline } = record;
+  const who = `${isRebuild(record) ? "rebuild" : lead.kind} ${recordedPrimary(record) ?? ""}`.trim();
+  const set = `${sync.required} of [${sync.members.join(", ")}]${record.async ? " (async)" : ""}`;
+  const floorPoint = { branch: { timeline: floor.timeline }, lsn: floor.lsn };
+  return `epoch ${epoch}, ${who}, timeline ${timeline}, ${set}, floor at ${show(floorPoint)}`;
+}

@@ -1,0 +1,31 @@
+export type Property =
+  /** An acknowledged commit is missing from a new primary. */
+  | "loss"
+  /** Two members acknowledged commits on diverging histories, or one replayed a history that was not its own. */
+  | "divergence"
+  /** Nothing is lost yet, but the record would let an election lose something. */
+  | "exposure"
+  /** A replaced primary went on for longer than self-fencing allows. */
+  | "staleness"
+  /** An election or an outage that its cause does not explain. */
+  | "disruption"
+  /** `isProtected` was wrong. */
+  | "protection"
+  /** The cluster neither serves nor has a good reason to wait. */
+  | "liveness"
+  /** An order was not carried out as given. */
+  | "orders"
+  /** The rules asked the agent for something that it cannot do. */
+  | "rules";
+
+export class Violation extends Error {
+  readonly property: Property;
+
+  constructor(property: Property, message: string) {
+    super(message);
+    this.property = property;
+  }
+}
+
+/** The record was rolled back and no member within reach could tell. Nothing is promised after that. */
+export class UndetectableRollback extends Error {}

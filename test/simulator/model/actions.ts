@@ -1,0 +1,174 @@
+// What each step and task does to the model. Each returns why it failed, if it did.
+import type { Step, Task } from "../../../src/ha/decision.ts";
+import type { ClusterRecord, SyncSet } from "../../../src/wire/record.ts";
+import type { StoredState } from "../../../src/wire/stored.ts";
+import type { Agent } from "./agent.ts";
+import { Server } from "./postgres.ts";
+import { until, type Routine } from "./scheduler.ts";
+import { positionOf, RECORD_BYTES, upTo } from "./wal.ts";
+
+type Outcome = Routine<string | undefined>;
+
+export function* carryOut(agent: Agent, step: Step): Outcome {
+  const { member, world } = agent;
+  const { server } = member;
+  switch (step.kind) {
+    case "store":
+      yield* store(agent, step.change);
+      break;
+    case "write":
+      return yield* write(agent, step.record);
+    case "route":
+      return yield* route(agent, step.version);
+    case "start":
+      yield* flush(agent);
+      if (server || !member.data || member.stored.repair)
+        world.fail("rules", `${member.name} started what cannot start`);
+      member.server = new Server(member, member.data!, step.as !== "primary");
+      break;
+    case "promote":
+      server?.process.run(() => server.promote(step.timeline));
+      yield* until(() => member.server !== server || server?.state === "primary", 200);
+      break;
+    case "shutDown":
+      server?.process.run(() => server.shutDown(step.spare));
+      yield 2;
+      break;
+    case "kill":
+      server?.kill();
+      yield world.random.delay(2, 30);
+      yield* until(() => !member.server);
+      break;
+    case "exit":
+      member.killAgent();
+      member.startAgentAfter(world.random.delay(500, 6000));
+      break;
+    case "cancelTask":
+      break;
+  }
+  return undefined;
+}
+
+export function* perform(agent: Agent, task: Task): Outcome {
+  const { member } = agent;
+  switch (task.kind) {
+    case "initdb": {
+      yield* store(agent, task.before);
+      yield 100;
+      const flushed = { branch: { timeline: 1 }, lsn: RECORD_BYTES };
+      member.data = { systemId: `system-${agent.world.now}`, flushed, oldestWal: 0, checkpointedTimeline: 1 };
+      yield* store(agent, { repair: undefined });
+      return undefined;
+    }
+    case "clone":
+    case "rewind":
+      return yield* copy(agent, task);
+    case "samplePrimary": {
+      yield 5;
+      const source = connect(agent, task.source);
+      if (source?.state !== "primary") return `${task.source} is no primary`;
+      const end = positionOf(source.data.flushed);
+      if (end.timeline !== task.timeline) return `${task.source} is on another timeline`;
+      yield* store(agent, { probation: { timeline: task.timeline, until: end } });
+      return undefined;
+    }
+    case "checkpoint":
+      return yield* checkpoint(agent);
+    case "confirmSync":
+      return yield* confirmSync(agent, task.sync, task.fromNone);
+  }
+}
+
+function* flush({ member, world }: Agent): Routine {
+  yield world.random.delay(1, 20);
+  while (member.disk.isShut) yield (resume) => member.disk.pass(resume);
+}
+
+function* store(agent: Agent, change: Partial<StoredState>): Routine {
+  const { member, world } = agent;
+  yield* flush(agent);
+  member.stored = { ...member.stored, ...change };
+  world.safety.stored(member);
+  yield 1;
+  member.server?.reload();
+  agent.observer.stored(member.stored);
+}
+
+function* write(agent: Agent, record: ClusterRecord): Outcome {
+  const { member, world, observer } = agent;
+  const expected = observer.view().api.object!;
+  const landed = world.safety.writing(agent, record);
+  const beganAt = agent.clock();
+  observer.recordWriting();
+  const result = yield* world.api.request(member, true, () => {
+    const before = world.api.object?.record;
+    const object = world.api.swap(expected, record);
+    if (object) landed(before);
+    return object;
+  });
+  if (!result) observer.apiFailed();
+  else if (result.answer) observer.recordWritten(result.answer, beganAt);
+  else observer.recordConflict();
+  return result ? undefined : "the API server did not answer";
+}
+
+function* route({ member, world, observer }: Agent, version: string): Outcome {
+  const result = yield* world.api.request(member, true, () => world.api.moveRoute(member.name, version));
+  if (!result) observer.apiFailed();
+  if (result?.answer) observer.route(result.answer);
+  return result?.answer ? undefined : "the Service has changed, or the API server did not answer";
+}
+
+function connect({ member, world }: Agent, name: string): Server | undefined {
+  const server = world.find(name)?.server;
+  const answers = server?.process.runs && (server.state === "primary" || server.state === "standby");
+  return answers && world.network.connects(member.name, name, "wal") ? server : undefined;
+}
+
+function* copy(agent: Agent, task: Extract<Task, { kind: "clone" | "rewind" }>): Outcome {
+  const { member, world } = agent;
+  yield* store(agent, task.before);
+  if (member.server) world.fail("rules", `${member.name} began a ${task.kind} under a running Postgres`);
+  if (task.kind === "clone") member.data = undefined;
+  const source = connect(agent, task.source);
+  if (!source) return `${task.source} does not answer`;
+
+  // Before the first checkpoint of a timeline, pg_rewind finds nothing to do.
+  const { flushed, checkpointedTimeline, systemId } = source.data;
+  const copies = task.kind === "clone" || checkpointedTimeline === flushed.branch.timeline;
+  yield world.random.delay(100, 2500);
+  yield* flush(agent);
+  if (connect(agent, task.source) !== source) return `${task.source} went away`;
+  if (copies) {
+    // The copy's WAL may end before its files do.
+    const consistentAt = source.data.flushed;
+    const end = world.random.chance(0.5) ? consistentAt : upTo(consistentAt, flushed.lsn);
+    member.data = { systemId, flushed: end, consistentAt, oldestWal: 0, checkpointedTimeline };
+  }
+  yield* store(agent, { repair: undefined });
+  return undefined;
+}
+
+function* checkpoint(agent: Agent): Outcome {
+  const { member, world } = agent;
+  const { server } = member;
+  yield world.random.delay(10, 400);
+  yield* flush(agent);
+  yield* until(() => !server?.process.alive || server.process.runs);
+  if (server?.state !== "primary" || !server.process.alive) return "Postgres stopped";
+  server.data.checkpointedTimeline = server.data.flushed.branch.timeline;
+  return undefined;
+}
+
+function* confirmSync(agent: Agent, sync: SyncSet, fromNone: boolean): Outcome {
+  const { server } = agent.member;
+  if (!server) return "Postgres stopped";
+  const isOver = () => !server.process.alive || server.configured.sync !== sync;
+  const obeyed = () =>
+    server.senders.every((stream) => stream.sync === sync) && (!fromNone || server.backendSync === sync);
+  yield 3;
+  yield* until(() => isOver() || (server.process.runs && obeyed()));
+  if (server.state !== "primary" || !server.process.alive) return "Postgres stopped";
+  agent.observer.syncConfirmed(sync, positionOf(server.data.flushed));
+  return undefined;
+}

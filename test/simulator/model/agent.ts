@@ -1,0 +1,232 @@
+// The agent's shell: a loop, a watchdog and watches. Every choice that it makes is made by src/ha.
+import { decide } from "../../../src/ha/decide.ts";
+import type { Decision, Step, Task } from "../../../src/ha/decision.ts";
+import { reasonToFence } from "../../../src/ha/fencing.ts";
+import { Observer } from "../../../src/ha/observer.ts";
+import { heartbeatOf, isNews, pauseAfter, wantsRead } from "../../../src/ha/outputs.ts";
+import { heartbeatInterval } from "../../../src/ha/timing.ts";
+import type { Heartbeat } from "../../../src/wire/heartbeat.ts";
+import { carryOut, perform } from "./actions.ts";
+import type { Member } from "./member.ts";
+import { API } from "./network.ts";
+import { Process, type Routine } from "./scheduler.ts";
+import { positionOf } from "./wal.ts";
+import type { World } from "./world.ts";
+
+const QUERY_TIMEOUT_MS = 1000;
+
+export class Agent {
+  readonly member: Member;
+  readonly world: World;
+  readonly process: Process;
+  readonly observer: Observer;
+  readonly clock: () => number;
+  decision: Decision | undefined;
+  /** The last heartbeat from each peer, and when it came. */
+  readonly heard = new Map<string, { heartbeat: Heartbeat; at: number }>();
+  #started = false;
+  #task: Task | undefined;
+  #busy = false;
+  #reading = false;
+  #sent: Heartbeat | undefined;
+  #decidedAt = 0;
+  #lookAt = Infinity;
+  #watchEvents = { sent: 0, received: 0 };
+
+  constructor(member: Member, run: string) {
+    const { world, name, stored } = member;
+    this.member = member;
+    this.world = world;
+    this.process = new Process(world.scheduler);
+    this.clock = member.newClock();
+    this.observer = new Observer(
+      { self: name, run, stored, orders: member.cachedOrders ?? world.api.orders },
+      this.clock,
+    );
+    this.watch();
+    if (member.cachedOrders) this.process.after(0, () => this.#start());
+  }
+
+  #start() {
+    if (this.#started) return;
+    this.#started = true;
+    this.member.watchedSince = this.world.now;
+    this.world.trace?.(this.member.name, "the agent starts");
+    // The last agent may have died between a write to the volume and the reload.
+    this.member.server?.reload();
+    this.#observe(this.member.server?.process.runs ?? false);
+    this.#watchdog();
+    this.wake();
+  }
+
+  /** A watch lags and skips, but never goes back. */
+  watch() {
+    const { api, network, random } = this.world;
+    const { object, route, orders } = api;
+    const event = ++this.#watchEvents.sent;
+    const receive = () => {
+      if (event < this.#watchEvents.received) return;
+      this.#watchEvents.received = event;
+      this.observer.orders((this.member.cachedOrders = orders));
+      this.observer.recordWatched(object);
+      if (Number(route.version) >= Number(this.observer.view().route?.version ?? 0)) this.observer.route(route);
+      this.#start();
+      this.wake();
+    };
+    network.send(API, this.member.name, "watches", (latency) =>
+      this.process.after(latency + random.delay(1, 40), receive),
+    );
+  }
+
+  wake(delay = 1) {
+    const at = this.world.now + delay;
+    if (this.#busy || !this.#started || at >= this.#lookAt) return;
+    this.#lookAt = at;
+    this.process.after(delay, () => this.#lookAt === at && this.#look());
+  }
+
+  wakeIfWaiting() {
+    if (this.decision?.kind === "wait") this.wake();
+  }
+
+  #observe(answers: boolean) {
+    const { server, data, stored } = this.member;
+    const position = data && !stored.repair ? positionOf(data.flushed) : undefined;
+    this.observer.postgres(server?.observe(answers) ?? { state: "stopped", position }, data?.systemId);
+  }
+
+  #look() {
+    const { server } = this.member;
+    this.#lookAt = Infinity;
+    if (!server || server.process.runs || server.state === "stopping") {
+      this.#observe(true);
+      return this.#decide();
+    }
+    // The query times out, and what was last seen of a running Postgres stands.
+    this.#busy = true;
+    this.process.after(QUERY_TIMEOUT_MS, () => {
+      this.#busy = false;
+      if (this.member.server !== server || this.observer.view().postgres.state === "stopped") this.#observe(false);
+      this.#decide();
+    });
+  }
+
+  #decide() {
+    const { world, member } = this;
+    const view = this.observer.view();
+    const decision = decide(view);
+    if (decision.kind !== this.decision?.kind) this.#decidedAt = world.now;
+    if (world.trace && decision.reason !== this.decision?.reason) world.trace(member.name, describe(decision));
+    this.decision = decision;
+    world.safety.viewed(member, view);
+    this.#tell(false);
+    this.#read();
+
+    if (decision.kind === "step") {
+      this.#busy = true;
+      return this.process.spawn(this.#step(decision.step));
+    }
+    if (decision.kind === "task") this.#begin(decision.task);
+    // The model wakes the loop when Postgres changes, which spares most of the polling.
+    const waited = world.now - this.#decidedAt;
+    this.wake(Math.max(pauseAfter(view, decision, waited), Math.min(250, 20 + waited)));
+  }
+
+  *#step(step: Step): Routine {
+    const { world, member, observer } = this;
+    observer.stepBegins(step);
+    world.happened(member, step);
+    yield 0;
+    if (step.kind === "cancelTask") this.#endTask();
+    const error = yield* carryOut(this, step);
+    if (error === undefined) observer.stepEnded(step);
+    else observer.failed(step.kind, error);
+    world.happened(member, step, true);
+    this.#busy = false;
+    this.wake(0.1);
+  }
+
+  #begin(task: Task) {
+    if (this.#task) this.world.fail("rules", `${this.member.name} began ${task.kind} beside ${this.#task.kind}`);
+    this.#task = task;
+    this.observer.taskBegins(task);
+    this.world.happened(this.member, task);
+    this.process.spawn(this.#work(task), () => this.#task === task);
+  }
+
+  *#work(task: Task): Routine {
+    this.#endTask(yield* perform(this, task));
+    this.world.happened(this.member, task, true);
+  }
+
+  #endTask(error?: string) {
+    if (!this.#task) return;
+    if (error) this.world.trace?.(this.member.name, `${this.#task.kind} fails: ${error}`);
+    // A repair has replaced the data, so what was seen of it before says nothing.
+    if (!this.member.server) this.#observe(true);
+    this.observer.taskEnded(this.#task, error);
+    this.#task = undefined;
+    this.wake();
+  }
+
+  /** Runs whatever the loop is stuck in. */
+  readonly #watchdog = () => {
+    const { member, observer } = this;
+    if (member.server?.process.runs) observer.probed("answered");
+    if (member.server && !member.disk.isShut) observer.probed("flushed");
+    const view = observer.view();
+    const fence = this.#busy && member.server?.process.alive ? reasonToFence(view) : undefined;
+    if (fence) {
+      this.world.trace?.(member.name, `the watchdog kills Postgres: ${fence}`);
+      observer.stepBegins({ kind: "kill" });
+      member.server?.kill();
+    }
+    this.#tell(true);
+    if (this.#busy) this.#read();
+    this.process.after(heartbeatInterval(view.orders), this.#watchdog);
+  };
+
+  #tell(isDue: boolean) {
+    const { members, network, random } = this.world;
+    const heartbeat = heartbeatOf(this.observer.view());
+    const news = isNews(heartbeat, this.#sent);
+    if (!isDue && !news) return;
+    this.#sent = heartbeat;
+    for (const { agent, name } of members) {
+      if (!agent || agent === this) continue;
+      const latency = network.latency(this.member.name, name, "heartbeats");
+      const lost = latency === Infinity || (latency > 50 && random.chance(0.2));
+      if (!lost) agent.process.after(latency, () => agent.#hear(heartbeat, news));
+    }
+  }
+
+  #hear(heartbeat: Heartbeat, news: boolean) {
+    if (!this.#started) return;
+    const isFirst = !this.heard.has(heartbeat.member);
+    this.heard.set(heartbeat.member, { heartbeat, at: this.world.now });
+    this.observer.heartbeat(heartbeat);
+    if (news || isFirst) this.wake();
+  }
+
+  #read() {
+    if (this.#reading || !wantsRead(this.observer.view())) return;
+    this.#reading = true;
+    this.process.spawn(this.#readRecord());
+  }
+
+  *#readRecord(): Routine {
+    const { api } = this.world;
+    const beganAt = this.clock();
+    const result = yield* api.request(this.member, false, () => api.object);
+    if (result) this.observer.recordRead(result.answer, beganAt);
+    else this.observer.apiFailed();
+    this.#reading = false;
+    if (result) this.wake();
+  }
+}
+
+function describe(decision: Decision): string {
+  if (decision.kind === "step") return `${decision.step.kind}: ${decision.reason}`;
+  if (decision.kind === "task") return `${decision.task.kind}: ${decision.reason}`;
+  return decision.kind === "wait" ? `waits for ${decision.reason}` : decision.reason;
+}

@@ -1,0 +1,88 @@
+// A pod on its node, with its volume and its clock.
+import type { Orders } from "../../../src/wire/input.ts";
+import { BLANK_STATE, type StoredState } from "../../../src/wire/stored.ts";
+import { Agent } from "./agent.ts";
+import type { Server } from "./postgres.ts";
+import { Gate } from "./scheduler.ts";
+import type { Point } from "./wal.ts";
+import type { World } from "./world.ts";
+
+export interface Data {
+  systemId: string;
+  flushed: Point;
+  /** Written but not flushed. It outlives a process, but not a power cut. */
+  unflushed?: Point;
+  /** A copy's files are ahead of its WAL until this has been replayed. */
+  consistentAt?: Point;
+  oldestWal: number;
+  checkpointedTimeline: number;
+}
+
+export class Member {
+  readonly name: string;
+  readonly world: World;
+  stored: StoredState = BLANK_STATE;
+  data: Data | undefined;
+  cachedOrders: Orders | undefined;
+  agent: Agent | undefined;
+  server: Server | undefined;
+  readonly disk = new Gate();
+  /** Holds back this member's writes to the API server, which then land long after they timed out. */
+  readonly lateWrites = new Gate();
+  readonly power = new Gate();
+  /** Postgres exits soon after each start. */
+  readonly brokenStart = new Gate();
+  /** Since when an agent has run without a break, and so could have fenced. */
+  watchedSince = Infinity;
+  deleted = false;
+  #runs = 0;
+  readonly #rate: number;
+
+  constructor(world: World, name: string) {
+    this.world = world;
+    this.name = name;
+    this.#rate = 0.98 + 0.04 * world.random.next();
+  }
+
+  /** Each process's monotonic clock has an origin of its own. */
+  newClock(): () => number {
+    const offset = this.world.random.below(1e6) - this.world.now;
+    return () => offset + this.world.now * this.#rate;
+  }
+
+  startAgentAfter(delay: number) {
+    this.world.outside.after(delay, () =>
+      this.power.pass(() => {
+        if (this.agent || this.deleted) return;
+        this.agent = new Agent(this, `run${++this.#runs}`);
+      }),
+    );
+  }
+
+  killAgent() {
+    if (this.agent) this.agent.process.alive = false;
+    this.agent = undefined;
+    this.watchedSince = Infinity;
+  }
+
+  /** Ends every process. Returns the function that lets the pod start again. */
+  powerOff(): () => void {
+    const restore = this.power.shut();
+    this.killAgent();
+    if (this.data) this.data.unflushed = undefined;
+    this.server?.exit();
+    this.startAgentAfter(0);
+    return restore;
+  }
+
+  emptyVolume() {
+    this.world.safety.volumeEmptied(this);
+    this.stored = BLANK_STATE;
+    this.data = this.cachedOrders = undefined;
+  }
+
+  /** Whether its data is whole, and holds all that it ever acknowledged. */
+  get isIntact() {
+    return this.data !== undefined && !this.stored.repair && !this.stored.probation;
+  }
+}

@@ -1,0 +1,203 @@
+// One life of one postmaster.
+import type { Postgres } from "../../../src/ha/view.ts";
+import type { SyncSet } from "../../../src/wire/record.ts";
+import type { Data, Member } from "./member.ts";
+import { Stream } from "./replication.ts";
+import { Process } from "./scheduler.ts";
+import { contains, positionOf, RECORD_BYTES, show, type Branch, type Point } from "./wal.ts";
+
+export class Server {
+  readonly member: Member;
+  readonly data: Data;
+  readonly process: Process;
+  state: "starting" | "standby" | "primary" | "stopping" = "starting";
+  /** The epoch on the member's disk when it was told to become a primary. */
+  epoch = 0;
+  senders: Stream[] = [];
+  receiver: Stream | undefined;
+  /** The configuration as last signalled. Each process takes it up in its own time. */
+  configured: { upstream?: string; sync: SyncSet };
+  /** What backends go by, to tell whether a commit waits at all. */
+  backendSync: SyncSet;
+  #upstream: string | undefined;
+  #asStandby: boolean;
+  #replayedLocalWal = false;
+  #promoting = false;
+  #branch: Branch | undefined;
+  #waiting: Point[] = [];
+  #shutdownCheckpoint: Point | undefined;
+
+  constructor(member: Member, data: Data, asStandby: boolean) {
+    const { scheduler, random } = member.world;
+    this.member = member;
+    this.data = data;
+    this.process = new Process(scheduler);
+    this.configured = member.stored;
+    this.backendSync = member.stored.sync;
+    this.#upstream = member.stored.upstream;
+    this.#asStandby = asStandby;
+    this.epoch = member.stored.record?.epoch ?? 0;
+    this.#onDisk(random.delay(40, 700), () => {
+      if (this.state !== "starting") return;
+      if (member.brokenStart.isShut) return this.exit();
+      this.#replayedLocalWal = true;
+      if (asStandby) this.tend();
+      else this.#lead(data.flushed.branch.timeline);
+    });
+  }
+
+  #onDisk(delay: number, action: () => void) {
+    const { process, member } = this;
+    process.after(delay, () => member.disk.pass(() => process.run(action)));
+  }
+
+  #become(state: Server["state"]) {
+    this.state = state;
+    this.member.agent?.wake();
+  }
+
+  /** What an agent sees. Without `answers`, only what can be told from outside. */
+  observe(answers: boolean): Postgres {
+    const { data, state, receiver } = this;
+    if (state === "stopping") return { state, end: this.#shutdownCheckpoint && positionOf(this.#shutdownCheckpoint) };
+    if (state === "starting" || !answers) return { state: "starting", asStandby: this.#asStandby };
+    const position = positionOf(data.flushed);
+    if (state === "standby") {
+      const detached = !receiver && !this.#upstream && !this.configured.upstream;
+      return { state, position, detached, streaming: receiver !== undefined, replayed: position.lsn };
+    }
+    return {
+      state,
+      position,
+      senders: this.senders.map((stream) => stream.observe()),
+      oldestWal: data.oldestWal,
+      checkpointed: data.checkpointedTimeline === position.timeline,
+    };
+  }
+
+  reload() {
+    const { world, stored } = this.member;
+    if (stored.upstream === this.configured.upstream && stored.sync === this.configured.sync) return;
+    this.configured = stored;
+    const lag = () => world.random.delay(1, world.scenario.reloadMs);
+    for (const stream of this.senders) this.process.after(lag(), () => (stream.sync = this.configured.sync));
+    this.process.after(lag(), () => {
+      this.backendSync = this.configured.sync;
+      if (this.backendSync.required === 0) this.release(this.data.flushed.lsn);
+      if (this.#upstream !== this.configured.upstream) this.receiver?.closeReceiver();
+      this.#upstream = this.configured.upstream;
+      this.tend();
+      this.member.agent?.wake();
+    });
+  }
+
+  /** What Postgres does by itself: time out, reconnect, become consistent, finish a shutdown. */
+  tend() {
+    const { data, member } = this;
+    for (const stream of this.senders) if (stream.isBroken(stream.to)) stream.closeSender();
+    if (this.receiver?.isBroken(this.receiver.from)) this.receiver.closeReceiver();
+    if (this.state === "stopping") {
+      const end = this.#shutdownCheckpoint;
+      if (end && this.senders.every(({ flushed }) => flushed >= end.lsn)) this.exit();
+    } else if (this.#asStandby && this.#replayedLocalWal) {
+      if (data.consistentAt && contains(data.flushed, data.consistentAt)) data.consistentAt = undefined;
+      if (this.state === "starting" && !data.consistentAt) this.#become("standby");
+      const source = this.receiver || this.#promoting ? undefined : member.world.find(this.#upstream)?.server;
+      if (source) Stream.open(source, this);
+    }
+  }
+
+  /** The signal outlives the agent that sent it. */
+  promote(timeline: number) {
+    if (this.#promoting) return;
+    this.#promoting = true;
+    this.epoch = this.member.stored.record?.epoch ?? 0;
+    const finish = () => {
+      if (this.state === "stopping") return;
+      if (this.state === "starting") return this.#onDisk(50, finish);
+      this.receiver?.closeReceiver();
+      this.#lead(Math.max(timeline, this.data.flushed.branch.timeline + 1));
+    };
+    this.#onDisk(this.member.world.random.delay(20, 400), finish);
+  }
+
+  #lead(timeline: number) {
+    const { data, member } = this;
+    this.#asStandby = false;
+    this.#branch = { timeline, from: data.flushed };
+    data.flushed = this.#nextRecord();
+    member.world.trace?.(member.name, `Postgres takes writes from ${show(data.flushed)}`);
+    member.world.safety.becamePrimary(this);
+    this.#become("primary");
+  }
+
+  #nextRecord(): Point {
+    return { branch: this.#branch!, lsn: (this.data.unflushed ?? this.data.flushed).lsn + RECORD_BYTES };
+  }
+
+  #append(then: (point: Point) => void) {
+    const { data } = this;
+    const point = (data.unflushed = this.#nextRecord());
+    this.#onDisk(1, () => {
+      if (point.lsn > data.flushed.lsn) data.flushed = point;
+      if (data.unflushed === point) data.unflushed = undefined;
+      then(point);
+      for (const stream of this.senders) stream.ship();
+    });
+  }
+
+  commit() {
+    this.#append((point) => {
+      if (this.state !== "primary") return;
+      this.#waiting.push(point);
+      if (this.backendSync.required === 0) this.release(point.lsn);
+    });
+  }
+
+  /** Tells clients that their commits up to `lsn` are done. */
+  release(lsn: number) {
+    while (this.#waiting[0] && this.#waiting[0].lsn <= lsn)
+      this.member.world.acknowledged(this, this.#waiting.shift()!);
+  }
+
+  shutDown(spare: string[]) {
+    if (this.state === "stopping") return;
+    const wasPrimary = this.state === "primary";
+    this.#stopServing();
+    for (const stream of this.senders) if (!spare.includes(stream.to.member.name)) stream.closeSender();
+    this.#onDisk(this.member.world.random.delay(10, 200), () => {
+      if (!wasPrimary) return this.exit();
+      this.#append((point) => {
+        this.#shutdownCheckpoint = point;
+        this.data.checkpointedTimeline = point.branch.timeline;
+        this.member.agent?.wake();
+        this.tend();
+      });
+    });
+  }
+
+  #stopServing() {
+    this.#waiting = [];
+    this.receiver?.closeReceiver();
+    this.#become("stopping");
+  }
+
+  /** It does nothing more from now on, but a process that waits for a hung disk is not gone until that answers. */
+  kill() {
+    this.process.alive = false;
+    this.#stopServing();
+    this.member.disk.pass(() => this.exit());
+  }
+
+  exit() {
+    const { member, data } = this;
+    if (member.server !== this) return;
+    this.process.alive = false;
+    this.receiver?.closeReceiver();
+    for (const stream of this.senders) stream.closeSender();
+    // The agent flushes WAL before it reads a position from it.
+    if (data.unflushed) data.flushed = data.unflushed;
+    data.unflushed = member.server = undefined;
+    member.agent?.wake();
+  }
+}

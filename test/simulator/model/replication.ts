@@ -1,0 +1,113 @@
+// A WAL sender, a WAL receiver and the connection between them.
+import type { Sender } from "../../../src/ha/view.ts";
+import type { SyncSet } from "../../../src/wire/record.ts";
+import type { Server } from "./postgres.ts";
+import { RECORD_BYTES, seemsToContain, upTo, type Point } from "./wal.ts";
+
+const TIMEOUT_MS = 10_000;
+/** Small, so that a standby passes through the positions between where it was and where the primary is. */
+const BATCH_BYTES = 6 * RECORD_BYTES;
+
+export class Stream {
+  readonly from: Server;
+  readonly to: Server;
+  /** The sender's own copy of the setting. */
+  sync: SyncSet;
+  /** As far as the sender has heard. */
+  flushed: number;
+  #caughtUp = false;
+  #inFlight = false;
+  #aliveAt: number;
+
+  static open(from: Server, to: Server) {
+    const { world, name } = from.member;
+    if (from.state !== "primary" || !from.process.runs || !world.network.connects(name, to.member.name, "wal")) return;
+    const start = to.data.flushed;
+    if (!seemsToContain(from.data.flushed, start) || start.lsn < from.data.oldestWal) return;
+    world.safety.streamOpened(from, to);
+    for (const old of from.senders) if (old.to.member === to.member) old.closeSender();
+    const stream = (to.receiver = new Stream(from, to));
+    from.senders = [...from.senders, stream];
+    stream.ship();
+    to.member.agent?.wake();
+  }
+
+  private constructor(from: Server, to: Server) {
+    this.from = from;
+    this.to = to;
+    this.sync = from.configured.sync;
+    this.flushed = to.data.flushed.lsn;
+    this.#aliveAt = from.member.world.now;
+  }
+
+  observe(): Sender {
+    return { member: this.to.member.name, streaming: this.#caughtUp, flushed: this.flushed, replayed: this.flushed };
+  }
+
+  #send(from: Server, to: Server, action: () => void) {
+    const deliver = (latency: number) => to.process.after(latency, action);
+    from.member.world.network.send(from.member.name, to.member.name, "wal", deliver);
+  }
+
+  ship() {
+    const { from, to } = this;
+    if (this.#inFlight || (this.#caughtUp && this.flushed >= from.data.flushed.lsn)) return;
+    const end = upTo(from.data.flushed, this.flushed + BATCH_BYTES);
+    if (end === from.data.flushed && !this.#caughtUp) {
+      this.#caughtUp = true;
+      from.member.agent?.wake();
+    }
+    this.#inFlight = true;
+    this.#send(from, to, () => to.member.disk.pass(() => to.process.run(() => this.#receive(end))));
+  }
+
+  #receive(end: Point) {
+    const { from, to } = this;
+    if (to.receiver !== this) return;
+    to.data.flushed = end;
+    if (to.state === "starting") to.tend();
+    to.member.agent?.wakeIfWaiting();
+    this.#send(to, from, () => this.#hear(end.lsn));
+  }
+
+  /** As in Postgres, each sender goes by its own setting for who it is, and for how many must have answered. */
+  #hear(flushed: number) {
+    const { from } = this;
+    if (!from.senders.includes(this)) return;
+    this.flushed = flushed;
+    this.#inFlight = false;
+    if (this.#counts()) {
+      const positions = from.senders.filter((stream) => stream.#counts()).map((stream) => stream.flushed);
+      from.release(positions.sort((a, b) => b - a)[this.sync.required - 1] ?? 0);
+    }
+    this.ship();
+    if (from.state === "stopping") from.tend();
+  }
+
+  #counts() {
+    return this.#caughtUp && this.sync.members.includes(this.to.member.name);
+  }
+
+  /** Whether the end that faces `peer` has been reset, or has heard nothing for too long. */
+  isBroken(peer: Server): boolean {
+    const { from, to } = this;
+    const { network, now } = from.member.world;
+    const open = to.receiver === this && from.senders.includes(this);
+    if (network.connects(from.member.name, to.member.name, "wal") && !peer.member.power.isShut) {
+      if (!open) return true;
+      if (from.process.runs && to.process.runs) this.#aliveAt = now;
+    }
+    return now - this.#aliveAt > TIMEOUT_MS;
+  }
+
+  closeSender() {
+    this.from.senders = this.from.senders.filter((stream) => stream !== this);
+    this.to.process.after(10, () => this.to.tend());
+  }
+
+  closeReceiver() {
+    this.to.receiver = undefined;
+    this.to.member.agent?.wake();
+    this.from.process.after(10, () => this.from.tend());
+  }
+}

@@ -1,0 +1,91 @@
+// A cluster, all that surrounds it, and its clients.
+import type { Step, Task } from "../../../src/ha/decision.ts";
+import { Safety } from "../checks/safety.ts";
+import { Violation, type Property } from "../checks/violation.ts";
+import type { Scenario } from "../scenario.ts";
+import { ApiServer } from "./api-server.ts";
+import { Member } from "./member.ts";
+import { Network } from "./network.ts";
+import type { Server } from "./postgres.ts";
+import { Random } from "./random.ts";
+import { Process, Scheduler } from "./scheduler.ts";
+import { show, type Point } from "./wal.ts";
+
+export type Trace = (who: string, what: string) => void;
+
+export class World {
+  readonly scenario: Scenario;
+  readonly trace: Trace | undefined;
+  readonly random: Random;
+  readonly scheduler = new Scheduler();
+  /** Whatever no fault can stop. */
+  readonly outside = new Process(this.scheduler);
+  readonly network = new Network(this);
+  readonly safety = new Safety(this);
+  readonly api: ApiServer;
+  members: Member[] = [];
+  /** The last commit that was acknowledged through the write Service. */
+  served: { at: number; by?: Server } = { at: 0 };
+  longestGap = 0;
+  /** Lets a fault strike just before or just after an action. */
+  onAction: ((member: Member, action: Step | Task, ended: boolean) => void) | undefined;
+  #named = 0;
+
+  constructor(scenario: Scenario, trace?: Trace) {
+    const { seed, instances, durability, detectAfterMs } = scenario;
+    this.scenario = scenario;
+    this.trace = trace;
+    this.random = new Random(~seed);
+    const members = Array.from({ length: instances }, () => this.addMember().name);
+    this.api = new ApiServer(this, { members, instances, durability, detectAfterMs });
+    this.#tick();
+  }
+
+  get now() {
+    return this.scheduler.now;
+  }
+
+  addMember(): Member {
+    const member = new Member(this, String.fromCharCode(65 + this.#named++));
+    this.members = [...this.members, member];
+    member.startAgentAfter(this.random.delay(1, 300));
+    return member;
+  }
+
+  find(name: string | undefined): Member | undefined {
+    return this.members.find((member) => member.name === name);
+  }
+
+  fail(property: Property, message: string): never {
+    throw new Violation(property, message);
+  }
+
+  /** Races are won and lost around actions, so clients are busiest then. */
+  happened(member: Member, action: Step | Task, ended = false) {
+    if (ended && this.random.chance(0.6)) this.outside.after(this.random.delay(0, 60), this.#commit);
+    this.onAction?.(member, action, ended);
+  }
+
+  acknowledged(server: Server, commit: Point) {
+    this.trace?.(server.member.name, `acknowledges ${show(commit)}`);
+    this.safety.acknowledged(server, commit);
+    if (this.api.route.member !== server.member.name) return;
+    this.longestGap = Math.max(this.longestGap, this.now - this.served.at);
+    this.served = { at: this.now, by: server };
+  }
+
+  /** Clients have a session on every member, whatever the route and the network say. */
+  readonly #commit = () => {
+    for (const { server } of this.members) {
+      if (server?.state !== "primary" || !server.process.runs) continue;
+      this.safety.takesWrites(server);
+      server.commit();
+    }
+  };
+
+  readonly #tick = () => {
+    for (const { server } of this.members) if (server?.process.runs) server.tend();
+    this.#commit();
+    this.outside.after(200 + 300 * this.random.next(), this.#tick);
+  };
+}

@@ -1,0 +1,94 @@
+// What a seed stands for: a cluster and a script of faults.
+import type { Durability } from "../../src/wire/input.ts";
+import type { FaultKind } from "./faults.ts";
+import { Random } from "./model/random.ts";
+import { plots } from "./plots.ts";
+
+/** A kind of step or task, with writes told apart by what they write. */
+export type Cue = "any" | "election" | "claim" | "handover" | "amend" | "store" | "promote" | "clone" | "rewind";
+
+export interface Fault {
+  kind: FaultKind;
+  /** A number picks among those that do not lead. The actor is the member that gave the cue. */
+  who: "primary" | "actor" | "all" | number;
+  /** From the fault before, or from the cue. */
+  afterMs: number;
+  /** Strikes around the action that follows `skip` others of its kind, or after a while if none does. */
+  cue?: { on: Cue; ended: boolean; skip: number };
+  /** What lasts for ever is healed only once the cluster has shown what it does without. */
+  lastsMs: number;
+  /** Settles whatever else the fault has to choose. */
+  variant: number;
+}
+
+export interface Scenario {
+  seed: number;
+  instances: number;
+  durability: Durability;
+  detectAfterMs: number;
+  /** The longest that a reload takes to reach a process. */
+  reloadMs: number;
+  /** One fault at a time on a healthy cluster, each held to what it alone may cost. Otherwise they pile up. */
+  calm: boolean;
+  /** The faults begin while the cluster is still being made. */
+  early: boolean;
+  faults: Fault[];
+}
+
+const ORDERS = { switchover: 5, restart: 2, rebuild: 2, fence: 3, hibernate: 2, scale: 4, durability: 3, terminate: 4 };
+const SINGLE = { "power-off": 8, "kill-postgres": 5, "kill-agent": 4, isolate: 5, "api-outage": 4, pause: 3 };
+const DAMAGE = { "hang-postgres": 2, "hang-disk": 2, "empty-volume": 3, "delete-record": 1, "restore-record": 1 };
+const CALM = { ...ORDERS, ...SINGLE, ...DAMAGE };
+const STORM: Record<FaultKind, number> = {
+  ...CALM,
+  "power-off": 14,
+  "restore-record": 2,
+  "replace-record": 1,
+  "pause-agent": 3,
+  "cut-peers": 3,
+  "cut-link": 5,
+  "cut-wal": 6,
+  "cut-api": 4,
+  "silent-watch": 2,
+  "slow-network": 5,
+  "late-writes": 5,
+  "break-start": 1,
+  "recycle-wal": 1,
+  "force-failover": 1,
+};
+const CUES = { any: 8, election: 3, claim: 3, handover: 1, amend: 3, store: 2, promote: 2, clone: 1, rewind: 1 };
+
+function randomFault(random: Random, calm: boolean): Fault {
+  const kind = random.weighted<FaultKind>(calm ? CALM : STORM);
+  const on = !calm && random.chance(0.45) ? random.weighted<Cue>(CUES) : undefined;
+  const cue = on && { on, ended: random.chance(0.5), skip: random.below(on === "any" ? 12 : on === "store" ? 4 : 1) };
+  const role = random.weighted({ primary: 5, standby: 5, actor: cue ? 10 : 0, all: calm ? 0 : 0.7 });
+  const forever = !calm && kind === "power-off" && random.chance(0.2);
+  return {
+    kind,
+    who: role === "standby" ? random.below(4) : role,
+    afterMs: cue && random.chance(0.6) ? 0 : Math.round(random.delay(0, cue ? 300 : 7000)),
+    cue,
+    lastsMs: forever ? Infinity : Math.round(random.delay(200, random.chance(0.1) ? 45_000 : 16_000)),
+    variant: random.below(60),
+  };
+}
+
+export function scenarioOf(seed: number): Scenario {
+  const random = new Random(seed);
+  const style = random.weighted({ calm: 20, plot: 15, storm: 65 });
+  const calm = style === "calm";
+  const scenario: Scenario = {
+    seed,
+    instances: Number(random.weighted({ 1: 1, 2: 4, 3: 10, 4: 2, 5: 2 })),
+    durability: random.weighted({ Required: 5, Preferred: 3, Async: 2 }),
+    detectAfterMs: random.chance(0.1) ? 1000 : 3000,
+    reloadMs: calm ? 30 : random.pick([30, 300, 2000]),
+    calm,
+    early: style === "storm" && random.chance(0.08),
+    faults: Array.from({ length: 1 + random.below(calm ? 3 : 9) }, () => randomFault(random, calm)),
+  };
+  if (style !== "plot") return scenario;
+  const plot = random.pick(Object.values(plots))(random);
+  return { ...scenario, ...plot, faults: [...plot.faults, ...scenario.faults.slice(0, random.below(3))] };
+}
