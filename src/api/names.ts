@@ -18,3 +18,15 @@ export const reportsName = (cluster: string): string => `${cluster}.reports`;
 export const inputName = (cluster: string): string => `${cluster}.input`;
 export const caName = (cluster: string): string => `${cluster}.ca`;
 export const agentAccountName = (cluster: string): string => `${cluster}.agent`;
+export const memoName = (cluster: string): string => `${cluster}.memo`;
+export const budgetName = (cluster: string): string => `${cluster}.budget`;
+export const walClaimName = (member: string): string => `${member}-wal`;
+export const roleSecretName = (cluster: string, role: string): string => `${cluster}-${role}`;
+
+/** What the operator stamps on objects, so that it compares its intent with its own earlier intent and nothing else. */
+export const annotations = {
+  intent: "howdah.dev/intent",
+  metadata: "howdah.dev/metadata",
+  size: "howdah.dev/size",
+  walClaim: "howdah.dev/wal-claim",
+} as const;

@@ -1,9 +1,7 @@
 import type * as k8s from "@kubernetes/client-node";
+import type { Json, Metadata } from "../api/kubernetes.ts";
 
-/** A model of the client library as it is on the wire, where times are strings. */
-export type Json<T> = T extends Date ? string : T extends object ? { [K in keyof T]: Json<T[K]> } : T;
-
-export type Metadata = Json<k8s.V1ObjectMeta> & { name: string };
+export type { Json, Metadata };
 
 export interface KubeObject {
   apiVersion?: string;
@@ -26,6 +24,7 @@ export function resource<T extends KubeObject>(apiVersion: string, kind: string,
   return { apiVersion, kind, plural };
 }
 
+export type Budget = Named<k8s.V1PodDisruptionBudget>;
 export type Claim = Named<k8s.V1PersistentVolumeClaim>;
 export type ConfigMap = Named<k8s.V1ConfigMap>;
 export type CustomResourceDefinition = Named<k8s.V1CustomResourceDefinition>;
@@ -41,6 +40,7 @@ export type Secret = Named<k8s.V1Secret>;
 export type Service = Named<k8s.V1Service>;
 export type ServiceAccount = Named<k8s.V1ServiceAccount>;
 
+export const budgets = resource<Budget>("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets");
 export const claims = resource<Claim>("v1", "PersistentVolumeClaim", "persistentvolumeclaims");
 export const configMaps = resource<ConfigMap>("v1", "ConfigMap", "configmaps");
 export const customResourceDefinitions = resource<CustomResourceDefinition>(
