@@ -13,6 +13,16 @@ export const KUBELET_READY_URL = "http://127.0.0.1:10248/healthz";
 /** The default limits on a component's own requests would show in how fast pods start. */
 const UNTHROTTLED = { "kube-api-qps": 1000, "kube-api-burst": 2000 };
 
+/** Logs each write that a pod makes. */
+const AUDIT_POLICY = {
+  apiVersion: "audit.k8s.io/v1",
+  kind: "Policy",
+  omitStages: ["RequestReceived"],
+  rules: [
+    { level: "Metadata", userGroups: ["system:serviceaccounts"], verbs: ["create", "update", "patch", "delete"] },
+  ],
+};
+
 function flags(values: Record<string, string | number | boolean>): string[] {
   return Object.entries(values).map(([name, value]) => `--${name}=${value}`);
 }
@@ -23,6 +33,7 @@ export function etcd(layout: Layout): Daemon {
 
 export function apiServer(layout: Layout): Daemon {
   const pki = (file: string): string => layout.path("pki", file);
+  const policy = layout.path("audit-policy.json");
   const options = flags({
     "etcd-servers": "http://127.0.0.1:2379",
     "advertise-address": HUB_ADDRESS,
@@ -39,8 +50,13 @@ export function apiServer(layout: Layout): Daemon {
     "kubelet-preferred-address-types": "InternalIP",
     "kubelet-client-certificate": pki("admin.crt"),
     "kubelet-client-key": pki("admin.key"),
+    "audit-policy-file": policy,
+    "audit-log-path": layout.log("audit"),
+    "audit-log-maxsize": 50,
+    "audit-log-maxbackup": 1,
   });
-  return { name: "kube-apiserver", argv: ["kube-apiserver", ...options] };
+  const files = { [policy]: JSON.stringify(AUDIT_POLICY) };
+  return { name: "kube-apiserver", argv: ["kube-apiserver", ...options], files };
 }
 
 function singleClient(layout: Layout): string[] {

@@ -131,7 +131,7 @@ bareScenario("an agent can point its Service at another member, and change nothi
   const route = (member: string | null) => ({ spec: { selector: { "howdah.dev/member": member } } });
 
   await expect.poll(() => patch(route("shop-2"))).toBe("accepted");
-  for (const member of ["bank-1", "shop-1-1", "shop-", null]) {
+  for (const member of ["bank-1", "shop-1-1", "shop-x", null]) {
     expect(await patch(route(member))).toMatch(/only to a member of its own cluster/);
   }
   for (const change of [

@@ -134,7 +134,7 @@ export class Cluster extends SandboxCluster {
   async signal(member: string, program: Program, signal: NodeJS.Signals = "SIGKILL") {
     const pid = await waitFor(`the ${program} of ${member}`, () => this.watch.pidOf(member, program));
     this.mayRestart(program, member);
-    this.#sandbox.signal(pid, signal);
+    return this.#sandbox.signal(pid, signal);
   }
 
   async deletePod(member: string, gracePeriodSeconds?: number) {

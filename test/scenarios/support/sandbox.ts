@@ -1,14 +1,22 @@
 import { OPERATOR_NAME, OPERATOR_NAMESPACE } from "../../../src/api/operator-pod.ts";
-import { HOST_PID_VARIABLE } from "../../../src/image/programs.ts";
+import { HOST_PID_VARIABLE, lines } from "../../../src/image/programs.ts";
 import { KubeClient } from "../../../src/kube/client.ts";
 import { kubeconfigConnection } from "../../../src/kube/kubeconfig.ts";
 import { deployments, nodes, pods, type Pod } from "../../../src/kube/resources.ts";
 import { contentOf, unlessGone } from "../../../src/sandbox/files.ts";
+import { Layout } from "../../../src/sandbox/layout.ts";
 import { Sandbox } from "../../../src/sandbox/sandbox.ts";
 import { together, waitFor } from "../../../src/sandbox/wait.ts";
 import type { RestartKind } from "./member-watch.ts";
 
 const OPERATOR = { namespace: OPERATOR_NAMESPACE, name: OPERATOR_NAME };
+
+export interface ApiWrite {
+  verb: string;
+  user: { username: string };
+  objectRef?: { resource: string; namespace?: string; name?: string; subresource?: string };
+  requestReceivedTimestamp: string;
+}
 
 type Remedy = () => Promise<unknown>;
 
@@ -129,7 +137,7 @@ export class ScenarioSandbox {
     return () => this.#mend(table);
   }
 
-  /** Signals a process from `processesOf`. One that is stopped is continued by `heal`. */
+  /** Signals a process from `processesOf`. Returns the way to continue one that is stopped. */
   signal(pid: number, signal: NodeJS.Signals) {
     this.#requireOpen();
     const identity = () => contentOf(`/proc/${pid}/cgroup`) + contentOf(`/proc/${pid}/cmdline`);
@@ -142,10 +150,19 @@ export class ScenarioSandbox {
     }
     this.#report(`${signal} to ${contentOf(`/proc/${pid}/comm`).trim()}`);
     process.kill(pid, signal);
+    return () => this.#mend(`process ${pid}`);
   }
 
   processesOf({ metadata, spec }: Pod) {
     return spec?.nodeName ? this.raw.podProcesses(spec.nodeName).filter(({ podUid }) => podUid === metadata.uid) : [];
+  }
+
+  /** The writes that pods have made to the API server since a time, from its audit log. */
+  apiWrites(since: Date): ApiWrite[] {
+    const entries = lines(contentOf(new Layout(this.raw.name).log("audit"))).map(
+      (line) => JSON.parse(line) as ApiWrite,
+    );
+    return entries.filter(({ requestReceivedTimestamp }) => new Date(requestReceivedTimestamp) >= since);
   }
 
   /** Has something else undone by `heal`, such as a webhook or another object outside the namespace. */

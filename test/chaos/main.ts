@@ -1,0 +1,94 @@
+// Throws seeded random faults at a cluster under the ledger.
+import assert from "node:assert/strict";
+import { randomInt } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Command, Option } from "commander";
+import { together } from "../../src/sandbox/wait.ts";
+import { positiveInteger, runProgram } from "../scenarios/support/program.ts";
+import { runTrial, type Trial } from "../scenarios/support/trial.ts";
+import { CAUSES, type Target } from "./faults.ts";
+import { schedule, type Fault } from "./schedule.ts";
+
+const RECOVERY_SECONDS = 180;
+
+interface Options {
+  seed: number;
+  faults: number;
+  minutes?: number;
+}
+
+class Chaos {
+  caused = 0;
+  readonly #trial: Trial;
+  readonly #began = performance.now();
+
+  constructor(trial: Trial) {
+    this.#trial = trial;
+  }
+
+  async run({ seed, faults, minutes }: Options) {
+    const { cluster, ledger } = this.#trial;
+    // Any member may lose an election or be rewound. Pods, containers and agents still need a reason each.
+    cluster.mayRestart("postmaster");
+
+    for (const round of schedule(seed, (await cluster.members()).length)) {
+      if (minutes ? this.#seconds >= minutes * 60 : this.caused >= faults) return;
+      const targets = await this.#targets();
+      await together(round.faults.map((fault) => this.#cause(fault, targets[fault.target % targets.length]!)));
+      await ledger.resumes(RECOVERY_SECONDS);
+      if (round.rests) await this.#rest();
+    }
+  }
+
+  get #seconds() {
+    return (performance.now() - this.#began) / 1000;
+  }
+
+  /** The primary first. */
+  async #targets(): Promise<Target[]> {
+    const { cluster } = this.#trial;
+    const primary = await cluster.primary();
+    const members = [primary, ...(await cluster.runningMembers()).filter((member) => member !== primary)];
+    return Promise.all(members.map(async (member) => ({ member, node: await cluster.nodeOf(member) })));
+  }
+
+  async #cause({ kind, afterMs, lastsMs }: Fault, target: Target) {
+    await sleep(afterMs);
+    const hit = await CAUSES[kind](this.#trial, target);
+    if (!hit) return;
+    this.#say(`#${++this.caused} ${kind}: ${hit.victim}${lastsMs ? `, for ${(lastsMs / 1000).toFixed(1)} s` : ""}`);
+    await sleep(lastsMs);
+    await hit.end?.();
+  }
+
+  async #rest() {
+    const { cluster, ledger } = this.#trial;
+    const { primary } = await cluster.ready(RECOVERY_SECONDS);
+    const lost = (await ledger.missing()).length;
+    assert.equal(lost, 0, `${lost} acknowledged commits are lost`);
+    this.#say(`Ready, with ${primary} as primary and all ${ledger.acknowledged} commits`);
+  }
+
+  #say(text: string) {
+    console.log(`${this.#seconds.toFixed(1).padStart(7)} s  ${text}`);
+    this.#trial.note(text);
+  }
+}
+
+const command = new Command("npm run chaos --")
+  .addOption(
+    new Option("--seed <number>", "decides the faults").argParser(positiveInteger).default(randomInt(1, 1e6), "random"),
+  )
+  .addOption(new Option("--faults <count>", "stop after this many").argParser(positiveInteger).default(100))
+  .addOption(new Option("--minutes <count>", "stop after this long").argParser(positiveInteger).conflicts("faults"));
+
+await runProgram<Options>(command, async (options) => {
+  console.log(`Seed ${options.seed}`);
+  const seconds = 600 + (options.minutes ? options.minutes * 60 : options.faults * 60);
+  let chaos: Chaos | undefined;
+  const { acknowledged, longestGapMs } = await runTrial(`chaos ${options.seed}`, { seconds }, (trial) =>
+    (chaos = new Chaos(trial)).run(options),
+  );
+  console.log(`\n${chaos?.caused} faults, ${acknowledged} acknowledged commits, 0 lost, no needless restart.`);
+  console.log(`The cluster ended Ready with no help. The longest write gap was ${(longestGapMs / 1000).toFixed(1)} s.`);
+});
