@@ -1,0 +1,57 @@
+import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { pino } from "pino";
+import { DEFAULT_POSTGRES_IMAGE, OPERATOR_NAME, operatorEnvironment, operatorProbes } from "../api/operator-pod.ts";
+import { KubeClient } from "../kube/client.ts";
+import { inClusterConnection } from "../kube/connection.ts";
+import { clusterDomainIn } from "./cluster-domain.ts";
+import { Controller } from "./controller.ts";
+import { Leadership } from "./leadership.ts";
+
+const log = pino({
+  base: undefined,
+  timestamp: pino.stdTimeFunctions.isoTime,
+  formatters: { level: (level) => ({ level }) },
+});
+
+function required(name: string): string {
+  const value = process.env[name];
+  if (!value) throw new Error(`${name} is not set. Install the operator with \`howdah install\` or its Helm chart.`);
+  return value;
+}
+
+async function main(): Promise<void> {
+  const installation = {
+    toolkitImage: required(operatorEnvironment.image),
+    postgresImage: process.env[operatorEnvironment.postgresImage] ?? DEFAULT_POSTGRES_IMAGE,
+    clusterDomain: clusterDomainIn(readFileSync("/etc/resolv.conf", "utf8")),
+  };
+  const client = new KubeClient(inClusterConnection(), OPERATOR_NAME);
+  const lease = { name: OPERATOR_NAME, namespace: required(operatorEnvironment.namespace) };
+  const leadership = new Leadership(client, lease, required(operatorEnvironment.podName), log);
+
+  // One that waits for the lease is ready too: otherwise a rolling update would never end the old one.
+  createServer(({ url }, response) => {
+    const fine = url === operatorProbes.live || (url === operatorProbes.ready && leadership.hasSeenLease);
+    response.writeHead(fine ? 200 : 503).end();
+  }).listen(operatorProbes.port);
+
+  const ending = new AbortController();
+  for (const signal of ["SIGTERM", "SIGINT"]) process.once(signal, () => ending.abort());
+
+  // Each term starts with fresh caches, as another operator may have acted in between.
+  while (await leadership.acquire(ending.signal)) {
+    const controller = new Controller({ client, installation, log, mayWrite: () => leadership.isHeld });
+    await leadership.hold(ending.signal);
+    await controller.stop();
+  }
+  await leadership.release();
+}
+
+main().then(
+  () => process.exit(0),
+  (error: unknown) => {
+    log.fatal(error);
+    process.exit(1);
+  },
+);

@@ -1,0 +1,80 @@
+// One pass over one cluster: observe, decide, act, and say so.
+import { pgClusters, pgOperations, type PgCluster, type PgOperation } from "../api/kinds.ts";
+import type { OperationStatus } from "../api/operation.ts";
+import { MINUTE, SECOND, type Stall } from "../plan/finding.ts";
+import { stableJson } from "../plan/hash.ts";
+import { newsOf } from "../plan/news.ts";
+import { operationStatuses } from "../plan/operations/outcome.ts";
+import { isFinished, statusWithoutCluster } from "../plan/operations/status.ts";
+import { plan, type Plan } from "../plan/plan.ts";
+import type { Snapshot } from "../plan/snapshot.ts";
+import { statusOf } from "../plan/status.ts";
+import { refOf } from "./caches.ts";
+import { carryOut, requireLease } from "./carry-out.ts";
+import type { Context } from "./controller.ts";
+import { credentialsFor } from "./credentials.ts";
+import { recordEvent } from "./events.ts";
+
+/** Answers after how long to look again if nothing happens. */
+export async function reconcile(context: Context, key: string): Promise<number | undefined> {
+  const cluster = context.caches.clusters.get(refOf(key));
+  if (!cluster) return failOrphans(context, key);
+  if (cluster.metadata.deletionTimestamp) return undefined;
+
+  const decided = plan(await observe(context, key, cluster));
+  const refusals = await carryOut(context, cluster, decided.acts);
+  for (const [operation, status] of operationStatuses(decided, refusals)) await publish(context, operation, status);
+  await publishStatus(context, decided, refusals);
+  return nextLook(decided, refusals);
+}
+
+async function observe({ caches, installation }: Context, key: string, cluster: PgCluster): Promise<Snapshot> {
+  const credentials = await credentialsFor({ cluster, objects: caches.objectsOf(key), installation, now: Date.now() });
+  const objects = caches.objectsOf(key);
+  const nodes = objects.pods.flatMap(({ spec }) => caches.nodes.get({ name: spec?.nodeName ?? "" }) ?? []);
+  return {
+    now: Date.now(),
+    cluster,
+    objects,
+    nodes,
+    operations: caches.operations.group(key),
+    installation,
+    credentials,
+  };
+}
+
+/** Some rules turn with time alone, so a cluster that is not at rest is looked at often. A look costs no request. */
+function nextLook({ waits, stalls, acts, operations, view }: Plan, refusals: Stall[]): number {
+  const atRest = waits.length + stalls.length + acts.length === 0 && !view.primary?.notes.cordonedSince;
+  const usual = refusals.length > 0 ? 10 * SECOND : atRest ? 60 * MINUTE : 5 * SECOND;
+  const times = [...waits.map(({ deadline }) => deadline), operations.wakeAt ?? Infinity];
+  return Math.min(usual, ...times.filter((time) => time > view.now).map((time) => time - view.now + 1));
+}
+
+async function publishStatus(context: Context, decided: Plan, refusals: Stall[]): Promise<void> {
+  const { cluster } = decided.view;
+  const status = statusOf(decided, refusals);
+  if (stableJson(status) === stableJson(cluster.status)) return;
+  requireLease(context);
+  context.caches.clusters.offer(
+    await context.client.replace(pgClusters, { ...cluster, status }, { subresource: "status" }),
+  );
+  for (const news of newsOf(decided.view, status)) recordEvent(context, pgClusters, cluster, news);
+}
+
+async function publish(context: Context, operation: PgOperation, status: OperationStatus): Promise<void> {
+  if (stableJson(status) === stableJson(operation.status)) return;
+  requireLease(context);
+  const written = await context.client.replace(pgOperations, { ...operation, status }, { subresource: "status" });
+  context.caches.operations.offer(written);
+  if (!isFinished(written)) return;
+  const type = status.phase === "Failed" ? "Warning" : "Normal";
+  recordEvent(context, pgOperations, operation, { type, reason: status.phase ?? "", message: status.message ?? "" });
+}
+
+async function failOrphans(context: Context, key: string): Promise<undefined> {
+  const orphans = context.caches.operations.group(key).filter((operation) => !isFinished(operation));
+  // The cluster may have been applied a moment ago, in the same file.
+  if (orphans.length === 0 || (await context.client.get(pgClusters, refOf(key)))) return;
+  for (const operation of orphans) await publish(context, operation, statusWithoutCluster(operation, Date.now()));
+}

@@ -1,0 +1,93 @@
+// Every planned stop passes here: one member at a time, and only while all the others are there to carry on.
+import { listed, MINUTE, readTheLog, SECOND, stall, THEN_STALLED, waitFor, type Act, type Finding } from "./finding.ts";
+import type { Stall, Wait } from "./finding.ts";
+import { podChanges } from "./intent.ts";
+import { isProgressing, type Member } from "./members.ts";
+import { awaitOrder, giveOrder } from "./orders.ts";
+import { isCordoned, podCondition } from "./pod-state.ts";
+import { standbysOf, type View } from "./view.ts";
+import { volumeMisfit } from "./volumes.ts";
+
+/** kube-proxy holds back a change that closely follows another. Conditions are dated to the second, hence the rest. */
+const ENDPOINTS_QUIET_MS = 3 * SECOND;
+
+/** `stop` itself, or what it must wait for. */
+export function throughGate(view: View, member: Member, stop: Act): Finding {
+  return unsettled(view) ?? othersAbsent(view, member) ?? { ...stop, stops: member.name };
+}
+
+/** What holds up any change of the cluster's shape, even one that stops nothing that runs. */
+export function unsettled(view: View): Wait | undefined {
+  if (view.memo.order) return awaitOrder(view.memo.order);
+  if (view.record && view.primary?.healthy) return undefined;
+  const remedy = readTheLog(view.primary?.name ?? view.members[0]?.name ?? view.name);
+  return waitFor("a primary to serve", { key: "gate/primary", patienceMs: 30 * MINUTE, next: THEN_STALLED, remedy });
+}
+
+function othersAbsent(view: View, member: Member): Wait | Stall | undefined {
+  const others = view.members.filter(({ name }) => name !== member.name);
+  const fenced = others.filter((other) => other.fenced);
+  if (fenced.length > 0) {
+    const cause = `${member.name} is due to stop, but ${listed(fenced)} is fenced and two members are never down together`;
+    return stall("Fenced", cause, `take ${listed(fenced)} out of spec.fenced`);
+  }
+
+  const absent = others.find(({ healthy }) => !healthy);
+  if (absent) {
+    return waitFor(`${absent.name} to stream, before ${member.name} stops`, {
+      key: `gate/${absent.name}/${isProgressing(absent)}`,
+      patienceMs: isProgressing(absent) ? 24 * 60 * MINUTE : 30 * MINUTE,
+      next: THEN_STALLED,
+      remedy: readTheLog(absent.name),
+    });
+  }
+
+  // A standby that streams takes acknowledgements only once it is named.
+  const counted = view.durability !== "Async" && view.spec.instances > 1;
+  const unnamed = others.filter(({ name, isPrimary }) => !isPrimary && !view.record?.sync.members.includes(name));
+  if (!counted || unnamed.length === 0) return undefined;
+  const terms = { key: "gate/sync", patienceMs: 5 * MINUTE, next: THEN_STALLED };
+  return waitFor(`${listed(unnamed)} to join the sync set`, { ...terms, remedy: readTheLog(view.primary?.name ?? "") });
+}
+
+/** The standby that will be left in peace the longest, and of those the oldest. */
+export function bestSuccessor(view: View): Member | undefined {
+  const burden = (member: Member): number =>
+    4 * Number(isCordoned(member.node)) +
+    2 * Number(volumeMisfit(view.spec, member) !== undefined) +
+    Number(podChanges(view, member.pod).length > 0);
+  const able = standbysOf(view).filter(
+    ({ healthy, fenced, report }) => healthy && !fenced && !report?.collationMismatch,
+  );
+  return able.toSorted((a, b) => burden(a) - burden(b))[0];
+}
+
+/** A switchover for a purpose that `id` names. One that has been tried and has failed is not tried again. */
+export function handOver(view: View, to: Member, { id, why }: { id: string; why: string }): Finding {
+  const from = view.primary?.name;
+  if (view.record?.lastOrder === id) {
+    const cause = `${from} was to hand over because ${why}, but it is the primary again`;
+    return stall("SwitchoverFailed", cause, `${readTheLog(to.name)}, then run \`howdah switchover ${view.name}\``);
+  }
+  const changes = view.members.map(({ pod }) => Date.parse(podCondition(pod, "Ready")?.lastTransitionTime ?? ""));
+  // A node's clock may be ahead of ours.
+  const since = Math.max(0, ...changes.filter((time) => time <= view.now));
+  if (view.now < since + ENDPOINTS_QUIET_MS) {
+    const terms = { key: "quiet", since, patienceMs: ENDPOINTS_QUIET_MS, remedy: "none is needed" };
+    return waitFor("the Services' endpoints to settle", { ...terms, next: `${from} hands over to ${to.name}` });
+  }
+  return giveOrder(view, "switchover", to, { id, message: `${from} hands over to ${to.name} because ${why}` });
+}
+
+/** A switchover that can wait until every member is there. */
+export function plannedHandOver(view: View, primary: Member, purpose: { id: string; why: string }): Finding {
+  const blocker = unsettled(view) ?? othersAbsent(view, primary);
+  if (blocker) return blocker;
+  const to = bestSuccessor(view);
+  if (!to) {
+    const cause = `${primary.name} is to hand over because ${purpose.why}, but no standby can take over`;
+    return stall("NoSuccessor", cause, `see \`howdah status ${view.name}\` for what ails the standbys`);
+  }
+  const finding = handOver(view, to, purpose);
+  return finding.kind === "act" ? { ...finding, stops: primary.name } : finding;
+}

@@ -1,0 +1,121 @@
+// Says what each member that is not healthy is waiting for, and how long that may take.
+import { listed, MINUTE, readTheLog, stall, THEN_STALLED, waitFor, type Stall, type Wait } from "./finding.ts";
+import { podChanges } from "./intent.ts";
+import { hasVolume, isProgressing, type Member } from "./members.ts";
+import { walClaimOf } from "./objects/pod.ts";
+import { isEnding, isUnschedulable, podTrouble } from "./pod-state.ts";
+import { isLost, nextRung } from "./repair.ts";
+import { awaitConfiguration } from "./rollout.ts";
+import type { View } from "./view.ts";
+
+/** The primary's come first, as the others usually wait for it. */
+export function diagnose(view: View): (Wait | Stall)[] {
+  const leads = (member: Member): number => Number(member.isPrimary || member.name === view.founder);
+  const members = view.members.toSorted((a, b) => leads(b) - leads(a));
+  return [
+    ...members.flatMap((member) => [
+      problemOf(view, member),
+      member.fenced ? awaitFence(member) : awaitMember(view, member),
+    ]),
+    awaitPrimary(view),
+    awaitConfiguration(view),
+  ].filter((finding) => finding !== undefined);
+}
+
+function problemOf(view: View, member: Member): Stall | undefined {
+  const { name, report, pod } = member;
+  const wal = walClaimOf(member);
+  if (wal && !member.walClaim && !pod?.spec?.nodeName) {
+    return stall(
+      "WalVolumeLost",
+      `claim ${wal} is gone, and ${name} cannot run without it`,
+      `restore it, or delete claim ${name} and its pod`,
+    );
+  }
+  if (!report?.problem) return undefined;
+  // A configuration may need the image that comes with it, which this pod is about to get.
+  const excused = report.revision !== view.configuration.revision && podChanges(view, pod).length > 0;
+  return excused ? undefined : stall("MemberProblem", `${name}: ${report.problem.cause}`, report.problem.remedy);
+}
+
+function awaitFence({ name, report }: Member): Wait | undefined {
+  if (!report || report.state === "Fenced") return undefined;
+  const terms = { key: `fence/${name}`, patienceMs: 2 * MINUTE, next: THEN_STALLED };
+  return waitFor(`Postgres to stop on ${name}`, { ...terms, remedy: readTheLog(name) });
+}
+
+function awaitMember(view: View, member: Member): Wait | undefined {
+  const { name, report, notes } = member;
+  const waiting = member.state === "Unreachable" ? undefined : report?.waiting;
+  if ((member.healthy && !waiting) || isLost(view, member)) return undefined;
+
+  const { what, remedy, patienceMs } = ailmentOf(member);
+  const rung = nextRung(view, member);
+  if (rung && rung.at > view.now) {
+    const next = rung.step === "pod" ? "its pod is replaced" : "a new member is built in its place";
+    return waitFor(what, { key: `ailing/${name}`, since: notes.ailingSince, until: rung.at, next, remedy });
+  }
+  if (waiting) {
+    const since = Math.min(Date.parse(waiting.since), view.now);
+    const terms = { ...waiting, key: `agent/${name}`, since };
+    return waitFor(`${waiting.what} (${name})`, {
+      key: terms.key,
+      since,
+      patienceMs: terms.patienceMs,
+      next: terms.next,
+      remedy: terms.remedy,
+    });
+  }
+  return waitFor(what, { key: `member/${name}/${patienceMs}`, patienceMs, next: THEN_STALLED, remedy });
+}
+
+function ailmentOf(member: Member): { what: string; remedy: string; patienceMs: number } {
+  const { name, pod, state, report } = member;
+  const node = pod?.spec?.nodeName;
+  if (state === "Unreachable") {
+    const remedy =
+      `bring node ${node} back. If it is off for good and the volume can move, taint it with ` +
+      "node.kubernetes.io/out-of-service:NoExecute";
+    return { what: `${name}, which cannot be reached on node ${node}`, remedy, patienceMs: 2 * MINUTE };
+  }
+  if (isEnding(pod)) {
+    return {
+      what: `pod ${name} to end`,
+      remedy: `see which finalizer or container holds pod ${name}`,
+      patienceMs: 5 * MINUTE,
+    };
+  }
+  const trouble = podTrouble(pod);
+  if (trouble) {
+    const remedy = isUnschedulable(pod)
+      ? `make room for it, or correct or revert the spec${hasVolume(member) ? "" : `; see \`kubectl describe pvc ${name}\``}`
+      : `correct or revert the spec; ${readTheLog(name)}`;
+    return { what: `pod ${name} to run: ${trouble}`, remedy, patienceMs: isUnschedulable(pod) ? MINUTE : MINUTE / 2 };
+  }
+  const remedy = readTheLog(name);
+  if (isProgressing(member)) return { what: `${name}, which is ${state}`, remedy, patienceMs: 24 * 60 * MINUTE };
+  if (report?.waiting) return { what: `${name}, which awaits ${report.waiting.what}`, remedy, patienceMs: 10 * MINUTE };
+  return { what: `${name} to ${member.isPrimary ? "serve" : "stream"}`, remedy, patienceMs: 10 * MINUTE };
+}
+
+function awaitPrimary(view: View): Wait | undefined {
+  const { serving, members, primary, configuration } = view;
+  if (members.every(({ fenced }) => fenced)) return undefined;
+  const terms = {
+    patienceMs: 10 * MINUTE,
+    next: THEN_STALLED,
+    remedy: readTheLog(primary?.name ?? members[0]?.name ?? ""),
+  };
+  if (!primary) return waitFor(`one of ${listed(members)} to become the primary`, { ...terms, key: "election" });
+  if (!serving)
+    return primary.fenced ? waitFor(`a successor to ${primary.name}`, { ...terms, key: "election" }) : undefined;
+  if (!view.record) return waitFor("the members to rebuild the lost record", { ...terms, key: "record" });
+  if (!serving.writable) return waitFor("enough standbys to acknowledge a commit", { ...terms, key: "writable" });
+  if (serving.sqlRevision !== configuration.revision && !primary.report?.problem) {
+    return waitFor(`${primary.name} to set up the roles and databases`, { ...terms, key: "sql" });
+  }
+  const protectable = view.durability !== "Async" && view.spec.instances > 1 && members.every(({ healthy }) => healthy);
+  return protectable && !serving.protected
+    ? waitFor("the standbys to join the sync set", { ...terms, key: "sync" })
+    : undefined;
+}

@@ -1,0 +1,23 @@
+// Every member is fenced first, so that Postgres stops cleanly and nobody takes the primary's end for a failure.
+import { listed, MINUTE, readTheLog, THEN_STALLED, waitFor, type Finding } from "./finding.ts";
+import { isEnding } from "./pod-state.ts";
+import { deletePod } from "./repair.ts";
+import type { View } from "./view.ts";
+
+const STOP_PATIENCE_MS = MINUTE;
+
+export function hibernate({ everyone, members, memo, now }: View): Finding[] {
+  const since = memo.hibernatingSince ?? now;
+  const awake = members.filter(({ report, pod }) => report && report.state !== "Fenced" && !isEnding(pod));
+  if (awake[0] && now < since + STOP_PATIENCE_MS) {
+    const terms = { key: "hibernate", since, patienceMs: STOP_PATIENCE_MS, remedy: readTheLog(awake[0].name) };
+    return [waitFor(`Postgres to stop on ${listed(awake)}`, { ...terms, next: "the pods are deleted all the same" })];
+  }
+  return everyone.flatMap((member): Finding[] => {
+    const { pod, name } = member;
+    if (!pod || member.claim.metadata.deletionTimestamp) return [];
+    if (!isEnding(pod)) return [deletePod(member, "Hibernating", `Deleting pod ${name}; its volume is kept`)];
+    const terms = { key: `ending/${name}`, patienceMs: 5 * MINUTE, next: THEN_STALLED };
+    return [waitFor(`pod ${name} to end`, { ...terms, remedy: "check that its node runs" })];
+  });
+}

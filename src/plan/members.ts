@@ -1,0 +1,121 @@
+// Who belongs to a cluster, and how each is doing. A report is believed only as far as nothing contradicts it.
+import { labels, memberOrdinal, reportsName, walClaimName } from "../api/names.ts";
+import type { Claim, Node, Pod } from "../kube/resources.ts";
+import { decode } from "../wire/codec.ts";
+import { recordedPrimary, type ClusterRecord } from "../wire/record.ts";
+import { memberReport, type MemberReport, type MemberState } from "../wire/report.ts";
+import type { MemberNotes, Memo } from "./memo.ts";
+import { isEnding, isNodeReady, isReady, isRunning, postgresStatus } from "./pod-state.ts";
+import { named, type Snapshot } from "./snapshot.ts";
+
+/** The agent's own word, or what is known in its absence. */
+export type State = MemberState | "NoPod" | "Pending" | "Terminating" | "Down" | "Unreachable" | "NotStreaming";
+
+interface Sighting {
+  name: string;
+  claim: Claim;
+  walClaim?: Claim;
+  pod?: Pod;
+  node?: Node;
+  nodeLost: boolean;
+  /** From the agent that runs now. */
+  report?: MemberReport;
+  /** From any of its pods. What it says of the volume still holds. */
+  lastReport?: MemberReport;
+  notes: MemberNotes;
+  fenced: boolean;
+}
+
+export interface Member extends Sighting {
+  isPrimary: boolean;
+  state: State;
+  /** It serves or streams, and its pod is ready. */
+  healthy: boolean;
+}
+
+export interface Membership {
+  /** In order of age, with those that are leaving. */
+  everyone: Member[];
+  primary?: Member;
+  /** The primary's account of itself, if the write Service leads to it and it is there. */
+  serving?: NonNullable<MemberReport["primary"]>;
+}
+
+export function observeMembers(snapshot: Snapshot, memo: Memo, record: ClusterRecord | undefined): Membership {
+  const sightings = snapshot.objects.claims
+    .filter(({ metadata }) => metadata.labels?.[labels.member] === metadata.name)
+    .map((claim) => sight(snapshot, memo, claim))
+    .filter((member) => !isGone(member))
+    .sort((a, b) => memberOrdinal(a.name) - memberOrdinal(b.name));
+
+  // While the record is lost, the primary goes on.
+  const primaryName = record ? recordedPrimary(record) : sightings.find(({ report }) => report?.primary)?.name;
+  const report = sightings.find(({ name }) => name === primaryName)?.report;
+  const current = !record || (record.lead.kind === "primary" && report?.epoch === record.epoch);
+  // A live primary soon stops listing a standby that cannot hear it. A dead one never corrects its report.
+  const silent = sightings.some(
+    (other) =>
+      other.report?.primarySilent &&
+      other.report.epoch === report?.epoch &&
+      report.primary?.streaming.includes(other.name),
+  );
+  const serving = current && !silent ? report?.primary : undefined;
+
+  const everyone = sightings.map((member): Member => {
+    const isPrimary = member.name === primaryName;
+    const confirmed = isPrimary ? serving !== undefined : (serving?.streaming.includes(member.name) ?? false);
+    const state = stateOf(member, { confirmed, silent: isPrimary && silent });
+    const healthy = state === (isPrimary ? "Serving" : "Streaming") && confirmed && isReady(member.pod);
+    return { ...member, isPrimary, state, healthy };
+  });
+  return { everyone, primary: everyone.find(({ isPrimary }) => isPrimary), serving };
+}
+
+function sight({ cluster, objects, nodes }: Snapshot, memo: Memo, claim: Claim): Sighting {
+  const { name } = claim.metadata;
+  const pod = named(objects.pods, name);
+  const node = pod?.spec?.nodeName === undefined ? undefined : named(nodes, pod.spec.nodeName);
+  const nodeLost = node !== undefined && !isNodeReady(node);
+  const text = named(objects.configMaps, reportsName(cluster.metadata.name))?.data?.[name];
+  const decoded = decode(memberReport, text ?? "");
+  const lastReport = decoded.ok ? decoded.value : undefined;
+  const live = lastReport?.podUid === pod?.metadata.uid && isRunning(pod) && !nodeLost;
+  return {
+    name,
+    claim,
+    walClaim: named(objects.claims, walClaimName(name)),
+    pod,
+    node,
+    nodeLost,
+    report: live ? lastReport : undefined,
+    lastReport,
+    notes: memo.members[name] ?? {},
+    fenced: cluster.spec.fenced?.includes(name) ?? false,
+  };
+}
+
+/** A deleted claim lasts as long as its pod. Until that is deleted too, the member runs and counts. */
+function isGone({ claim, pod }: Sighting): boolean {
+  return claim.metadata.deletionTimestamp !== undefined && (!pod || isEnding(pod));
+}
+
+function stateOf({ pod, nodeLost, report }: Sighting, word: { confirmed: boolean; silent: boolean }): State {
+  if (!pod) return "NoPod";
+  if (nodeLost || word.silent) return "Unreachable";
+  if (isEnding(pod)) return "Terminating";
+  if (!isRunning(pod)) {
+    const container = postgresStatus(pod);
+    return (container?.state?.terminated ?? container?.lastState?.terminated) ? "Down" : "Pending";
+  }
+  if (!report) return "Starting";
+  if (word.confirmed) return report.state;
+  if (report.state === "Serving") return "Unreachable";
+  return report.state === "Streaming" ? "NotStreaming" : report.state;
+}
+
+/** Long work that is going somewhere, and that a restart would only set back. */
+export function isProgressing({ state }: Member): boolean {
+  return state === "Initializing" || state === "Cloning" || state === "Rewinding" || state === "CatchingUp";
+}
+
+export const hasVolume = ({ claim }: Member): boolean => claim.spec?.volumeName !== undefined;

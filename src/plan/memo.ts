@@ -1,0 +1,88 @@
+// What the operator must remember about a cluster and cannot observe. It lives in a ConfigMap that no agent can write,
+// and each change to it is a compare-and-swap that comes before whatever follows from it.
+import * as z from "zod/mini";
+import { memoName } from "../api/names.ts";
+import { decode } from "../wire/codec.ts";
+import { named, type Snapshot } from "./snapshot.ts";
+
+export const MEMO_KEY = "memo";
+
+const time = z.number();
+
+const pins = z.object({
+  toolkit: z.string(),
+  version: z.int(),
+  /** For a spec that names no image. */
+  defaultImage: z.string(),
+  /** The image last asked for with this version. It stays in force while the spec asks for another version. */
+  image: z.string(),
+});
+export type Pins = z.infer<typeof pins>;
+
+const notes = z.object({
+  /** It has streamed or served at least once. */
+  joined: z.optional(z.boolean()),
+  /** Since when it has made no progress beside a primary that serves. */
+  ailingSince: z.optional(time),
+  /** Its pod has been replaced since then, to no avail. */
+  repaired: z.optional(z.boolean()),
+  cordonedSince: z.optional(time),
+  /** It is out of the agents' orders, and is deleted once no commit depends on it. */
+  leaving: z.optional(z.boolean()),
+  /** The pod that a rollout last replaced, and for what. */
+  replaced: z.optional(z.object({ podUid: z.string(), goal: z.string() })),
+});
+export type MemberNotes = z.infer<typeof notes>;
+
+const order = z.object({
+  kind: z.enum(["switchover", "failover", "restart", "rebuild"]),
+  id: z.string(),
+  member: z.string(),
+  since: time,
+  /** The record's epoch and the member's pod when the order was given. */
+  epoch: z.int(),
+  podUid: z.optional(z.string()),
+});
+export type StandingOrder = z.infer<typeof order>;
+
+const operation = z.object({
+  uid: z.string(),
+  since: time,
+  /** The members at its start, the primary last. */
+  members: z.array(z.string()),
+  /** The member that its order went to. The order's id is the operation's UID. */
+  ordered: z.optional(z.string()),
+  /** Lets a rollout go on whatever the policy and the windows say. `pods` are replaced even if up to date. */
+  rollout: z.optional(z.object({ method: z.enum(["InPlace", "Surge"]), pods: z.array(z.string()) })),
+});
+export type RunningOperation = z.infer<typeof operation>;
+
+const memo = z.object({
+  format: z.literal(1),
+  /** The PgCluster that last had volumes. Under this UID, having none means that they were lost. */
+  clusterUid: z.optional(z.string()),
+  /** No name is used twice: its last holder may still be running on a node that nobody can reach. */
+  lastOrdinal: z.int(),
+  pins: z.optional(pins),
+  members: z.record(z.string(), notes),
+  /** There is room for one, so two members are never told to stop together. */
+  order: z.optional(order),
+  operation: z.optional(operation),
+  hibernatingSince: z.optional(time),
+  /** When each present wait began, by its key. */
+  waits: z.record(z.string(), time),
+});
+export type Memo = z.infer<typeof memo>;
+
+export const BLANK_MEMO: Memo = { format: 1, lastOrdinal: 0, members: {}, waits: {} };
+
+/** A memo that is lost or unreadable is made again from the claims and the pods. */
+export function readMemo({ cluster, objects }: Snapshot): Memo {
+  const text = named(objects.configMaps, memoName(cluster.metadata.name))?.data?.[MEMO_KEY];
+  const decoded = decode(memo, text ?? "");
+  return decoded.ok ? decoded.value : BLANK_MEMO;
+}
+
+export function withNotes(memo: Memo, member: string, change: MemberNotes): Memo {
+  return { ...memo, members: { ...memo.members, [member]: { ...memo.members[member], ...change } } };
+}

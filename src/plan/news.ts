@@ -1,0 +1,46 @@
+// What is worth an event when a status changes.
+import type { ClusterStatus } from "../api/cluster-status.ts";
+import type { Condition } from "../api/fields.ts";
+import type { View } from "./view.ts";
+
+export interface News {
+  type: "Normal" | "Warning";
+  reason: string;
+  message: string;
+}
+
+const STRENGTH = ["Async", "Preferred", "Required"];
+
+const condition = (status: ClusterStatus | undefined, type: string): Condition | undefined =>
+  status?.conditions?.find((each) => each.type === type);
+
+export function newsOf({ cluster, record }: View, after: ClusterStatus): News[] {
+  const before = cluster.status;
+  const news: News[] = [];
+  if (after.primary && after.primary !== before?.primary && record) {
+    news.push({ type: "Normal", reason: "NewPrimary", message: `${after.primary} is the primary: ${record.reason}` });
+  }
+  if (
+    after.durability &&
+    before?.durability &&
+    STRENGTH.indexOf(after.durability) < STRENGTH.indexOf(before.durability)
+  ) {
+    const message = `Durability went from ${before.durability} to ${after.durability}`;
+    news.push({ type: "Warning", reason: "DurabilityWeakened", message });
+  }
+
+  const turned = (type: string, status: string): Condition | undefined => {
+    const [then, now] = [condition(before, type), condition(after, type)];
+    return now?.status === status && (then?.status ?? "False") !== status ? now : undefined;
+  };
+  const stalled = condition(after, "Stalled");
+  if (stalled?.status === "True" && stalled.reason !== condition(before, "Stalled")?.reason) {
+    news.push({ type: "Warning", reason: stalled.reason, message: stalled.message });
+  }
+  const unprotected = turned("Protected", "False");
+  if (unprotected?.reason === "TooFewStandbys")
+    news.push({ type: "Warning", reason: "Unprotected", message: unprotected.message });
+  const ready = turned("Ready", "True");
+  if (ready) news.push({ type: "Normal", reason: ready.reason, message: ready.message });
+  return news;
+}

@@ -1,0 +1,36 @@
+// What a cluster's agents may do: reach that cluster's own objects, by name, and nothing else.
+import { agentAccountName, inputName, recordName, reportsName, writeServiceName } from "../../api/names.ts";
+import type { Role, RoleBinding, ServiceAccount } from "../../kube/resources.ts";
+import type { View } from "../view.ts";
+import { metadataFor } from "./metadata.ts";
+
+export function agentAccount(view: View): ServiceAccount {
+  return { metadata: metadataFor(view, agentAccountName(view.name)) };
+}
+
+export function agentRole(view: View): Role {
+  const rule = (resource: string, name: string, ...writes: string[]): NonNullable<Role["rules"]>[number] => ({
+    apiGroups: [""],
+    resources: [resource],
+    resourceNames: [name],
+    verbs: ["get", "list", "watch", ...writes],
+  });
+  return {
+    metadata: metadataFor(view, agentAccountName(view.name)),
+    rules: [
+      rule("secrets", inputName(view.name)),
+      rule("configmaps", recordName(view.name), "update"),
+      rule("configmaps", reportsName(view.name), "patch"),
+      rule("services", writeServiceName(view.name), "patch"),
+    ],
+  };
+}
+
+export function agentBinding(view: View): RoleBinding {
+  const name = agentAccountName(view.name);
+  return {
+    metadata: metadataFor(view, name),
+    roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "Role", name },
+    subjects: [{ kind: "ServiceAccount", name, namespace: view.cluster.metadata.namespace }],
+  };
+}

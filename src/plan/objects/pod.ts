@@ -1,0 +1,161 @@
+import type { V1Container, V1PodAntiAffinity, V1PodSpec, V1Volume } from "@kubernetes/client-node";
+import { agentAccountName, annotations, labels } from "../../api/names.ts";
+import type { Quantity } from "../../api/quantity.ts";
+import type { Json, Metadata, Pod } from "../../kube/resources.ts";
+import { agentCommand, environment, paths, ports, probes } from "../../wire/pod.ts";
+import { stableJson } from "../hash.ts";
+import { intentOf } from "../intent.ts";
+import type { Member } from "../members.ts";
+import { POSTGRES_CONTAINER, TOOLKIT_CONTAINER } from "../pod-state.ts";
+import type { View } from "../view.ts";
+import { overlay } from "./merge.ts";
+import { memberSelector, metadataFor } from "./metadata.ts";
+
+/** The `postgres` user of the official Debian images. */
+const DEFAULT_USER = 999;
+
+/** Room for a handover and then a fast shutdown. */
+const LEAST_GRACE_SECONDS = 60;
+
+const RESTRICTED = { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ["ALL"] } };
+
+export function podMetadata(view: View, member: Member): Metadata {
+  return metadataFor(view, member.name, {
+    labels: { ...memberSelector(view.name), [labels.member]: member.name, [labels.role]: roleLabel(view, member) },
+    extra: view.spec.podTemplate?.metadata,
+  });
+}
+
+/**
+ * The label follows the route and never leads it. A change to the read Service's endpoints just before the write
+ * Service's would make kube-proxy hold the second one back for about a second.
+ */
+function roleLabel({ serving, founder }: View, { name, pod, isPrimary }: Member): string {
+  const present = pod?.metadata.labels?.[labels.role];
+  if (!serving && present) return present;
+  return isPrimary || name === founder ? "primary" : "standby";
+}
+
+export function podFor(view: View, member: Member): Pod {
+  const metadata = podMetadata(view, member);
+  const stamp = { [annotations.intent]: stableJson(intentOf(view)) };
+  const defaultContainer = { "kubectl.kubernetes.io/default-container": POSTGRES_CONTAINER };
+  const spec = overlay(ownSpec(view, member), view.spec.podTemplate?.spec);
+  // A cluster whose template could change these would run an image that no rule here knows of, or no agent at all.
+  const fixed = {
+    containers: [{ name: POSTGRES_CONTAINER, image: view.pins.image, command: agentCommand }],
+    serviceAccountName: agentAccountName(view.name),
+    automountServiceAccountToken: true,
+    terminationGracePeriodSeconds: Math.max(spec.terminationGracePeriodSeconds ?? 0, LEAST_GRACE_SECONDS),
+  };
+  return {
+    metadata: { ...metadata, annotations: { ...defaultContainer, ...metadata.annotations, ...stamp } },
+    spec: overlay(spec, fixed),
+  };
+}
+
+function ownSpec(view: View, member: Member): Json<V1PodSpec> {
+  const { runAsUser = DEFAULT_USER, runAsGroup = runAsUser } = view.spec.podTemplate?.spec?.securityContext ?? {};
+  return {
+    enableServiceLinks: false,
+    securityContext: {
+      runAsNonRoot: true,
+      runAsUser,
+      runAsGroup,
+      fsGroup: runAsGroup,
+      // Otherwise each mount makes the data directory group-writable, which Postgres refuses.
+      fsGroupChangePolicy: "OnRootMismatch",
+      seccompProfile: { type: "RuntimeDefault" },
+    },
+    affinity: { podAntiAffinity: antiAffinity(view) },
+    initContainers: [
+      {
+        name: TOOLKIT_CONTAINER,
+        image: view.pins.toolkit,
+        command: [`${paths.toolkit}/bin/install-toolkit`, "/toolkit"],
+        // A quota may demand them of every container. The same amounts add nothing to the pod's.
+        resources: resourcesOf(view),
+        securityContext: RESTRICTED,
+        volumeMounts: [{ name: "howdah-toolkit", mountPath: "/toolkit" }],
+      },
+    ],
+    containers: [postgresContainer(view, member)],
+    volumes: volumesOf(member),
+  };
+}
+
+function postgresContainer(view: View, member: Member): Json<V1Container> {
+  const field = (name: string, fieldPath: string): { name: string; valueFrom: object } => ({
+    name,
+    valueFrom: { fieldRef: { fieldPath } },
+  });
+  return {
+    name: POSTGRES_CONTAINER,
+    env: [
+      { name: environment.cluster, value: view.name },
+      field(environment.namespace, "metadata.namespace"),
+      { name: environment.member, value: member.name },
+      field(environment.podUid, "metadata.uid"),
+      field(environment.address, "status.podIP"),
+      { name: "PGHOST", value: paths.run },
+      { name: "PGDATA", value: paths.data },
+    ],
+    ports: [
+      { name: "postgres", containerPort: ports.postgres },
+      { name: "peers", containerPort: ports.peers },
+      { name: "probes", containerPort: ports.probes },
+    ],
+    resources: resourcesOf(view),
+    securityContext: RESTRICTED,
+    readinessProbe: {
+      httpGet: { path: probes.ready, port: ports.probes },
+      periodSeconds: 2,
+      timeoutSeconds: 2,
+      failureThreshold: 3,
+    },
+    // Restarting the container kills Postgres too, so only an agent that has hung for a long time earns it.
+    livenessProbe: {
+      httpGet: { path: probes.live, port: ports.probes },
+      periodSeconds: 10,
+      timeoutSeconds: 10,
+      failureThreshold: 12,
+    },
+    volumeMounts: [
+      { name: "howdah-data", mountPath: paths.volume },
+      ...(walClaimOf(member) ? [{ name: "howdah-wal", mountPath: paths.walVolume }] : []),
+      { name: "howdah-toolkit", mountPath: paths.toolkit, readOnly: true },
+      { name: "howdah-toolkit", mountPath: "/etc/passwd", subPath: "etc/passwd", readOnly: true },
+      { name: "howdah-run", mountPath: paths.run },
+      { name: "howdah-tmp", mountPath: "/tmp" },
+      { name: "howdah-shm", mountPath: "/dev/shm" },
+    ],
+  };
+}
+
+/** By the data claim's word, so that a member never starts without the WAL that belongs to its data. */
+export const walClaimOf = ({ claim }: Member): string | undefined => claim.metadata.annotations?.[annotations.walClaim];
+
+function volumesOf(member: Member): Json<V1Volume>[] {
+  const wal = walClaimOf(member);
+  return [
+    { name: "howdah-data", persistentVolumeClaim: { claimName: member.name } },
+    ...(wal ? [{ name: "howdah-wal", persistentVolumeClaim: { claimName: wal } }] : []),
+    { name: "howdah-toolkit", emptyDir: {} },
+    { name: "howdah-run", emptyDir: { medium: "Memory" } },
+    { name: "howdah-tmp", emptyDir: {} },
+    { name: "howdah-shm", emptyDir: { medium: "Memory" } },
+  ];
+}
+
+function resourcesOf({ spec }: View): V1Container["resources"] {
+  const texts = (list?: Record<string, Quantity>): Record<string, string> | undefined =>
+    list && Object.fromEntries(Object.entries(list).map(([name, quantity]) => [name, String(quantity)]));
+  return { requests: texts(spec.resources?.requests), limits: texts(spec.resources?.limits) };
+}
+
+function antiAffinity({ name, spec: { placement } }: View): V1PodAntiAffinity {
+  const term = { labelSelector: { matchLabels: memberSelector(name) }, topologyKey: placement.topologyKey };
+  return placement.antiAffinity === "Required"
+    ? { requiredDuringSchedulingIgnoredDuringExecution: [term] }
+    : { preferredDuringSchedulingIgnoredDuringExecution: [{ weight: 100, podAffinityTerm: term }] };
+}

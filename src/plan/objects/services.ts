@@ -1,0 +1,57 @@
+import type { ServiceOptions } from "../../api/cluster.ts";
+import { labels, memberName, readServiceName, writeServiceName } from "../../api/names.ts";
+import type { Service } from "../../kube/resources.ts";
+import { ports } from "../../wire/pod.ts";
+import { named, type Snapshot } from "../snapshot.ts";
+import type { View } from "../view.ts";
+import { memberSelector, metadataFor } from "./metadata.ts";
+
+const PORTS = [{ name: "postgres", port: ports.postgres, targetPort: ports.postgres }];
+
+function service(view: View, name: string, options: ServiceOptions | undefined, spec: Service["spec"]): Service {
+  const metadata = metadataFor(view, name, { extra: { annotations: options?.annotations } });
+  return { metadata, spec: { type: options?.type ?? "ClusterIP", ports: PORTS, ...spec } };
+}
+
+/** The selector is given once, at creation. From then on the primary's agent moves it. */
+export function writeService(view: View): Service {
+  const name = writeServiceName(view.name);
+  // There is no member 0, so during an election the Service leads nowhere.
+  const isNew = view.founder !== undefined || view.members.length === 0;
+  const member = view.primary?.name ?? memberName(view.name, isNew ? 1 : 0);
+  const selector = { [labels.cluster]: view.name, [labels.member]: member };
+  const exists = named(view.objects.services, name) !== undefined;
+  return service(view, name, view.spec.services?.rw, { publishNotReadyAddresses: true, ...(!exists && { selector }) });
+}
+
+export function readService(view: View): Service {
+  const selector = { ...memberSelector(view.name), [labels.role]: "standby" };
+  return service(view, readServiceName(view.name), view.spec.services?.ro, { selector });
+}
+
+/** Aliases in DNS. One with a selector of its own would follow a failover only while the operator runs. */
+export function additionalServices(view: View): Service[] {
+  const { name: cluster, installation } = view;
+  const own = { rw: writeServiceName(cluster), ro: readServiceName(cluster) };
+  const aliases = (view.spec.services?.additional ?? []).filter(({ name }) => name !== own.rw && name !== own.ro);
+  return aliases.map(({ name, target }) => ({
+    metadata: metadataFor(view, name),
+    spec: {
+      type: "ExternalName",
+      externalName: `${own[target]}.${view.cluster.metadata.namespace}.svc.${installation.clusterDomain}`,
+      ports: PORTS,
+    },
+  }));
+}
+
+/** Every name by which a client may reach a member. */
+export function serviceHostNames({ cluster, installation }: Pick<Snapshot, "cluster" | "installation">): string[] {
+  const { name, namespace } = cluster.metadata;
+  const additional = (cluster.spec.services?.additional ?? []).map((alias) => alias.name);
+  return [...new Set([writeServiceName(name), readServiceName(name), ...additional])].flatMap((host) => [
+    host,
+    `${host}.${namespace}`,
+    `${host}.${namespace}.svc`,
+    `${host}.${namespace}.svc.${installation.clusterDomain}`,
+  ]);
+}

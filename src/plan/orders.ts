@@ -1,0 +1,62 @@
+// The one order that may stand in the agents' input.
+import { act, MINUTE, readTheLog, waitFor, type Act, type Wait } from "./finding.ts";
+import type { Member } from "./members.ts";
+import type { StandingOrder } from "./memo.ts";
+import { memberNamed, type View } from "./view.ts";
+
+const PATIENCE_MS = 5 * MINUTE;
+
+const REASONS = { switchover: "Switchover", failover: "ForcedFailover", restart: "Restarting", rebuild: "Rebuilding" };
+
+export function giveOrder(
+  view: View,
+  kind: StandingOrder["kind"],
+  to: Member,
+  why: { id: string; message: string },
+): Act {
+  const { name: member, pod } = to;
+  const epoch = view.record?.epoch ?? 0;
+  const order = { kind, id: why.id, member, since: view.now, epoch, podUid: pod?.metadata.uid };
+  const stops = kind === "restart" || kind === "rebuild" ? member : undefined;
+  return act(REASONS[kind], why.message, { remember: (memo) => ({ ...memo, order }), stops });
+}
+
+/** Whether it has been carried out, or is to be withdrawn because what it was given for no longer holds. */
+export function isOrderOver(view: View, order: StandingOrder): boolean {
+  const { record, serving } = view;
+  const member = memberNamed(view, order.member);
+  if (!member || member.fenced || view.spec.hibernate || view.now >= order.since + PATIENCE_MS) return true;
+
+  const takenUp = record?.lastOrder === order.id;
+  switch (order.kind) {
+    case "switchover":
+      if (takenUp) return serving !== undefined;
+      return record?.epoch !== order.epoch || !member.healthy;
+    case "failover":
+      return takenUp;
+    case "restart": {
+      const overtaken = record?.epoch !== order.epoch || member.pod?.metadata.uid !== order.podUid;
+      // The gate let it through while all the others were there.
+      const unsafe = member.healthy && view.members.some(({ healthy }) => !healthy);
+      return member.lastReport?.restarted === order.id || overtaken || unsafe;
+    }
+    case "rebuild":
+      return member.lastReport?.rebuilt === order.id || member.isPrimary;
+  }
+}
+
+export function awaitOrder({ kind, member, since }: StandingOrder): Wait {
+  const deeds = {
+    switchover: "take over",
+    failover: "take over by force",
+    restart: "restart",
+    rebuild: "be cloned again",
+  };
+  return waitFor(`${member} to ${deeds[kind]}`, {
+    key: "order",
+    since,
+    patienceMs: PATIENCE_MS,
+    next: "the order is withdrawn",
+    remedy: readTheLog(member),
+  });
+}

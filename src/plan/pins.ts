@@ -1,0 +1,49 @@
+// The images that a cluster runs. They are fixed when it is created, so that a newer operator restarts nothing.
+import { MAJOR_PLACEHOLDER } from "../api/operator-pod.ts";
+import { stall, type Stall } from "./finding.ts";
+import { stampedIntent } from "./intent.ts";
+import type { Member } from "./members.ts";
+import type { Memo, Pins } from "./memo.ts";
+import type { Snapshot } from "./snapshot.ts";
+import type { View } from "./view.ts";
+
+/** What this operator would give to a new cluster of that version. */
+export function freshPins({ installation, cluster }: Snapshot, version: number): Pins {
+  const defaultImage = installation.postgresImage.replaceAll(MAJOR_PLACEHOLDER, String(version));
+  const image = cluster.spec.postgres.image ?? defaultImage;
+  return { toolkit: installation.toolkitImage, version, defaultImage, image };
+}
+
+export function pinsOf(snapshot: Snapshot, memo: Memo, cluster: { members: Member[]; founded: boolean }): Pins {
+  const { version, image } = snapshot.cluster.spec.postgres;
+  const { members, founded } = cluster;
+  const pins = memo.pins ?? recoveredPins(snapshot, members) ?? freshPins(snapshot, version);
+  if (pins.version === version) return { ...pins, image: image ?? pins.defaultImage };
+
+  // The spec's version is taken if there is no data yet, or if the data turns out to be of that version.
+  const suitsData = !founded || dataVersion(members) === version;
+  return suitsData ? { ...freshPins(snapshot, version), toolkit: pins.toolkit } : pins;
+}
+
+function recoveredPins(snapshot: Snapshot, members: Member[]): Pins | undefined {
+  const pod = (members.find(({ isPrimary, pod }) => isPrimary && pod) ?? members.find(({ pod }) => pod))?.pod;
+  const intent = stampedIntent(pod);
+  if (!intent) return undefined;
+  const fresh = freshPins(snapshot, dataVersion(members) ?? snapshot.cluster.spec.postgres.version);
+  const defaultImage = snapshot.cluster.spec.postgres.image ? fresh.defaultImage : intent.image;
+  return { version: fresh.version, toolkit: intent.toolkit, image: intent.image, defaultImage };
+}
+
+export function dataVersion(members: Member[]): number | undefined {
+  const primaryFirst = members.toSorted((a, b) => Number(b.isPrimary) - Number(a.isPrimary));
+  return primaryFirst.map(({ lastReport }) => lastReport?.postgresVersion).find((version) => version !== undefined);
+}
+
+export function checkVersion({ spec, pins }: View): Stall | undefined {
+  if (spec.postgres.version === pins.version) return undefined;
+  return stall(
+    "VersionMismatch",
+    `postgres.version is ${spec.postgres.version}, but the data is of version ${pins.version}, so ${pins.image} keeps running`,
+    `set postgres.version back to ${pins.version}, with an image of that version`,
+  );
+}

@@ -1,0 +1,132 @@
+// What a cluster needs next. The operator carries this out, and the CLI shows it.
+import { formatDuration } from "../api/duration.ts";
+import { tendVolumes } from "./disks.ts";
+import { leaveCordonedNode } from "./drain.ts";
+import { stall, type Act, type Finding, type Stall, type Wait } from "./finding.ts";
+import { diagnose } from "./health.ts";
+import { hibernate } from "./hibernation.ts";
+import { readMemo } from "./memo.ts";
+import { planOperations, type OperationsPlan } from "./operations/queue.ts";
+import { awaitOrder } from "./orders.ts";
+import { checkVersion } from "./pins.ts";
+import { repairPod } from "./repair.ts";
+import { nextRolloutStep, permission } from "./rollout.ts";
+import { addMissing, discardUnbound, dismiss, reshape } from "./roster.ts";
+import { settle } from "./settle.ts";
+import type { Snapshot } from "./snapshot.ts";
+import { clearLeftOvers, foundations, foundRecord, saveMemo, surroundings } from "./upkeep.ts";
+import { viewOf, type View } from "./view.ts";
+import { volumeMisfit } from "./volumes.ts";
+import { checkWindows } from "./windows.ts";
+
+export interface DatedWait {
+  key: string;
+  what: string;
+  since: number;
+  deadline: number;
+  next: string;
+  remedy: string;
+}
+
+export interface Plan {
+  view: View;
+  /** In the order in which to do them. */
+  acts: Act[];
+  /** The most telling first. */
+  waits: DatedWait[];
+  stalls: Stall[];
+  operations: OperationsPlan;
+}
+
+export function plan(snapshot: Snapshot): Plan {
+  const view = viewOf(snapshot, settle(viewOf(snapshot, readMemo(snapshot))));
+  const leftOvers = clearLeftOvers(view);
+  const operations = planOperations(view);
+  const findings = leftOvers.length > 0 ? leftOvers : decide(view, operations.finding);
+  const { waits, stalls, began } = dated(view, findings);
+  const decided = findings.filter((finding) => finding.kind === "act");
+
+  const memo = decided.reduce((sofar, { remember }) => remember?.(sofar) ?? sofar, view.memo);
+  const after = viewOf(snapshot, { ...memo, waits: began });
+  const acts =
+    leftOvers.length > 0
+      ? [...saveMemo(after), ...decided]
+      : [...saveMemo(after), ...foundations(after), ...decided, ...surroundings(after)];
+  if (!view.spec.paused) return { view, acts, waits, stalls, operations };
+
+  const [withheld] = acts.filter((act) => !saveMemo(after).some(({ message }) => message === act.message));
+  const paused =
+    withheld &&
+    stall("Paused", `the cluster is paused, which holds back: ${withheld.message}`, "set spec.paused to false");
+  // Only the memo is written, so that waits keep their dates.
+  const kept = saveMemo({ ...view, memo: { ...view.memo, waits: began } });
+  return { view, acts: kept, waits, stalls: paused ? [paused, ...stalls] : stalls, operations };
+}
+
+function decide(view: View, forOperation: Finding | undefined): Finding[] {
+  const founding = foundRecord(view);
+  if (founding) return [founding];
+
+  const { spec, members, everyone, memo } = view;
+  const refusals = [view.configuration.refusal, checkVersion(view), checkWindows(spec.updates.windows ?? [], view.now)];
+  const volumes = members.flatMap((member) => tendVolumes(view, member));
+  if (spec.hibernate) return compact([...refusals, ...volumes, ...hibernate(view)]);
+
+  const additions = addMissing(view);
+  const repairs = compact(members.map((member) => discardUnbound(view, member) ?? repairPod(view, member)));
+  const departures = everyone.filter(({ notes }) => notes.leaving).map((member) => dismiss(view, member));
+  // What these do shows only in the next snapshot, so nothing is stopped on the strength of this one.
+  const busy = [...additions, ...repairs, ...departures].some(({ kind }) => kind === "act");
+  const disruption = forOperation?.kind === "act" ? [forOperation] : busy ? [] : nextDisruption(view);
+  return compact([
+    ...refusals,
+    memo.order && awaitOrder(memo.order),
+    ...additions,
+    ...repairs,
+    ...diagnose(view),
+    ...departures,
+    ...volumes,
+    ...disruption,
+    forOperation?.kind === "act" ? undefined : forOperation,
+  ]);
+}
+
+/** The first of these that can act does, and the others wait for a later plan. So at most one member is stopped. */
+function nextDisruption(view: View): Finding[] {
+  const allowed = permission(view);
+  const awaitsMove = allowed.kind !== "granted" && view.members.some((member) => volumeMisfit(view.spec, member));
+  const findings = compact([
+    leaveCordonedNode(view),
+    reshape(view),
+    nextRolloutStep(view),
+    awaitsMove ? allowed : undefined,
+  ]);
+  const first = findings.find(({ kind }) => kind === "act");
+  return first ? [first] : findings;
+}
+
+const compact = (findings: (Finding | undefined)[]): Finding[] => findings.filter((finding) => finding !== undefined);
+
+/** Gives each wait its dates. One that is overdue has no next step left, so it becomes a stall. */
+function dated(view: View, findings: Finding[]): Pick<Plan, "waits" | "stalls"> & { began: Record<string, number> } {
+  const began: Record<string, number> = {};
+  const date = (wait: Wait): DatedWait => {
+    const { key, what, next, remedy } = wait;
+    const since = wait.since ?? (began[key] = view.memo.waits[key] ?? view.now);
+    return { key, what, next, remedy, since, deadline: "until" in wait ? wait.until : since + wait.patienceMs };
+  };
+  const all = findings.filter((finding) => finding.kind === "wait").map(date);
+  const waits = all.filter(({ key }, at) => all.findIndex((other) => other.key === key) === at);
+  const overdue = waits
+    .filter(({ deadline }) => deadline <= view.now)
+    .map(({ what, since, deadline, remedy }) => {
+      const patience = deadline > since ? `for more than ${formatDuration(deadline - since)} ` : "";
+      return stall("Overdue", `waiting ${patience}for ${what}`, remedy);
+    });
+  const stalls = [...findings.filter((finding) => finding.kind === "stall"), ...overdue];
+  return {
+    waits,
+    began,
+    stalls: stalls.filter(({ cause }, at) => stalls.findIndex((other) => other.cause === cause) === at),
+  };
+}

@@ -1,0 +1,112 @@
+// The operator's rungs of the repair ladder: replace the pod, then give the member up. Restarting Postgres, rewinding
+// and cloning again are the agent's. Repair never waits for the rest of the cluster to be healthy.
+import { parseDuration } from "../api/duration.ts";
+import { act, MINUTE, readTheLog, SECOND, waitFor, type Act, type Finding } from "./finding.ts";
+import { podChanges, stampedIntent } from "./intent.ts";
+import { hasVolume, isProgressing, type Member } from "./members.ts";
+import { withNotes } from "./memo.ts";
+import { stableJson } from "./hash.ts";
+import { podFor } from "./objects/pod.ts";
+import { isEnding, isRunning, isUnschedulable, postgresStatus } from "./pod-state.ts";
+import type { View } from "./view.ts";
+
+/** The kubelet restarts a container within this time if it is going to. */
+const KUBELET_PATIENCE_MS = 15 * SECOND;
+/** Longer than a standby takes to follow a new primary. */
+const BLIP_MS = 15 * SECOND;
+
+export function repairPod(view: View, member: Member): Finding | undefined {
+  const { pod, name } = member;
+  if (!pod) {
+    const writes = [{ verb: "create", kind: "pods", object: podFor(view, member) } as const];
+    return act("CreatingPod", `Creating pod ${name}, as the member has none`, { writes });
+  }
+  // A pod on a lost node cannot be ended, and its volume must not be used from elsewhere. Nor is a pod ended
+  // whose claim would go with it.
+  if (isEnding(pod) || member.nodeLost || member.claim.metadata.deletionTimestamp) return undefined;
+  return replaceBrokenAttempt(view, member) ?? replaceEnded(view, member) ?? replaceAiling(view, member);
+}
+
+export function deletePod({ pod }: Member, reason: string, message: string): Act {
+  // With Postgres gone there is nothing to wait for, and a sidecar may ignore its signal.
+  const graceSeconds = isRunning(pod) ? undefined : 1;
+  return act(reason, message, {
+    writes: pod ? [{ verb: "delete", kind: "pods", target: pod.metadata, graceSeconds }] : [],
+  });
+}
+
+/** A new spec replaces an attempt that does not work at once, so that reverting a change always takes effect. */
+function replaceBrokenAttempt(view: View, member: Member): Act | undefined {
+  const changes = podChanges(view, member.pod);
+  if (changes.length === 0 || !stampedIntent(member.pod) || !isBroken(view, member)) return undefined;
+  return deletePod(
+    member,
+    "ReplacingPod",
+    `${member.name} does not work as it is, so it gets ${changes.join(", ")} now`,
+  );
+}
+
+function isBroken(view: View, member: Member): boolean {
+  const { pod, report, healthy, notes, state } = member;
+  if (!isRunning(pod)) return true;
+  if (healthy || member.fenced || isProgressing(member) || state === "Serving") return false;
+  if (notes.ailingSince !== undefined) return view.now >= notes.ailingSince + BLIP_MS;
+  if (view.serving) return false;
+  // With no primary, only a member that is itself at fault is touched: the others are needed for the election.
+  const responsible = member.isPrimary || member.name === view.founder || view.members.length === 1;
+  const started = Date.parse(postgresStatus(pod)?.state?.running?.startedAt ?? "");
+  if (!report) return view.now >= started + MINUTE;
+  return state === "Waiting" && (report.problem !== undefined || (responsible && report.waiting !== undefined));
+}
+
+/** A kubelet may never restart a container: by a webhook's restart policy, after an eviction, or by a bug. */
+function replaceEnded(view: View, member: Member): Finding | undefined {
+  const { pod, name } = member;
+  const ended = postgresStatus(pod)?.state?.terminated;
+  const over = pod?.status?.phase === "Failed" || pod?.status?.phase === "Succeeded";
+  if (!pod || (!ended && !over)) return undefined;
+
+  // Counting from the pod's creation keeps one that can never run from being replaced without pause.
+  const final = over || pod.spec?.restartPolicy === "Never";
+  const since = Date.parse((final ? undefined : ended?.finishedAt) ?? pod.metadata.creationTimestamp ?? "");
+  if (view.now < since + KUBELET_PATIENCE_MS) {
+    const terms = { key: `ended/${name}`, since, patienceMs: KUBELET_PATIENCE_MS, remedy: readTheLog(name) };
+    return waitFor(`the kubelet to restart the container of ${name}`, { ...terms, next: "its pod is replaced" });
+  }
+  return deletePod(member, "ReplacingPod", `The postgres container of ${name} has ended and was not restarted`);
+}
+
+function replaceAiling(view: View, member: Member): Act | undefined {
+  const rung = nextRung(view, member);
+  if (rung?.step !== "pod" || view.now < rung.at) return undefined;
+  const replace = deletePod(
+    member,
+    "ReplacingPod",
+    `${member.name} has not come back by itself, so its pod is replaced`,
+  );
+  return { ...replace, remember: (memo) => withNotes(memo, member.name, { repaired: true }) };
+}
+
+/** What the ladder does next about a standby that makes no progress, and when. Some faults it would not cure. */
+export function nextRung(view: View, member: Member): { step: "pod" | "member"; at: number } | undefined {
+  const { notes, pod, report } = member;
+  if (notes.ailingSince === undefined) return undefined;
+  const patience = parseDuration(view.spec.failover.replaceAfter);
+  const giveUp = { step: "member", at: notes.ailingSince + patience } as const;
+  if (member.nodeLost || (isUnschedulable(pod) && hasVolume(member))) return giveUp;
+
+  // A new member would fare no better if the agent asks for a person, or if the cause may lie in the spec.
+  const needsPerson = report?.problem !== undefined || report?.waiting?.patienceMs === 0;
+  const likePrimary = stableJson(stampedIntent(pod)) === stableJson(stampedIntent(view.primary?.pod));
+  if (needsPerson || !pod || !likePrimary || !notes.joined) return undefined;
+
+  // Neither rung comes sooner than a pod may need to start.
+  const at = notes.ailingSince + Math.max(patience / 2, MINUTE);
+  return notes.repaired ? { ...giveUp, at: Math.max(giveUp.at, at + MINUTE) } : { step: "pod", at };
+}
+
+/** Whether a new member is to be built in its place. */
+export function isLost(view: View, member: Member): boolean {
+  const rung = nextRung(view, member);
+  return rung?.step === "member" && view.now >= rung.at;
+}

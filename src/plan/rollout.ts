@@ -1,0 +1,141 @@
+// Changes that need a restart: standbys first, then one switchover, each member once, by the cheapest path.
+import { annotations } from "../api/names.ts";
+import { listed, MINUTE, readTheLog, stall, THEN_STALLED, waitFor } from "./finding.ts";
+import type { Finding, Stall, Wait } from "./finding.ts";
+import { plannedHandOver, throughGate } from "./gate.ts";
+import { goalOf, podChanges, stampedIntent } from "./intent.ts";
+import type { Member } from "./members.ts";
+import { withNotes } from "./memo.ts";
+import { podFor } from "./objects/pod.ts";
+import { giveOrder } from "./orders.ts";
+import { isEnding } from "./pod-state.ts";
+import { deletePod } from "./repair.ts";
+import type { View } from "./view.ts";
+import { awaitWindow } from "./windows.ts";
+
+export interface Update {
+  member: Member;
+  /** A new pod picks up everything; a restart in place, only parameters. */
+  path: "replace" | "restart";
+  changes: string[];
+}
+
+/** What each member lacks, in the order in which they get it. */
+export function pendingUpdates(view: View): Update[] {
+  const updates = view.members.flatMap((member): Update[] => {
+    const { pod, report } = member;
+    if (!pod || isEnding(pod)) return [];
+    const asked = view.memo.operation?.rollout?.pods.includes(pod.metadata.uid ?? "") ? ["a restart"] : [];
+    const forPod = [...podChanges(view, pod), ...asked];
+    const parameters = (report?.pendingRestart ?? []).map((name) => `a new ${name}`);
+    const changes = [...forPod, ...parameters];
+    return changes.length > 0 ? [{ member, path: forPod.length > 0 ? "replace" : "restart", changes }] : [];
+  });
+  // One that is down goes first: the gate would wait for it before any other.
+  const turn = ({ member }: Update): number => (member.isPrimary ? 2 : Number(member.healthy));
+  return updates.sort((a, b) => turn(a) - turn(b));
+}
+
+/** Whether members may be stopped for an update now. */
+export function permission(view: View): { kind: "granted" } | Wait | Stall {
+  const { policy, windows = [] } = view.spec.updates;
+  if (view.memo.operation?.rollout) return { kind: "granted" };
+  const remedy = `run \`howdah restart ${view.name}\``;
+  if (policy === "Manual")
+    return stall("RestartNeeded", "a change needs a restart, and updates.policy is Manual", remedy);
+  return awaitWindow(windows, view.now, `${remedy} to apply it now`) ?? { kind: "granted" };
+}
+
+/** Under `Surge`, from the first planned stop until the last member is back. */
+export function wantsSpare(view: View): boolean {
+  const { spec, members } = view;
+  if ((view.memo.operation?.rollout?.method ?? spec.updates.method) !== "Surge") return false;
+  if (permission(view).kind !== "granted") return false;
+  const updates = pendingUpdates(view);
+  // The spare of a single instance stays, and the member that it took over from goes.
+  if (spec.instances === 1) return updates.some(({ member }) => member.isPrimary);
+  const returning = members.some(({ healthy, notes }) => !healthy && notes.joined);
+  return updates.length > 0 || (returning && members.length > spec.instances);
+}
+
+export function nextRolloutStep(view: View): Finding | undefined {
+  const updates = pendingUpdates(view);
+  const [first] = updates;
+  if (!first) return undefined;
+  const allowed = permission(view);
+  if (allowed.kind !== "granted") return allowed;
+
+  const blocker = collationsDiffer(view, first) ?? awaitConfiguration(view);
+  if (blocker) return blocker;
+
+  // No standby may run with lower limits than its primary, so for once the primary goes first.
+  const lowering = view.serving?.lowersLimits ? updates.find(({ member }) => member.isPrimary) : undefined;
+  if (lowering) return restartInPlace(view, lowering);
+
+  const { member, path, changes } = first;
+  if (member.fenced) {
+    return stall("Fenced", `${member.name} needs ${changes.join(", ")}, but is fenced`, "take it out of spec.fenced");
+  }
+  if (member.isPrimary && view.members.length > 1) {
+    const id = goalOf(view, member.name, view.configuration.revision);
+    return plannedHandOver(view, member, { id, why: `it needs ${changes.join(", ")}` });
+  }
+  return path === "replace" ? replacePod(view, first) : restartInPlace(view, first);
+}
+
+/** Only a member that shows the mismatch may be touched, which is how a revert gets through. */
+function collationsDiffer(view: View, next: Update): Stall | undefined {
+  const differs = (member: Member): boolean =>
+    member.report?.collationMismatch !== undefined &&
+    stampedIntent(member.pod)?.image === view.pins.image &&
+    stampedIntent(view.primary?.pod)?.image !== view.pins.image;
+  const witness = view.members.find(differs);
+  if (!witness || witness === next.member) return undefined;
+  return stall(
+    "CollationMismatch",
+    `the rollout stopped at ${witness.name}, because ${view.pins.image} sorts text differently, which would corrupt ` +
+      `indexes: ${witness.report?.collationMismatch}`,
+    "go back to the earlier image, or choose one built on the same C library and ICU versions",
+  );
+}
+
+/** A member is stopped only for a configuration that all have tried, so that one restart picks up all of it. */
+export function awaitConfiguration({ members, configuration }: View): Wait | undefined {
+  const behind = members.filter(
+    ({ healthy, report }) => healthy && report?.revision !== configuration.revision && !report?.problem,
+  );
+  const [first] = behind;
+  if (!first) return undefined;
+  const terms = { key: `configuration/${configuration.revision}`, patienceMs: 2 * MINUTE, next: THEN_STALLED };
+  return waitFor(`${listed(behind)} to load the configuration`, { ...terms, remedy: readTheLog(first.name) });
+}
+
+function replacePod(view: View, { member, changes }: Update): Finding {
+  const { name, notes, pod } = member;
+  const replaced = { podUid: pod?.metadata.uid ?? "", goal: goalOf(view) };
+  if (notes.replaced?.goal === replaced.goal && notes.replaced.podUid !== replaced.podUid) {
+    const cause = `${name} still lacks ${changes.join(", ")} after its pod was replaced, and is not restarted again`;
+    return stall("RestartedInVain", cause, `find the webhook that rewrites the pods' annotation ${annotations.intent}`);
+  }
+  const replace = deletePod(member, "ReplacingPod", `Replacing pod ${name}, which needs ${changes.join(", ")}`);
+  return throughGate(view, member, {
+    ...replace,
+    writes: replace.writes.map((write) => ({ ...write, successor: podFor(view, member) })),
+    remember: (memo) => withNotes(memo, name, { replaced }),
+  });
+}
+
+function restartInPlace(view: View, { member, changes }: Update): Finding {
+  const { name, report, healthy } = member;
+  if (!healthy) {
+    const terms = { key: `restart/${name}`, patienceMs: 30 * MINUTE, next: THEN_STALLED, remedy: readTheLog(name) };
+    return waitFor(`${name} to run, which shows whether it still needs a restart`, terms);
+  }
+  const id = goalOf(view, name, view.configuration.revision, report?.pendingRestart);
+  if (report?.restarted === id) {
+    const cause = `${name} still lacks ${changes.join(", ")} after a restart, and is not restarted again`;
+    return stall("RestartedInVain", cause, readTheLog(name));
+  }
+  const message = `Restarting Postgres on ${name}, which needs ${changes.join(", ")}`;
+  return throughGate(view, member, giveOrder(view, "restart", member, { id, message }));
+}

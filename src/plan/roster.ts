@@ -1,0 +1,135 @@
+// Which members there should be. Scaling, replacing a lost member, a surge and a move to new volumes are all done by
+// adding one and retiring one.
+import { memberName } from "../api/names.ts";
+import { refuseMove } from "./disks.ts";
+import { isEscapingDrain } from "./drain.ts";
+import { act, MINUTE, readTheLog, THEN_STALLED, waitFor, type Act, type Finding, type Write } from "./finding.ts";
+import { plannedHandOver, throughGate, unsettled } from "./gate.ts";
+import { goalOf, podChanges } from "./intent.ts";
+import { hasVolume, type Member } from "./members.ts";
+import { withNotes } from "./memo.ts";
+import { claimsFor } from "./objects/claims.ts";
+import { isCordoned, isEnding } from "./pod-state.ts";
+import { deletePod, isLost } from "./repair.ts";
+import { permission, wantsSpare } from "./rollout.ts";
+import { named } from "./snapshot.ts";
+import type { View } from "./view.ts";
+import { volumeMisfit } from "./volumes.ts";
+
+/** Members that are simply missing. Nothing holds this up. */
+export function addMissing(view: View): Act[] {
+  const { founder, spec, members } = view;
+  const lost = members.filter((member) => isLost(view, member));
+  // An old record that names a founder may have been put back, and then there is data.
+  const hasData = members.some(({ lastReport, notes }) => notes.joined ?? lastReport?.postgresVersion !== undefined);
+  const needsFounder =
+    founder !== undefined && !hasData && !named(view.objects.claims, founder) && isOurs(view, founder);
+  if (needsFounder) return [add(view, founder, "it is the first")];
+
+  // If replacements keep getting lost too, more of them will not help.
+  const missing = Math.min(spec.instances - (members.length - lost.length), 2 * spec.instances - members.length);
+  const why = lost[0] ? `${lost[0].name} is lost` : `${spec.instances} are asked for`;
+  return Array.from({ length: Math.max(missing, 0) }, (_, index) => add(view, nextName(view, index), why));
+}
+
+/** Agents can write the record, so the name in it is not taken on trust. */
+const isOurs = (view: View, name: string): boolean => name === memberName(view.name, 1);
+
+const nextName = (view: View, offset = 0): string => memberName(view.name, view.memo.lastOrdinal + 1 + offset);
+
+function add(view: View, name: string, why: string): Act {
+  const claims = claimsFor(view, name).filter(({ metadata }) => !named(view.objects.claims, metadata.name));
+  const writes = claims.map((object): Write => ({ verb: "create", kind: "claims", object }));
+  return act("AddingMember", `Adding member ${name} because ${why}`, { writes });
+}
+
+/** A claim that never got a volume holds nothing, so a wrong class or size in it is put right at once. */
+export function discardUnbound(view: View, member: Member): Act | undefined {
+  const misfit = volumeMisfit(view.spec, member);
+  const unused = !member.lastReport && !member.notes.joined && member.pod?.spec?.nodeName === undefined;
+  if (!misfit || !unused || (hasVolume(member) && member.walClaim?.spec?.volumeName !== undefined)) return undefined;
+  if (hasVolume(member) && (!member.walClaim || view.founder === undefined)) return undefined;
+  const drop = deletePod(member, "RemovingMember", `${member.name} never got its volume, and now needs ${misfit}`);
+  return { ...drop, writes: [...drop.writes, ...deleteClaims(member)] };
+}
+
+/** The next change of the roster that involves a member with data. */
+export function reshape(view: View): Finding | undefined {
+  const { spec, members } = view;
+  const lost = members.filter((member) => isLost(view, member));
+  const sound = members.filter((member) => !lost.includes(member));
+  // Its data is kept until its replacement has it all, in case its node comes back first.
+  const replaced = sound.filter(({ healthy }) => healthy).length >= spec.instances;
+  if (lost[0] && replaced) return retire(view, lost[0], "it is lost, and has been replaced");
+
+  const refusal = refuseMove(view);
+  const allowed = !refusal && permission(view).kind === "granted";
+  const needOf = (member: Member): string | undefined => {
+    if (isEscapingDrain(view, member)) return "a node that is not being drained";
+    return allowed ? volumeMisfit(spec, member) : undefined;
+  };
+  const moving = sound.filter(needOf).sort(byDispensability(view));
+  const [mover] = moving;
+  const wanted = spec.instances + (mover || wantsSpare(view) ? 1 : 0);
+
+  const [surplus] = sound.filter(({ isPrimary }) => !isPrimary).sort(byDispensability(view));
+  if (surplus && sound.length > wanted) return retire(view, surplus, `only ${spec.instances} are asked for`);
+  if (sound.length < spec.instances) return refusal;
+  if (sound.length < wanted) {
+    const why = mover ? `${mover.name} needs ${needOf(mover)}` : "a spare keeps the count up during the rollout";
+    return unsettled(view) ?? add(view, nextName(view), why);
+  }
+  if (!mover) return refusal;
+  const why = `it needs ${needOf(mover)}`;
+  if (mover.isPrimary)
+    return plannedHandOver(view, mover, { id: goalOf(view, mover.name, mover.notes.cordonedSince), why });
+  return retire(view, mover, why);
+}
+
+/** Those that would be missed least come first. */
+function byDispensability(view: View): (a: Member, b: Member) => number {
+  const worth = (member: Member): number[] => [
+    Number(member.isPrimary),
+    Number(member.healthy),
+    Number(!volumeMisfit(view.spec, member)),
+    Number(!isCordoned(member.node)),
+    Number(podChanges(view, member.pod).length === 0),
+    -view.members.indexOf(member),
+  ];
+  return (a, b) => {
+    const theirs = worth(b);
+    return (
+      worth(a)
+        .map((value, at) => value - (theirs[at] ?? 0))
+        .find((gap) => gap !== 0) ?? 0
+    );
+  };
+}
+
+function retire(view: View, member: Member, why: string): Finding {
+  const leave = act("RemovingMember", `Removing ${member.name} because ${why}`, {
+    remember: (memo) => withNotes(memo, member.name, { leaving: true }),
+  });
+  return member.healthy ? throughGate(view, member, leave) : (unsettled(view) ?? leave);
+}
+
+/** Data is discarded only while a primary serves and no commit, past or future, depends on this member. */
+export function dismiss(view: View, member: Member): Finding {
+  const { name, pod } = member;
+  const terms = { key: `leaving/${name}`, patienceMs: 10 * MINUTE, next: THEN_STALLED };
+  if (!view.record || !view.primary?.healthy || view.record.sync.members.includes(name)) {
+    return waitFor(`the primary to stop counting on ${name}`, {
+      ...terms,
+      remedy: readTheLog(view.primary?.name ?? name),
+    });
+  }
+  // The claim outlasts the pod by its finalizer. On a lost node both stay until Kubernetes can clean up there.
+  const drop = deletePod(member, "RemovedMember", `Deleting the pod and the volume of ${name}, which has left`);
+  return { ...drop, writes: [...(isEnding(pod) ? [] : drop.writes), ...deleteClaims(member)] };
+}
+
+/** The data claim goes last, so that a member is never forgotten while something of it is left. */
+function deleteClaims({ walClaim, claim }: Member): Write[] {
+  const claims = [walClaim, claim].flatMap((each) => (each && !each.metadata.deletionTimestamp ? [each] : []));
+  return claims.map(({ metadata }) => ({ verb: "delete", kind: "claims", target: metadata }));
+}

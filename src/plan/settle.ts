@@ -1,0 +1,45 @@
+// Brings the memo up to date with what has been observed, before anything is decided from it.
+import { labels, memberOrdinal } from "../api/names.ts";
+import { isProgressing, type Member } from "./members.ts";
+import type { MemberNotes, Memo } from "./memo.ts";
+import { isFinished } from "./operations/status.ts";
+import { isOrderOver } from "./orders.ts";
+import { isCordoned } from "./pod-state.ts";
+import type { View } from "./view.ts";
+
+export function settle(view: View): Memo {
+  const { memo, everyone, now, spec, cluster } = view;
+  const names = [...view.objects.pods, ...everyone.map(({ claim }) => claim)].map(
+    ({ metadata }) => metadata.labels?.[labels.member] ?? "",
+  );
+  const operation = view.operations.find(({ metadata }) => metadata.uid === memo.operation?.uid);
+  const running = operation !== undefined && !isFinished(operation);
+  const orphaned = !running && memo.order?.id === memo.operation?.uid;
+  const hasData = everyone.length > 0 && view.founder === undefined;
+  return {
+    ...memo,
+    clusterUid: hasData ? cluster.metadata.uid : memo.clusterUid,
+    lastOrdinal: Math.max(memo.lastOrdinal, ...names.map(memberOrdinal).filter(Number.isSafeInteger)),
+    pins: everyone.length > 0 ? view.pins : memo.pins,
+    members: Object.fromEntries(everyone.map((member) => [member.name, notesOf(view, member)])),
+    order: memo.order && !orphaned && !isOrderOver(view, memo.order) ? memo.order : undefined,
+    operation: running ? memo.operation : undefined,
+    hibernatingSince: spec.hibernate ? (memo.hibernatingSince ?? now) : undefined,
+  };
+}
+
+function notesOf({ now, serving, spec }: View, member: Member): MemberNotes {
+  const { notes, healthy, isPrimary } = member;
+  // Without a primary no standby can stream, and that is not the standby's fault.
+  const excused = !serving || isPrimary || member.fenced || spec.hibernate || spec.paused || isProgressing(member);
+  const ailing = !healthy && !excused;
+  return {
+    ...notes,
+    joined: notes.joined ?? (healthy || undefined),
+    ailingSince: ailing ? (notes.ailingSince ?? now) : undefined,
+    repaired: healthy ? undefined : notes.repaired,
+    cordonedSince: isCordoned(member.node) ? (notes.cordonedSince ?? now) : undefined,
+    // It may have won an election before it heard that it was to leave.
+    leaving: isPrimary ? undefined : notes.leaving,
+  };
+}

@@ -1,0 +1,53 @@
+import type { PgCluster, PgOperation } from "../api/kinds.ts";
+import * as kube from "../kube/resources.ts";
+import type { SqlInput, TlsInput } from "../wire/input.ts";
+
+/** The kinds that a cluster is made of. Only objects that carry its label count. */
+export const ownedKinds = {
+  pods: kube.pods,
+  claims: kube.claims,
+  services: kube.services,
+  secrets: kube.secrets,
+  configMaps: kube.configMaps,
+  serviceAccounts: kube.serviceAccounts,
+  roles: kube.roles,
+  roleBindings: kube.roleBindings,
+  budgets: kube.budgets,
+};
+
+export type OwnedKind = keyof typeof ownedKinds;
+export type Owned<K extends OwnedKind> = NonNullable<(typeof ownedKinds)[K]["type"]>;
+export type OwnedObjects = { [K in OwnedKind]: Owned<K>[] };
+
+/** What the running operator gives to a new cluster. */
+export interface Installation {
+  toolkitImage: string;
+  /** With `{major}` for the version. */
+  postgresImage: string;
+  clusterDomain: string;
+}
+
+/** Keys and passwords. Making them takes randomness, so the planner is handed them. */
+export interface Credentials {
+  tls: TlsInput;
+  sql: SqlInput;
+  /** What each Secret that holds them should contain, by its name. */
+  secrets: Record<string, { type: string; texts: Record<string, string> }>;
+}
+
+/** All that is known of one cluster at one moment. */
+export interface Snapshot {
+  now: number;
+  cluster: PgCluster;
+  objects: OwnedObjects;
+  /** At least those that the pods are on. */
+  nodes: kube.Node[];
+  operations: PgOperation[];
+  installation: Installation;
+  /** Without them, those in the agents' present input are taken to be right. */
+  credentials?: Credentials;
+}
+
+export function named<T extends kube.KubeObject>(objects: T[], name: string): T | undefined {
+  return objects.find((object) => object.metadata.name === name);
+}

@@ -1,0 +1,136 @@
+// A cluster's status, derived afresh from each plan.
+import type { ClusterConditionType, ClusterStatus, PendingChange } from "../api/cluster-status.ts";
+import { roleSecretName } from "../api/names.ts";
+import { conditionsOf, sentence, timestamp, type Verdict } from "./conditions.ts";
+import { listed, type Stall } from "./finding.ts";
+import { memberSelector } from "./objects/metadata.ts";
+import { dataVersion } from "./pins.ts";
+import type { Plan } from "./plan.ts";
+import { pendingUpdates, permission } from "./rollout.ts";
+import type { View } from "./view.ts";
+import { volumeMisfit } from "./volumes.ts";
+
+/** The role that every cluster has, and the database that it owns. */
+export const APPLICATION = "app";
+
+export const describeStall = ({ cause, remedy }: Stall): string => `${sentence(cause)} Remedy: ${sentence(remedy)}`;
+
+/** `refusals` are the writes of this plan that the API server turned down. */
+export function statusOf(plan: Plan, refusals: Stall[] = []): ClusterStatus {
+  const { view } = plan;
+  const { cluster, members, now } = view;
+  const wait = plan.waits.find(({ deadline }) => deadline <= now) ?? plan.waits[0];
+  const pending = pendingChanges(view);
+  const verdicts: Record<ClusterConditionType, Verdict> = {
+    Available: availability(view),
+    ...progress(plan, [...refusals, ...plan.stalls]),
+    Protected: protection(view),
+  };
+  return {
+    observedGeneration: cluster.metadata.generation ?? -1,
+    primary: view.spec.hibernate ? undefined : view.primary?.name,
+    instances: members.length,
+    readyInstances: members.filter(({ healthy }) => healthy).length,
+    selector: Object.entries(memberSelector(view.name))
+      .map((pair) => pair.join("="))
+      .join(","),
+    postgresVersion: dataVersion(members) ?? cluster.status?.postgresVersion,
+    durability: view.durability,
+    members: view.everyone.map(({ name, pod, isPrimary, state, notes }) => ({
+      name,
+      node: pod?.spec?.nodeName,
+      role: isPrimary ? "primary" : "standby",
+      state: notes.leaving ? "Leaving" : view.spec.hibernate && !pod ? "Hibernated" : state,
+    })),
+    waitingFor: wait && {
+      what: wait.what,
+      since: timestamp(wait.since),
+      next: wait.next,
+      deadline: timestamp(wait.deadline),
+      remedy: wait.remedy,
+    },
+    pending: pending.length > 0 ? pending : undefined,
+    binding: { name: roleSecretName(view.name, APPLICATION) },
+    conditions: conditionsOf(verdicts, {
+      before: cluster.status?.conditions,
+      now,
+      generation: cluster.metadata.generation,
+    }),
+  };
+}
+
+function availability({ serving, primary, spec, record, founder }: View): Verdict {
+  if (serving?.writable) return [true, "Serving", `${primary?.name} takes commits.`];
+  if (serving) return [false, "AwaitingStandbys", `Commits on ${primary?.name} wait for a standby.`];
+  if (spec.hibernate) return [false, "Hibernated", "The cluster is hibernating."];
+  if (primary) return [false, "PrimaryDown", `The primary ${primary.name} is ${primary.state}.`];
+  if (founder) return [false, "Creating", "The cluster is being created."];
+  return [false, "NoPrimary", record ? `There is an election: ${sentence(record.reason)}` : "There is no primary."];
+}
+
+function protection({ serving, spec, durability }: View): Verdict {
+  if (serving?.protected) return [true, "StandbysInSync", "A failover now would lose nothing."];
+  if (durability === "Async")
+    return [false, "Async", "Commits do not wait for a standby, so a failover may lose some."];
+  if (spec.instances === 1) return [false, "SingleInstance", "There is no standby to fail over to."];
+  if (!serving) return [false, "NoPrimary", "No primary is serving."];
+  return [false, "TooFewStandbys", "Too few standbys are in sync to prove that a successor has every commit."];
+}
+
+function progress({ view, acts, waits }: Plan, stalls: Stall[]): Record<"Ready" | "Reconciling" | "Stalled", Verdict> {
+  const [stall] = stalls;
+  if (stall) {
+    const message = stalls.slice(0, 3).map(describeStall).join(" ");
+    return {
+      Ready: [false, stall.reason, message],
+      Reconciling: [false, "Stalled", "A person is needed."],
+      Stalled: [true, stall.reason, message],
+    };
+  }
+  const Stalled: Verdict = [false, "NoneNeeded", "Nothing needs a person."];
+  // Upkeep is done by the time that this status is written.
+  const doing = acts.find(({ quiet }) => !quiet);
+  const work = doing
+    ? [doing.reason, sentence(doing.message)]
+    : waits[0] && ["Waiting", `Waiting for ${sentence(waits[0].what)}`];
+  if (work) {
+    const [reason = "", message = ""] = work;
+    return { Ready: [false, reason, message], Reconciling: [true, reason, message], Stalled };
+  }
+  return { Ready: restingReadiness(view), Reconciling: [false, "Settled", "There is nothing to do."], Stalled };
+}
+
+function restingReadiness({ spec, members }: View): Verdict {
+  if (spec.hibernate) return [true, "Hibernated", "The pods are gone and the volumes are kept, as asked."];
+  const fenced = members.filter((member) => member.fenced);
+  if (fenced.length > 0) return [false, "Fenced", `Postgres is stopped on ${listed(fenced)}, as spec.fenced asks.`];
+  const whole = members.length === spec.instances && members.every(({ healthy }) => healthy);
+  return whole
+    ? [true, "Ready", "Every member runs as the spec asks."]
+    : [false, "Settling", "Not every member is there yet."];
+}
+
+function pendingChanges(view: View): PendingChange[] {
+  const lacks = [
+    ...pendingUpdates(view).flatMap(({ member, changes }) => changes.map((what) => ({ what, member }))),
+    ...view.members.flatMap((member) => {
+      const what = volumeMisfit(view.spec, member);
+      return what ? [{ what, member }] : [];
+    }),
+  ];
+  return [...new Set(lacks.map(({ what }) => what))].map((what) => ({
+    what,
+    members: lacks
+      .filter((lack) => lack.what === what)
+      .map(({ member }) => member.name)
+      .sort(),
+    why: whyPending(view),
+  }));
+}
+
+function whyPending(view: View): string {
+  if (view.spec.paused) return "the cluster is paused";
+  const allowed = permission(view);
+  if (allowed.kind === "granted") return "members are updated one at a time";
+  return allowed.kind === "wait" ? `it waits for ${allowed.what}` : allowed.cause;
+}
