@@ -1,0 +1,162 @@
+// The loop: observe, decide, act. Beside it runs a watchdog, which goes on while a step hangs on a disk.
+import { decide } from "../ha/decide.ts";
+import type { Decision, Step } from "../ha/decision.ts";
+import { reasonToFence } from "../ha/fencing.ts";
+import { pauseAfter } from "../ha/outputs.ts";
+import { heartbeatInterval } from "../ha/timing.ts";
+import { Alarm, within } from "./alarm.ts";
+import { Chores } from "./chores.ts";
+import { Health } from "./health.ts";
+import type { Identity } from "./identity.ts";
+import { Links, type Outside } from "./links.ts";
+import { log, messageOf, warn } from "./log.ts";
+import { Member, type Beginning } from "./member.ts";
+import { isReady, reportOf } from "./report.ts";
+import { Tasks } from "./tasks.ts";
+import { Waits } from "./waits.ts";
+
+/** After this the loop decides on what it has, and looks again when Postgres has answered. */
+const LOOK_PATIENCE_MS = 50;
+/** Keeps a step that changes nothing from spinning. */
+const REPEAT_PAUSE_MS = 20;
+
+export class Agent {
+  readonly #identity: Identity;
+  readonly #alarm = new Alarm();
+  readonly #waits = new Waits();
+  readonly #member: Member;
+  readonly #tasks: Tasks;
+  readonly #chores: Chores;
+  #links: Links | undefined;
+  #lastReason = "";
+
+  constructor(identity: Identity, beginning: Beginning) {
+    this.#identity = identity;
+    this.#member = new Member(beginning, this.#onNews);
+    this.#tasks = new Tasks(this.#member, this.#onNews);
+    this.#chores = new Chores(this.#member, () => this.#report());
+  }
+
+  get isReady(): boolean {
+    return isReady(this.#member.view);
+  }
+
+  /** The pod is ending. `run` returns once this member has handed over and stopped. */
+  leave(): void {
+    this.#member.observer.leaving();
+    this.#onNews();
+  }
+
+  async run(outside: Outside): Promise<void> {
+    await this.#member.open();
+    const links = new Links(outside, this.#member, this.#onNews);
+    await this.#member.server.refresh();
+    this.#links = links;
+    void this.#watch(new Health(this.#member));
+
+    for (;;) {
+      const looked = this.#member.server.refresh();
+      if (!(await within(LOOK_PATIENCE_MS, looked))) void looked.then(this.#onNews);
+      this.#member.configure();
+      links.exchange();
+
+      const { view } = this.#member;
+      const decision = decide(view);
+      const waited = this.#waits.note(decision, view.now, new Date());
+      const repeated = decision.reason === this.#lastReason;
+      this.#lastReason = decision.reason;
+      if (decision.kind === "step" && decision.step.kind === "exit") return log.info(`exit: ${decision.reason}`);
+
+      await this.#act(decision, links, repeated);
+      links.exchange();
+      this.#chores.tend();
+      this.#report();
+      const least = repeated && decision.kind === "step" ? REPEAT_PAUSE_MS : 0;
+      await this.#alarm.sleep(Math.max(least, pauseAfter(this.#member.view, decision, waited)));
+    }
+  }
+
+  async #act(decision: Decision, links: Links, repeated: boolean): Promise<void> {
+    if (decision.kind === "step") return this.#step(decision.step, decision.reason, links);
+    if (decision.kind !== "task") {
+      if (!repeated) log.info(decision.kind === "wait" ? `waiting for ${decision.reason}` : decision.reason);
+      return;
+    }
+    log.info(`${decision.task.kind}: ${decision.reason}`);
+    await this.#tasks.begin(decision.task).catch((error: unknown) => this.#failed(decision.task.kind, error));
+  }
+
+  async #step(step: Step, reason: string, links: Links): Promise<void> {
+    const { observer } = this.#member;
+    const began = performance.now();
+    observer.stepBegins(step);
+    try {
+      await this.#perform(step, links);
+      observer.stepEnded(step);
+      log.info({ ms: Math.round(performance.now() - began) }, `${step.kind}: ${reason}`);
+    } catch (error) {
+      this.#failed(step.kind, error);
+    }
+  }
+
+  #perform(step: Step, links: Links): Promise<void> | void {
+    const { server } = this.#member;
+    switch (step.kind) {
+      case "store":
+        return this.#member.store(step.change);
+      case "write":
+        return links.record.write(step.record);
+      case "start":
+        return this.#member.start(step);
+      case "shutDown":
+        return server.shutDown(step.spare);
+      case "kill":
+        return server.kill();
+      case "promote":
+        return server.promote(step.from, step.timeline);
+      case "route":
+        return links.router.take(step.version);
+      case "cancelTask":
+        return this.#tasks.cancel();
+      case "exit":
+        return;
+    }
+  }
+
+  #failed(kind: Parameters<Member["observer"]["failed"]>[0], error: unknown): void {
+    this.#member.observer.failed(kind, messageOf(error));
+    warn(`${kind} failed`, error);
+  }
+
+  readonly #onNews = (): void => {
+    this.#alarm.ring();
+    // Whoever brought the news may be in the middle of changing the view.
+    queueMicrotask(() => this.#guard());
+  };
+
+  /** What cannot wait for the loop. */
+  #guard(heartbeatDue = false): void {
+    if (!this.#links) return;
+    const fence = reasonToFence(this.#member.view);
+    if (fence) void this.#step({ kind: "kill" }, fence, this.#links);
+    this.#links.exchange(heartbeatDue);
+  }
+
+  async #watch(health: Health): Promise<never> {
+    const pause = new Alarm();
+    for (;;) {
+      const { now, orders } = this.#member.view;
+      const interval = heartbeatInterval(orders);
+      await within(interval / 2, health.check());
+      this.#guard(true);
+      this.#report();
+      await pause.sleep(now + interval - performance.now());
+    }
+  }
+
+  #report(): void {
+    const { view, server } = this.#member;
+    const facts = { findings: this.#chores.findings, wait: this.#waits.noteworthy, major: server.major };
+    this.#links?.reports.publish(reportOf(view, this.#identity, facts));
+  }
+}

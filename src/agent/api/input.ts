@@ -1,0 +1,37 @@
+import { inputName } from "../../api/names.ts";
+import type { KubeClient } from "../../kube/client.ts";
+import { secrets, type Secret } from "../../kube/resources.ts";
+import { secretText } from "../../kube/secret-data.ts";
+import type { WatchCache } from "../../kube/watch-cache.ts";
+import { decode } from "../../wire/codec.ts";
+import { agentInput, INPUT_KEY, type AgentInput } from "../../wire/input.ts";
+import { within } from "../alarm.ts";
+import type { Identity } from "../identity.ts";
+import { warn } from "../log.ts";
+import { follow } from "./follow.ts";
+
+/** How long the API server has to answer before the cached input is used. */
+const PATIENCE_MS = 1000;
+
+/** The operator's input. One that is missing or unreadable leaves the last in force. */
+export class InputWatch {
+  latest: AgentInput | undefined;
+  onChange: ((input: AgentInput) => void) | undefined;
+  readonly watch: WatchCache<Secret>;
+
+  constructor(client: KubeClient, { cluster, namespace }: Identity) {
+    this.watch = follow(client, secrets, { name: inputName(cluster), namespace }, (secret) => {
+      const input = decode(agentInput, secretText(secret, INPUT_KEY) ?? "");
+      if (!input.ok) return warn(`Secret ${inputName(cluster)} is ignored, because ${input.error}`);
+      this.latest = input.value;
+      this.onChange?.(input.value);
+    });
+  }
+
+  async first(cached: AgentInput | undefined): Promise<AgentInput> {
+    const fresh = new Promise<AgentInput>((resolve) =>
+      this.latest ? resolve(this.latest) : (this.onChange = resolve),
+    );
+    return !cached || (await within(PATIENCE_MS, fresh)) ? fresh : cached;
+  }
+}

@@ -1,0 +1,91 @@
+// Reads, watches and swaps the record, and tells the observer exactly what is known of each attempt.
+import { recordName } from "../../api/names.ts";
+import type { Observer } from "../../ha/observer.ts";
+import type { RecordObject } from "../../ha/view.ts";
+import type { KubeClient, Ref } from "../../kube/client.ts";
+import { isConflict, isNotFound } from "../../kube/errors.ts";
+import { configMaps, type ConfigMap } from "../../kube/resources.ts";
+import type { WatchCache } from "../../kube/watch-cache.ts";
+import { decode } from "../../wire/codec.ts";
+import { clusterRecord, FOUNDER_KEY, RECORD_KEY, type ClusterRecord } from "../../wire/record.ts";
+import { oneAtATime } from "../alarm.ts";
+import type { Identity } from "../identity.ts";
+import { warn } from "../log.ts";
+import { follow, LIMITS } from "./follow.ts";
+
+export interface RecordEvents {
+  onNews(): void;
+  /** The API server answers again. Any watch may have died in silence meanwhile. */
+  onReconnect(): void;
+}
+
+export class RecordKeeper {
+  readonly watch: WatchCache<ConfigMap>;
+
+  readonly #client: KubeClient;
+  readonly #ref: Ref;
+  readonly #observer: Observer;
+  readonly #events: RecordEvents;
+  readonly #origins = new WeakMap<RecordObject, ConfigMap>();
+  #cutOff = false;
+
+  constructor(client: KubeClient, { cluster, namespace }: Identity, observer: Observer, events: RecordEvents) {
+    this.#client = client;
+    this.#ref = { name: recordName(cluster), namespace };
+    this.#observer = observer;
+    this.#events = events;
+    this.watch = follow(client, configMaps, this.#ref, (configMap) => {
+      observer.recordWatched(configMap && this.#parse(configMap));
+      events.onNews();
+    });
+  }
+
+  /** Uncached. It never fails. */
+  readonly read = oneAtATime(async () => {
+    const beganAt = this.#observer.view().now;
+    try {
+      const configMap = await this.#client.get(configMaps, this.#ref, LIMITS);
+      this.#observer.recordRead(configMap && this.#parse(configMap), beganAt);
+      if (this.#cutOff) this.#events.onReconnect();
+      this.#cutOff = false;
+    } catch (error) {
+      this.#failed(error);
+    }
+    this.#events.onNews();
+  });
+
+  /** A compare-and-swap on the version that the view holds. Losing it is no failure. */
+  async write(record: ClusterRecord): Promise<void> {
+    const { now, api } = this.#observer.view();
+    const base = api.object && this.#origins.get(api.object);
+    if (!base) throw new Error(`ConfigMap ${this.#ref.name} does not exist`);
+
+    const { [FOUNDER_KEY]: founder, ...others } = base.data ?? {};
+    const next = { ...base, data: { ...others, [RECORD_KEY]: JSON.stringify(record) } };
+    this.#observer.recordWriting();
+    try {
+      this.#observer.recordWritten(this.#parse(await this.#client.replace(configMaps, next, LIMITS)), now);
+    } catch (error) {
+      if (isConflict(error) || isNotFound(error)) return this.#observer.recordConflict();
+      this.#failed(error);
+      throw error;
+    }
+  }
+
+  #failed(error: unknown): void {
+    this.#cutOff = true;
+    this.#observer.apiFailed();
+    warn("the API server does not serve the record", error);
+  }
+
+  #parse(configMap: ConfigMap): RecordObject {
+    const { uid = "", resourceVersion: version = "" } = configMap.metadata;
+    const text = configMap.data?.[RECORD_KEY];
+    const decoded = text === undefined ? undefined : decode(clusterRecord, text);
+    if (decoded?.ok === false) warn(`the record counts as lost, because ${decoded.error}`);
+    const founder = text === undefined ? configMap.data?.[FOUNDER_KEY] : undefined;
+    const object = { uid, version, record: decoded?.ok ? decoded.value : undefined, founder };
+    this.#origins.set(object, configMap);
+    return object;
+  }
+}

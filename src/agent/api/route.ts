@@ -1,0 +1,44 @@
+// The write Service's member selector.
+import { labels, writeServiceName } from "../../api/names.ts";
+import type { KubeClient, Ref } from "../../kube/client.ts";
+import { isConflict } from "../../kube/errors.ts";
+import { services, type Service } from "../../kube/resources.ts";
+import type { WatchCache } from "../../kube/watch-cache.ts";
+import type { Identity } from "../identity.ts";
+import { follow, LIMITS } from "./follow.ts";
+
+type Route = { member: string; version: string };
+
+export class Router {
+  readonly watch: WatchCache<Service>;
+
+  readonly #client: KubeClient;
+  readonly #ref: Ref;
+  readonly #member: string;
+
+  constructor(client: KubeClient, identity: Identity, onChange: (route: Route | undefined) => void) {
+    this.#client = client;
+    this.#ref = { name: writeServiceName(identity.cluster), namespace: identity.namespace };
+    this.#member = identity.member;
+    this.watch = follow(client, services, this.#ref, (service) =>
+      onChange(
+        service && {
+          member: service.spec?.selector?.[labels.member] ?? "",
+          version: service.metadata.resourceVersion ?? "",
+        },
+      ),
+    );
+  }
+
+  /** Points the Service at this member, unless it has changed since `version`. */
+  async take(version: string): Promise<void> {
+    const patch = { metadata: { resourceVersion: version }, spec: { selector: { [labels.member]: this.#member } } };
+    try {
+      this.watch.offer(await this.#client.patch(services, this.#ref, patch, LIMITS));
+    } catch (error) {
+      if (!isConflict(error)) throw error;
+      const current = await this.#client.get(services, this.#ref, LIMITS);
+      if (current) this.watch.offer(current);
+    }
+  }
+}

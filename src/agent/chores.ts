@@ -1,0 +1,143 @@
+// Work that the protocol does not wait for. Each chore runs when it is due, and a slow one holds up no other.
+import { leadingPostgres } from "../ha/members.ts";
+import type { View } from "../ha/view.ts";
+import { findCollationMismatch } from "../postgres/collations.ts";
+import { readPendingRestart } from "../postgres/pending-restart.ts";
+import { applyRoles } from "../postgres/roles.ts";
+import { localServer, withSession } from "../postgres/session.ts";
+import { messageOf, warn } from "./log.ts";
+import type { Member } from "./member.ts";
+import type { Findings } from "./report.ts";
+import { measureDisks, volumesOf } from "./volume/disk-use.ts";
+import { keepReserve } from "./volume/reserve.ts";
+
+interface Chore {
+  what: string;
+  /** It is due whenever this changes. Undefined means not now. */
+  occasion(view: View): string | number | undefined;
+  run(): Promise<void>;
+}
+
+const RETRY_MS = 2000;
+const DISK_INTERVAL_MS = 3000;
+/** Keeps chores off the CPU while a change of primary needs it. */
+const QUIET_MS = 300;
+
+const isRunning = ({ postgres, times, now }: View): boolean =>
+  (postgres.state === "primary" || postgres.state === "standby") && now - times.postgres > QUIET_MS;
+
+export class Chores {
+  readonly #member: Member;
+  readonly #onDone: () => void;
+  readonly #progress = new Map<Chore, { done?: string | number; busy: boolean; failedAt: number }>();
+  readonly #found: Findings & { pendingOf?: number; sqlOf?: number } = {
+    pending: { parameters: [], lowersLimits: false },
+  };
+
+  constructor(member: Member, onDone: () => void) {
+    this.#member = member;
+    this.#onDone = onDone;
+    for (const chore of this.#list()) this.#progress.set(chore, { busy: false, failedAt: -Infinity });
+  }
+
+  /** What was found of one run of Postgres, or of one term as the primary, says nothing of the next. */
+  get findings(): Findings {
+    const { view, choices, input } = this.#member;
+    const { pendingOf, sqlOf, ...found } = this.#found;
+    const current = pendingOf === view.times.started && view.postgres.state !== "stopped";
+    return {
+      ...found,
+      ...(!current && { pending: { parameters: [], lowersLimits: false } }),
+      ...(sqlOf !== view.times.promoted && { sqlRevision: undefined, sqlError: undefined }),
+      refusal: choices.refusalOf(input.postgres),
+    };
+  }
+
+  tend(): void {
+    const { view } = this.#member;
+    for (const [chore, progress] of this.#progress) {
+      if (progress.busy || view.now - progress.failedAt < RETRY_MS) continue;
+      const occasion = chore.occasion(view);
+      if (occasion === undefined || occasion === progress.done) continue;
+      progress.busy = true;
+      chore
+        .run()
+        .then(() => (progress.done = occasion))
+        .catch((error: unknown) => {
+          progress.failedAt = performance.now();
+          warn(`${chore.what} failed`, error);
+        })
+        .finally(() => {
+          progress.busy = false;
+          this.#onDone();
+        });
+    }
+  }
+
+  #list(): Chore[] {
+    const member = this.#member;
+    const every = (ms: number, { now }: View): number => Math.floor(now / ms);
+    return [
+      {
+        what: "trying the configuration",
+        occasion: (view) => `${member.input.revision} ${view.postgres.state} ${every(10_000, view)}`,
+        run: member.reviewChoices,
+      },
+      {
+        what: "looking for parameters that need a restart",
+        occasion: (view) => {
+          const settled = member.choices.accepts(member.input.postgres) || this.findings.refusal !== undefined;
+          const occasion = `${member.input.revision} ${view.times.started} ${this.findings.refusal}`;
+          return settled && isRunning(view) ? occasion : undefined;
+        },
+        run: () => this.#findPending(),
+      },
+      {
+        what: "making roles and databases",
+        occasion: (view) =>
+          leadingPostgres(view) && isRunning(view) ? `${member.input.revision} ${view.times.promoted}` : undefined,
+        run: () => this.#applySql(),
+      },
+      {
+        what: "comparing collation versions",
+        occasion: (view) => (isRunning(view) ? view.times.started : undefined),
+        run: async () => {
+          this.#found.collationMismatch = await findCollationMismatch(member.installation, member.server.major ?? 0);
+        },
+      },
+      {
+        what: "measuring the volumes",
+        occasion: (view) => every(DISK_INTERVAL_MS, view),
+        run: () => this.#tendDisks(),
+      },
+    ];
+  }
+
+  /** The revision is reported together with what it leaves pending, so that the operator never sees one alone. */
+  async #findPending(): Promise<void> {
+    const { installation, input, choices, view } = this.#member;
+    const pendingOf = view.times.started;
+    const revision = choices.accepts(input.postgres) ? input.revision : this.#found.revision;
+    this.#member.configure();
+    const pending = await withSession(localServer(installation), readPendingRestart);
+    Object.assign(this.#found, { revision, pending, pendingOf });
+  }
+
+  async #applySql(): Promise<void> {
+    const { installation, input, view } = this.#member;
+    const sqlOf = view.times.promoted;
+    await withSession(localServer(installation), (session) =>
+      applyRoles(session, input.sql).catch((error: unknown) => {
+        Object.assign(this.#found, { sqlOf, sqlRevision: undefined, sqlError: messageOf(error) });
+        throw error;
+      }),
+    );
+    Object.assign(this.#found, { sqlOf, sqlRevision: input.revision, sqlError: undefined });
+  }
+
+  async #tendDisks(): Promise<void> {
+    const { installation, view } = this.#member;
+    this.#found.disk = await measureDisks(installation, this.#found.disk);
+    if (isRunning(view)) for (const volume of volumesOf(installation)) await keepReserve(installation, volume);
+  }
+}

@@ -1,0 +1,39 @@
+// Takes the signs of health that peers, and the rule for a hung postmaster, go by.
+import { dirname, join } from "node:path";
+import { answers, FlushProbe } from "../postgres/probe.ts";
+import { recordedPrimary } from "../wire/record.ts";
+import { oneAtATime } from "./alarm.ts";
+import { warn } from "./log.ts";
+import type { Member } from "./member.ts";
+
+/** Nobody waits on a standby's health, and each probe costs a fork. */
+const STANDBY_INTERVAL_MS = 2000;
+
+export class Health {
+  readonly #member: Member;
+  readonly #file: FlushProbe;
+
+  constructor(member: Member) {
+    this.#member = member;
+    const { wal, data } = member.installation;
+    this.#file = new FlushProbe(join(dirname(wal ?? data), "probe"));
+  }
+
+  async check(): Promise<void> {
+    const { postgres, stored, self, times, now } = this.#member.view;
+    if (postgres.state === "stopped") return;
+    if (stored.record && recordedPrimary(stored.record) === self) await Promise.all([this.#connect(), this.#flush()]);
+    else if (now - times.answered > STANDBY_INTERVAL_MS) await this.#connect();
+  }
+
+  readonly #connect = oneAtATime(async () => {
+    if (await answers(this.#member.installation)) this.#member.observer.probed("answered");
+  });
+
+  readonly #flush = oneAtATime(() =>
+    this.#file.flush().then(
+      () => this.#member.observer.probed("flushed"),
+      (error: unknown) => warn("the volume takes no write", error),
+    ),
+  );
+}

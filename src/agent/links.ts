@@ -1,0 +1,81 @@
+// Connects a member to the API server and to its peers, and folds what comes from them into its view.
+import { others, reachable } from "../ha/members.ts";
+import { heartbeatOf, isNews, wantsRead } from "../ha/outputs.ts";
+import type { KubeClient } from "../kube/client.ts";
+import type { Heartbeat } from "../wire/heartbeat.ts";
+import type { AgentInput } from "../wire/input.ts";
+import { ports } from "../wire/pod.ts";
+import type { InputWatch } from "./api/input.ts";
+import { RecordKeeper } from "./api/record.ts";
+import { Reports } from "./api/reports.ts";
+import { Router } from "./api/route.ts";
+import type { Identity } from "./identity.ts";
+import type { Member } from "./member.ts";
+import { Broadcast } from "./peers/broadcast.ts";
+import { Subscriptions } from "./peers/subscriptions.ts";
+
+export interface Outside {
+  identity: Identity;
+  client: KubeClient;
+  inputs: InputWatch;
+}
+
+export class Links {
+  readonly record: RecordKeeper;
+  readonly router: Router;
+  readonly reports: Reports;
+
+  readonly #member: Member;
+  readonly #onNews: () => void;
+  readonly #broadcast: Broadcast;
+  readonly #subscriptions: Subscriptions;
+  #sent: Heartbeat | undefined;
+
+  constructor({ identity, client, inputs }: Outside, member: Member, onNews: () => void) {
+    this.#member = member;
+    this.#onNews = onNews;
+    const { observer, input } = member;
+    this.#broadcast = new Broadcast(ports.peers, input.tls, () => heartbeatOf(member.view));
+    this.#subscriptions = new Subscriptions(ports.peers, input.tls, (heartbeat) => this.#hear(heartbeat));
+
+    const onReconnect = (): void => {
+      for (const { watch } of [inputs, this.record, this.router, this.reports]) watch.restart();
+    };
+    this.record = new RecordKeeper(client, identity, observer, { onNews, onReconnect });
+    this.reports = new Reports(client, identity, (addresses) => this.#update(member.input, addresses));
+    this.router = new Router(client, identity, (route) => {
+      observer.route(route);
+      onNews();
+    });
+    inputs.onChange = (next) => this.#update(next, {});
+    this.#update(inputs.latest ?? input, {});
+  }
+
+  /** Says what is new, or all the same if `due`, and asks what is in doubt. */
+  exchange(due = false): void {
+    const { view } = this.#member;
+    const heartbeat = heartbeatOf(view);
+    if (due || isNews(heartbeat, this.#sent)) this.#broadcast.send((this.#sent = heartbeat));
+    if (wantsRead(view)) void this.record.read();
+  }
+
+  #hear(heartbeat: Heartbeat): void {
+    const { observer, view } = this.#member;
+    if (heartbeat.member === view.self) return;
+    const news = isNews(heartbeat, reachable(view, heartbeat.member)?.heartbeat);
+    observer.heartbeat(heartbeat);
+    if (news) this.#onNews();
+  }
+
+  #update(input: AgentInput, addresses: Record<string, string>): void {
+    const member = this.#member;
+    const before = { input: member.input, addresses: JSON.stringify(member.addresses) };
+    if (JSON.stringify(input.tls) !== JSON.stringify(before.input.tls)) {
+      this.#broadcast.renew(input.tls);
+      this.#subscriptions.renew(input.tls);
+    }
+    member.update(input, addresses);
+    this.#subscriptions.keep(others(member.view).flatMap((name) => member.addresses[name] ?? []));
+    if (input !== before.input || JSON.stringify(member.addresses) !== before.addresses) this.#onNews();
+  }
+}

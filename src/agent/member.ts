@@ -1,0 +1,135 @@
+// This member's own side of the world: its stored state, its input and its Postgres, kept in step with each other.
+import { randomUUID } from "node:crypto";
+import { Observer } from "../ha/observer.ts";
+import type { View } from "../ha/view.ts";
+import type { Installation } from "../postgres/installation.ts";
+import { Server, type Start } from "../postgres/server.ts";
+import type { Source } from "../postgres/source.ts";
+import type { AgentInput } from "../wire/input.ts";
+import type { StoredState } from "../wire/stored.ts";
+import { oneAtATime } from "./alarm.ts";
+import { ProvenChoices } from "./choices.ts";
+import { warn } from "./log.ts";
+import { ServerLog } from "./server-log.ts";
+import { Settings } from "./settings.ts";
+import { volumesOf } from "./volume/disk-use.ts";
+import { CacheWriter, saveState } from "./volume/files.ts";
+import { releaseReserveIfFull } from "./volume/reserve.ts";
+
+export interface Beginning {
+  name: string;
+  installation: Installation;
+  input: AgentInput;
+  stored: StoredState;
+  addresses: Record<string, string>;
+}
+
+export class Member {
+  readonly installation: Installation;
+  readonly observer: Observer;
+  readonly server: Server;
+  readonly choices: ProvenChoices;
+  input: AgentInput;
+  addresses: Record<string, string>;
+
+  readonly #settings: Settings;
+  readonly #log: ServerLog;
+  readonly #cache = new CacheWriter();
+  #stores: Promise<unknown> = Promise.resolve();
+
+  /** `onNews` is called when there may be something new to decide. */
+  constructor({ name, installation, input, stored, addresses }: Beginning, onNews: () => void) {
+    this.installation = installation;
+    this.input = input;
+    this.addresses = addresses;
+    const run = randomUUID().slice(0, 8);
+    this.observer = new Observer({ self: name, run, orders: input.orders, stored }, () => performance.now());
+    this.choices = new ProvenChoices(installation);
+    this.#log = new ServerLog(installation);
+    this.server = new Server(installation, {
+      warn,
+      onStir: onNews,
+      onState: () => {
+        const { state, systemId } = this.server;
+        const changed = state.state !== this.view.postgres.state;
+        this.observer.postgres(state, systemId, this.#log.lastError);
+        if (changed) onNews();
+      },
+      onShortPromotion: () => this.store({ repair: "clone" }),
+    });
+    this.#settings = new Settings(installation, this.server);
+  }
+
+  get view(): Readonly<View> {
+    return this.observer.view();
+  }
+
+  /** Finds out what runs, and what is on the volume. */
+  async open(): Promise<void> {
+    await Promise.all([this.#log.follow(), this.server.adopt(), this.choices.load()]);
+    this.configure();
+    this.#cache.keep(this.input, this.addresses);
+  }
+
+  update(input: AgentInput, addresses: Record<string, string>): void {
+    this.input = input;
+    // A report may be missing only because its ConfigMap was made anew.
+    const known = Object.entries({ ...this.addresses, ...addresses });
+    this.addresses = Object.fromEntries(
+      known.filter(([name]) => name in addresses || input.orders.members.includes(name)),
+    );
+    this.observer.orders(input.orders);
+    this.#cache.keep(input, this.addresses);
+  }
+
+  /** Cheap, when nothing has changed. */
+  configure(): void {
+    const { view, input, addresses } = this;
+    this.#settings.apply({ view, input, addresses, choices: this.choices.current });
+  }
+
+  /** The disk first, then the view and Postgres together. */
+  store(change: Partial<StoredState>): Promise<void> {
+    const done = this.#stores.then(async () => {
+      const next = { ...this.view.stored, ...change };
+      await saveState(next);
+      this.observer.stored(next);
+      this.configure();
+    });
+    this.#stores = done.catch(() => undefined);
+    return done;
+  }
+
+  readonly reviewChoices = oneAtATime(async () => {
+    const { major, systemId } = this.server;
+    if (major === undefined || systemId === undefined || this.view.stored.repair) return;
+    await this.choices.review(this.input.postgres, major);
+    this.configure();
+  });
+
+  async start({ as, position }: Pick<Start, "as" | "position">): Promise<void> {
+    for (const volume of volumesOf(this.installation)) await releaseReserveIfFull(volume);
+    await this.reviewChoices();
+    if (!this.choices.current) {
+      throw new Error(
+        `its configuration is refused: ${this.choices.refusalOf(this.input.postgres) ?? "not yet tried"}`,
+      );
+    }
+    this.#log.lastError = undefined;
+    await this.server.start({
+      as,
+      position,
+      log: this.#log.path,
+      prepare: ({ limits }) => {
+        this.#settings.startWith(as === "primary" ? {} : limits);
+        this.configure();
+      },
+    });
+  }
+
+  source(member: string): Source {
+    const address = this.addresses[member];
+    if (!address) throw new Error(`the address of ${member} is not known`);
+    return { member, address };
+  }
+}

@@ -1,0 +1,41 @@
+import { createServer, type Server, type TLSSocket } from "node:tls";
+import type { Heartbeat } from "../../wire/heartbeat.ts";
+import type { TlsInput } from "../../wire/input.ts";
+
+/** A subscriber this far behind is gone, or will connect again. */
+const BACKLOG_BYTES = 16_384;
+
+export const credentialsOf = ({ ca, certificate, key }: TlsInput): { ca: string; cert: string; key: string } => ({
+  ca,
+  cert: certificate,
+  key,
+});
+
+/** Sends this member's heartbeats, a line of JSON each, to whoever connects with the cluster's certificate. */
+export class Broadcast {
+  readonly #server: Server;
+  readonly #subscribers = new Set<TLSSocket>();
+
+  /** A new subscriber gets `current` at once. */
+  constructor(port: number, tls: TlsInput, current: () => Heartbeat) {
+    const options = { ...credentialsOf(tls), requestCert: true, handshakeTimeout: 5000, noDelay: true };
+    this.#server = createServer(options, (socket) => {
+      this.#subscribers.add(socket);
+      socket.on("error", () => undefined).on("close", () => this.#subscribers.delete(socket));
+      socket.resume().write(`${JSON.stringify(current())}\n`);
+    });
+    this.#server.on("tlsClientError", (_, socket) => socket.destroy()).listen(port);
+  }
+
+  renew(tls: TlsInput): void {
+    this.#server.setSecureContext(credentialsOf(tls));
+  }
+
+  send(heartbeat: Heartbeat): void {
+    const line = `${JSON.stringify(heartbeat)}\n`;
+    for (const socket of this.#subscribers) {
+      if (socket.writableLength > BACKLOG_BYTES) socket.destroy();
+      else socket.write(line);
+    }
+  }
+}

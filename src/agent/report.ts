@@ -1,0 +1,108 @@
+// What this member tells the operator and the kubelet.
+import { isFenced, leader, leadingPostgres } from "../ha/members.ts";
+import { isProtected } from "../ha/outputs.ts";
+import { primarySilence } from "../ha/suspicion.ts";
+import { blockingStandbys, soundStandbys } from "../ha/sync-set.ts";
+import type { View } from "../ha/view.ts";
+import type { PendingRestart } from "../postgres/pending-restart.ts";
+import { recordedPrimary } from "../wire/record.ts";
+import type { DiskUse, MemberReport, MemberState, Problem } from "../wire/report.ts";
+import type { Identity } from "./identity.ts";
+import type { Wait } from "./waits.ts";
+
+/** What the chores have found. */
+export interface Findings {
+  revision?: string;
+  pending: PendingRestart;
+  /** Why the newest configuration is not in force. */
+  refusal?: string;
+  sqlRevision?: string;
+  sqlError?: string;
+  collationMismatch?: string;
+  disk?: DiskUse;
+}
+
+const REPAIR_STATES = { initdb: "Initializing", clone: "Cloning", rewind: "Rewinding" } as const;
+/** So many failures in a row are no longer bad luck. */
+const PERSISTENT = 4;
+/** A standby that gets nothing from a serving primary for this long is too stale to read from. */
+const STALE_AFTER_MS = 15_000;
+
+const clipped = (text: string): string => text.slice(0, 1000);
+
+export function reportOf(
+  view: View,
+  { podUid, address }: Identity,
+  { findings, wait, major }: { findings: Findings; wait?: Wait; major?: number },
+): MemberReport {
+  const { record, restarted, rebuilt } = view.stored;
+  const primary = view.route?.member === view.self ? leadingPostgres(view) : undefined;
+  return {
+    format: 1,
+    podUid,
+    address,
+    epoch: record?.epoch ?? 0,
+    state: stateOf(view),
+    postgresVersion: major,
+    waiting: wait && { what: clipped(wait.what), since: wait.since.toISOString(), ...wait.outlook },
+    problem: problemOf(view, findings),
+    revision: findings.revision,
+    pendingRestart: findings.pending.parameters,
+    restarted,
+    rebuilt,
+    disk: findings.disk,
+    collationMismatch: findings.collationMismatch,
+    primarySilent: record !== undefined && primarySilence(view, record) >= view.orders.detectAfterMs,
+    primary: primary && {
+      writable: blockingStandbys(view, primary).length === 0,
+      protected: isProtected(view),
+      streaming: soundStandbys(view, primary),
+      sqlRevision: findings.sqlRevision,
+      lowersLimits: findings.pending.lowersLimits,
+    },
+  };
+}
+
+export function stateOf(view: View): MemberState {
+  const { postgres, stored, self } = view;
+  if (postgres.state === "stopped" && !view.task && isFenced(view, self)) return "Fenced";
+  if (stored.repair && view.task) return REPAIR_STATES[stored.repair];
+  if (postgres.state === "stopping") return "Stopping";
+  if (stored.record?.lead.kind === "election") return "Electing";
+  if (leadingPostgres(view) && view.route?.member === self) return "Serving";
+  if (postgres.state === "starting") return "Starting";
+  if (postgres.state === "stopped") return "Waiting";
+  if (stored.record && recordedPrimary(stored.record) === self) return "Promoting";
+  if (postgres.state !== "standby" || !postgres.streaming) return "Waiting";
+  return stored.probation ? "CatchingUp" : "Streaming";
+}
+
+export function problemOf({ failures, self }: View, { refusal, sqlError, disk }: Findings): Problem | undefined {
+  if (refusal !== undefined) {
+    return {
+      cause: clipped(`PostgreSQL refuses the configuration: ${refusal}`),
+      remedy: "correct postgres.parameters or postgres.hba; until then the last good configuration stays in force",
+    };
+  }
+  const full = (cause: string): boolean => /no space left/i.test(cause);
+  const grow = `raise storage.size${disk?.wal ? " or storage.wal.size" : ""}`;
+  for (const kind of ["initdb", "clone", "start", "store"] as const) {
+    const { count = 0, message = "" } = failures[kind] ?? {};
+    if (count < PERSISTENT) continue;
+    const remedy = full(message) ? grow : `read the log of pod ${self}, and correct the spec if that is the cause`;
+    return { cause: clipped(`${kind} keeps failing: ${message}`), remedy };
+  }
+  if (sqlError === undefined) return undefined;
+  return {
+    cause: clipped(`roles and databases cannot be made: ${sqlError}`),
+    remedy: full(sqlError) ? grow : "remove what stands in the way with `howdah psql`; it is tried again",
+  };
+}
+
+/** A standby stays ready through a change of primary: its endpoint's change would delay the route's. */
+export function isReady(view: View): boolean {
+  const { postgres, stored, times, now } = view;
+  if (leadingPostgres(view)) return true;
+  if (postgres.state !== "standby" || stored.probation || !stored.record) return false;
+  return now - times.progress < STALE_AFTER_MS || !leader(view, stored.record);
+}

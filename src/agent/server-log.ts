@@ -1,0 +1,50 @@
+// Passes Postgres's log on as JSON. It comes through a named pipe, which outlives any one agent.
+import { constants, existsSync, openSync } from "node:fs";
+import { Socket } from "node:net";
+import { join } from "node:path";
+import type { Installation } from "../postgres/installation.ts";
+import { isFatalToServer, parseLog, type LogEntry } from "../postgres/log.ts";
+import { run } from "../postgres/tools.ts";
+import { isRepetition, log } from "./log.ts";
+
+const LEVELS: Record<string, "warn" | "error" | undefined> = {
+  WARNING: "warn",
+  ERROR: "error",
+  FATAL: "error",
+  PANIC: "error",
+};
+
+/** What a standby says at every try while its primary is away, and what each nudge makes the postmaster say. */
+const CHATTER = /^(waiting for WAL|received SIGHUP|(streaming replication receiver .* )?could not (connect to|start))/;
+
+export class ServerLog {
+  readonly path: string;
+  /** The likeliest cause, should the server turn out to have ended. */
+  lastError: string | undefined;
+
+  readonly #installation: Installation;
+
+  constructor(installation: Installation) {
+    this.#installation = installation;
+    this.path = join(installation.run, "server.log");
+  }
+
+  async follow(): Promise<void> {
+    if (!existsSync(this.path)) await run(this.#installation, [this.#installation.busybox, "mkfifo", this.path]);
+    const fd = openSync(this.path, constants.O_RDWR | constants.O_NONBLOCK);
+    let partial = "";
+    new Socket({ fd, readable: true, writable: false }).setEncoding("utf8").on("data", (chunk: string) => {
+      const text = partial + chunk;
+      const end = text.lastIndexOf("\n") + 1;
+      partial = text.slice(end);
+      for (const entry of parseLog(text.slice(0, end))) this.#relay(entry);
+    });
+  }
+
+  #relay(entry: LogEntry): void {
+    const { message, notes, ...fields } = entry;
+    if (CHATTER.test(message) && isRepetition(message)) return;
+    if (isFatalToServer(entry) && !CHATTER.test(message)) this.lastError ??= message;
+    log[LEVELS[entry.severity] ?? "info"]({ logger: "postgres", ...fields, ...notes }, message);
+  }
+}

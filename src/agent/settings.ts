@@ -1,0 +1,130 @@
+// Keeps Postgres's configuration files equal to what this member's state calls for.
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { others } from "../ha/members.ts";
+import { admitsClients } from "../ha/outputs.ts";
+import type { View } from "../ha/view.ts";
+import {
+  hbaFile,
+  parametersFor,
+  renderHba,
+  renderParameters,
+  tlsFiles,
+  type Choices,
+  type Parameters,
+  type Role,
+} from "../postgres/configuration.ts";
+import { configurationFile, type Installation } from "../postgres/installation.ts";
+import type { Server } from "../postgres/server.ts";
+import { slotName } from "../postgres/slots.ts";
+import { connectionTo } from "../postgres/source.ts";
+import type { AgentInput } from "../wire/input.ts";
+import { recordedPrimary } from "../wire/record.ts";
+
+export interface Sources {
+  view: Readonly<View>;
+  input: AgentInput;
+  choices: Choices | undefined;
+  addresses: Record<string, string>;
+}
+
+const UPSTREAM_KEY = /^upstream\..*\.key$/;
+const BUILT_IN_LIMITS: Record<string, number> = {
+  max_connections: 100,
+  max_worker_processes: 8,
+  max_locks_per_transaction: 64,
+};
+
+/** A standby starts with at least its primary's limits, or it could not replay. */
+export function raised(parameters: Parameters, limits: Record<string, number>): Parameters {
+  const tooLow = Object.entries(limits).filter(
+    ([name, least]) => Number(parameters[name] ?? BUILT_IN_LIMITS[name] ?? 0) < least,
+  );
+  return { ...parameters, ...Object.fromEntries(tooLow.map(([name, least]) => [name, String(least)])) };
+}
+
+/** The files are in memory, so all here is synchronous: when `apply` returns, no stale upstream can be reached. */
+export class Settings {
+  readonly #installation: Installation;
+  readonly #server: Server;
+  readonly #written = new Map<string, string>();
+  #limits: Record<string, number> = {};
+  /** An earlier agent may have ended between writing a file and asking for the reload. */
+  #reloadOwed = true;
+
+  constructor(installation: Installation, server: Server) {
+    this.#installation = installation;
+    this.#server = server;
+    for (const name of readdirSync(installation.run).filter((name) => UPSTREAM_KEY.test(name))) {
+      this.#written.set(join(installation.run, name), "");
+    }
+  }
+
+  /** They hold until the server has started. After that they show as a pending restart. */
+  startWith(limits: Record<string, number>): void {
+    this.#limits = limits;
+  }
+
+  apply(sources: Sources): void {
+    const { view } = sources;
+    const { state } = this.#server.state;
+    if (state === "standby" || state === "primary") this.#limits = {};
+
+    const files = this.#render(sources);
+    for (const path of this.#written.keys()) {
+      if (files.has(path)) continue;
+      rmSync(path, { force: true });
+      this.#written.delete(path);
+    }
+    for (const [path, text] of files) this.#write(path, text);
+
+    const slots = leads(view) ? others(view).map((member) => slotName(member, view.self)) : [];
+    this.#server.intend({ attached: view.stored.upstream !== undefined, slots });
+    if (this.#reloadOwed) this.#server.reload();
+    this.#reloadOwed = false;
+  }
+
+  #render({ view, input, choices = { parameters: {}, hba: [] }, addresses }: Sources): Map<string, string> {
+    const installation = this.#installation;
+    const { self, stored } = view;
+    const tls = tlsFiles(installation);
+    const files = new Map([
+      [tls.ca, input.tls.ca],
+      [tls.certificate, input.tls.certificate],
+      [tls.key, input.tls.key],
+    ]);
+
+    const role: Role = {
+      member: self,
+      sync: leads(view) ? stored.sync : undefined,
+      admitsClients: admitsClients(view),
+    };
+    const address = stored.upstream && addresses[stored.upstream];
+    if (stored.upstream && address) {
+      // A reload reaches recovery only after a while, in which it may start another receiver with the old settings.
+      // So each attachment has its own copy of the key, and removing that detaches at once.
+      const key = join(installation.run, `upstream.${stored.record?.epoch}.${stored.upstream}.key`);
+      files.set(key, input.tls.key);
+      const connection = connectionTo(installation, { member: stored.upstream, address }, self, key);
+      role.upstream = { connection, slot: slotName(self, stored.upstream) };
+    }
+
+    const parameters = parametersFor(installation, this.#server.major ?? input.postgres.version, choices, role);
+    files.set(hbaFile(installation), renderHba(choices, role));
+    return files.set(configurationFile(installation), renderParameters(raised(parameters, this.#limits)));
+  }
+
+  #write(path: string, text: string): void {
+    if (this.#written.get(path) === text) return;
+    if (!existsSync(path) || readFileSync(path, "utf8") !== text) {
+      writeFileSync(`${path}.draft`, text, { mode: 0o600 });
+      renameSync(`${path}.draft`, path);
+      this.#reloadOwed = true;
+    }
+    this.#written.set(path, text);
+  }
+}
+
+function leads({ self, stored }: View): boolean {
+  return stored.record !== undefined && recordedPrimary(stored.record) === self;
+}

@@ -1,0 +1,115 @@
+// Carries out the protocol's slow actions, beside the loop.
+import type { Task } from "../ha/decision.ts";
+import { standbyNames } from "../postgres/configuration.ts";
+import { clone, holdsData, initialize, rewind } from "../postgres/data-directory.ts";
+import { localServer, withSession } from "../postgres/session.ts";
+import { slotName } from "../postgres/slots.ts";
+import { connectionTo, positionOf } from "../postgres/source.ts";
+import { confirmStandbyNames } from "../postgres/sync-confirmation.ts";
+import type { StoredState } from "../wire/stored.ts";
+import { log, messageOf } from "./log.ts";
+import type { Member } from "./member.ts";
+
+type Repair = Extract<Task, { before: unknown }>;
+
+export class Tasks {
+  readonly #member: Member;
+  readonly #onEnd: () => void;
+  #running: { controller: AbortController; done: Promise<void> } | undefined;
+
+  constructor(member: Member, onEnd: () => void) {
+    this.#member = member;
+    this.#onEnd = onEnd;
+  }
+
+  /** Returns once a repair's mark is on disk, so that the next decision sees it. */
+  async begin(task: Task): Promise<void> {
+    const { observer, view } = this.#member;
+    const before = view.stored;
+    if ("before" in task) await this.#member.store(task.before);
+
+    const controller = new AbortController();
+    const { signal } = controller;
+    const began = performance.now();
+    const finish = (error?: string): void => {
+      const outcome = signal.aborted ? "was cancelled" : error === undefined ? "is done" : `failed: ${error}`;
+      log[error === undefined ? "info" : "warn"](
+        { ms: Math.round(performance.now() - began) },
+        `${task.kind} ${outcome}`,
+      );
+      this.#running = undefined;
+      observer.taskEnded(task, error);
+      this.#onEnd();
+    };
+    observer.taskBegins(task);
+    const done = this.#perform(task, before, signal).then(
+      () => finish(),
+      (error: unknown) => finish(signal.aborted ? undefined : messageOf(error)),
+    );
+    this.#running = { controller, done };
+  }
+
+  async cancel(): Promise<void> {
+    this.#running?.controller.abort();
+    await this.#running?.done;
+  }
+
+  async #perform(task: Task, before: StoredState, signal: AbortSignal): Promise<void> {
+    const member = this.#member;
+    const { installation, input } = member;
+    switch (task.kind) {
+      case "checkpoint":
+        return void (await withSession(localServer(installation), (session) => session.query("checkpoint"), signal));
+      case "confirmSync": {
+        const names = standbyNames(task.sync);
+        const floor = await withSession(
+          localServer(installation),
+          (session) => confirmStandbyNames(session, names, task.fromNone),
+          signal,
+        );
+        return member.observer.syncConfirmed(task.sync, floor);
+      }
+      case "samplePrimary": {
+        const { timeline } = task;
+        const until = await positionOf(installation, member.source(task.source), { tls: input.tls, timeline, signal });
+        return member.store({ probation: { timeline, until } });
+      }
+      default:
+        return this.#repair(task, before, signal);
+    }
+  }
+
+  async #repair(task: Repair, before: StoredState, signal: AbortSignal): Promise<void> {
+    const member = this.#member;
+    try {
+      await this.#check(task, before, signal);
+    } catch (error) {
+      // Nothing was touched, so the data is as good as it was.
+      await member.store({ repair: before.repair, probation: before.probation, rebuilding: before.rebuilding });
+      throw error;
+    }
+    await member.server.rewrite(() => this.#rewrite(task, signal));
+    await member.choices.load();
+    await member.store({ repair: undefined });
+  }
+
+  async #check(task: Repair, before: StoredState, signal: AbortSignal): Promise<void> {
+    const { installation, input, view } = this.#member;
+    if (task.kind !== "initdb") {
+      const timeline = view.stored.record?.timeline ?? 0;
+      await positionOf(installation, this.#member.source(task.source), { tls: input.tls, timeline, signal });
+    } else if (before.repair !== "initdb" && (await holdsData(installation))) {
+      throw new Error(`${installation.data} is not empty, and Howdah never initialises over data`);
+    }
+  }
+
+  #rewrite(task: Repair, signal: AbortSignal): Promise<void> {
+    const { installation, input, view } = this.#member;
+    if (task.kind === "initdb") return initialize(installation, input.postgres, signal);
+
+    // Under the member's own name, the clone's WAL stream would acknowledge commits.
+    const connection = connectionTo(installation, this.#member.source(task.source), `${task.kind} ${view.self}`);
+    if (task.kind === "rewind") return rewind(installation, connection, signal);
+    return clone(installation, { connection, slot: slotName(view.self, task.source) }, signal);
+  }
+}

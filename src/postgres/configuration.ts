@@ -1,0 +1,138 @@
+// The text of postgresql.conf and pg_hba.conf. They live outside the data directory, and are never read back.
+import { join } from "node:path";
+import { reservedParameters } from "../api/parameters.ts";
+import { MEMBER_IDENTITY } from "../wire/pod.ts";
+import type { SyncSet } from "../wire/record.ts";
+import type { Installation } from "./installation.ts";
+import { LOG_LINE_PREFIX } from "./log.ts";
+import { identifier, settingValue } from "./quote.ts";
+
+export type Parameters = Record<string, string>;
+
+/** What a user chose. */
+export interface Choices {
+  parameters: Parameters;
+  hba: string[];
+}
+
+/** What follows from a member's part in the cluster. */
+export interface Role {
+  member: string;
+  /** Absent unless it leads. */
+  sync?: SyncSet;
+  upstream?: { connection: string; slot: string };
+  admitsClients: boolean;
+}
+
+/** The fewest WAL senders and slots that the largest cluster needs. */
+const LEAST_SENDERS = 10;
+
+export const tlsFiles = ({ run }: Installation): Record<"ca" | "certificate" | "key", string> => ({
+  ca: join(run, "ca.crt"),
+  certificate: join(run, "member.crt"),
+  key: join(run, "member.key"),
+});
+
+export const hbaFile = ({ run }: Installation): string => join(run, "pg_hba.conf");
+
+function defaults(major: number): Parameters {
+  return {
+    max_wal_senders: "32",
+    max_replication_slots: "32",
+    password_encryption: "scram-sha-256",
+    ssl_min_protocol_version: "TLSv1.2",
+    timezone: "UTC",
+    log_timezone: "UTC",
+    lc_messages: "C",
+    default_text_search_config: "pg_catalog.english",
+    // A rewind needs WAL from before the fork, and a new primary has no slots until it is one.
+    wal_keep_size: "64MB",
+    wal_sender_timeout: "10s",
+    wal_receiver_timeout: "10s",
+    wal_receiver_status_interval: "1s",
+    tcp_keepalives_idle: "60",
+    tcp_keepalives_interval: "10",
+    tcp_keepalives_count: "6",
+    ...(major >= 14 && { recovery_init_sync_method: "syncfs" }),
+  };
+}
+
+function plumbing(installation: Installation, major: number): Parameters {
+  const tls = tlsFiles(installation);
+  return {
+    listen_addresses: "*",
+    port: String(installation.port),
+    unix_socket_directories: installation.run,
+    hba_file: hbaFile(installation),
+    ident_file: "/dev/null",
+    ssl: "on",
+    ssl_ca_file: tls.ca,
+    ssl_cert_file: tls.certificate,
+    ssl_key_file: tls.key,
+    log_line_prefix: LOG_LINE_PREFIX,
+    hot_standby: "on",
+    wal_log_hints: "on",
+    synchronous_commit: "on",
+    // A standby takes over sooner than crash recovery ends, so the agent decides what follows a crash.
+    restart_after_crash: "off",
+    wal_retrieve_retry_interval: "200ms",
+    ...(major >= 17 && { allow_alter_system: "off" }),
+  };
+}
+
+/**
+ * A member that does not lead waits for a standby that does not exist. An empty list would acknowledge every commit
+ * that a deposed primary has waiting, and would leave a moment after a promotion in which none waits.
+ */
+export function standbyNames(sync: SyncSet | undefined): string {
+  if (!sync) return 'ANY 1 ("nobody.howdah")';
+  return sync.required === 0 ? "" : `ANY ${sync.required} (${sync.members.map(identifier).join(", ")})`;
+}
+
+function replication({ member, sync, upstream }: Role): Parameters {
+  return {
+    cluster_name: member,
+    synchronous_standby_names: standbyNames(sync),
+    primary_conninfo: upstream?.connection ?? "",
+    primary_slot_name: upstream?.slot ?? "",
+    // No reader may hold up the replay that a promotion waits for.
+    ...(sync && { max_standby_streaming_delay: "0", max_standby_archive_delay: "0" }),
+  };
+}
+
+export function parametersFor(installation: Installation, major: number, choices: Choices, role: Role): Parameters {
+  return { ...defaults(major), ...choices.parameters, ...plumbing(installation, major), ...replication(role) };
+}
+
+export function renderParameters(parameters: Parameters): string {
+  return Object.entries(parameters)
+    .map(([name, value]) => `${name} = ${settingValue(value)}\n`)
+    .join("");
+}
+
+export function renderHba(choices: Choices, { admitsClients }: Pick<Role, "admitsClients">): string {
+  const member = identifier(MEMBER_IDENTITY);
+  const rules = [
+    "local all postgres peer",
+    "local replication postgres peer",
+    `hostssl replication,postgres ${member} all cert`,
+    `host replication,all ${member} all reject`,
+    ...(admitsClients ? [] : ["host all all all reject"]),
+    ...choices.hba,
+    "local all all scram-sha-256",
+    "host all all all scram-sha-256",
+  ];
+  return `${rules.join("\n")}\n`;
+}
+
+/** What is wrong with choices that Postgres itself would accept. */
+export function objectionTo({ parameters }: Choices): string | undefined {
+  for (const [name, value] of Object.entries(parameters)) {
+    if (!/^[a-z_][a-z0-9_.]*$/.test(name)) return `"${name}" is not a parameter name`;
+    if (reservedParameters.includes(name)) return `parameter "${name}" is set by Howdah`;
+    if (["max_wal_senders", "max_replication_slots"].includes(name) && Number(value) < LEAST_SENDERS) {
+      return `parameter "${name}" must be at least ${LEAST_SENDERS}, for replication and clones`;
+    }
+  }
+  return undefined;
+}

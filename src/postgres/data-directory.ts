@@ -1,0 +1,106 @@
+// The three ways to fill a data directory. Postgres must be stopped, and the caller marks the directory as unfinished.
+import { mkdir, readdir, rm } from "node:fs/promises";
+import { join } from "node:path";
+import type { PostgresInput } from "../wire/input.ts";
+import { MEMBER_IDENTITY } from "../wire/pod.ts";
+import { readBackupLabel, readControl } from "./control.ts";
+import { ifExists } from "./files.ts";
+import { configurationFile, type Installation } from "./installation.ts";
+import { identifier } from "./quote.ts";
+import { run } from "./tools.ts";
+
+/** All that pg_rewind needs of a source. */
+const REWIND_FUNCTIONS = [
+  "pg_ls_dir(text, boolean, boolean)",
+  "pg_stat_file(text, boolean)",
+  "pg_read_binary_file(text)",
+  "pg_read_binary_file(text, bigint, bigint, boolean)",
+];
+
+export async function initialize(installation: Installation, input: PostgresInput, signal: AbortSignal): Promise<void> {
+  await requireVersion(installation, input.version);
+  await empty(installation);
+  const options = ["--pgdata", installation.data, "--username=postgres", "--auth=reject", "--no-sync"];
+  await run(installation, ["initdb", ...options, ...initdbOptions(input), ...walOption(installation)], { signal });
+
+  const member = identifier(MEMBER_IDENTITY);
+  const statements = [
+    `create role ${member} login replication`,
+    `grant execute on function ${REWIND_FUNCTIONS.join(", ")} to ${member}`,
+  ];
+  await runAlone(installation, { fsync: "off", exit_on_error: "on" }, `${statements.join("\n")}\n`, signal);
+  await flushVolumes(installation);
+}
+
+export function initdbOptions({ version, initdb }: Pick<PostgresInput, "version" | "initdb">): string[] {
+  const { encoding, locale, localeProvider, dataChecksums } = initdb;
+  // For another provider, `locale` is one of its names, which the C library need not know.
+  const locales =
+    localeProvider === "libc"
+      ? [`--locale=${locale}`]
+      : ["--locale=C.UTF-8", `--locale-provider=${localeProvider}`, `--${localeProvider}-locale=${locale}`];
+  const checksums = dataChecksums ? ["--data-checksums"] : version >= 18 ? ["--no-data-checksums"] : [];
+  return [`--encoding=${encoding}`, ...locales, ...checksums];
+}
+
+async function requireVersion(installation: Installation, wanted: number): Promise<void> {
+  const major = Number(/\) (\d+)/.exec(await run(installation, ["postgres", "--version"]))?.[1]);
+  if (major !== wanted) throw new Error(`the image has PostgreSQL ${major}, but postgres.version is ${wanted}`);
+}
+
+export async function clone(
+  installation: Installation,
+  from: { connection: string; slot: string },
+  signal: AbortSignal,
+): Promise<void> {
+  await empty(installation);
+  const source = ["--dbname", from.connection, "--slot", from.slot, "--no-password"];
+  const options = ["--pgdata", installation.data, "--checkpoint=fast", "--no-manifest", "--no-sync"];
+  await run(installation, ["pg_basebackup", ...source, ...options, ...walOption(installation)], { signal });
+  await flushVolumes(installation);
+}
+
+export async function rewind(installation: Installation, connection: string, signal: AbortSignal): Promise<void> {
+  const { data } = installation;
+  // pg_rewind would recover by itself, but with a checkpoint that removes the very WAL that it needs.
+  // And it takes a standby at its word, missing WAL that was received and not yet replayed.
+  if (!(await readControl(data))?.shutDown) {
+    for (const name of ["standby.signal", "postmaster.pid"]) await rm(join(data, name), { force: true });
+    const settings = { config_file: configurationFile(installation), wal_keep_size: "1TB", hot_standby: "off" };
+    await runAlone(installation, settings, "", signal);
+  }
+  const options = ["--target-pgdata", data, "--source-server", connection, "--no-ensure-shutdown", "--no-sync"];
+  await run(installation, ["pg_rewind", ...options], { signal });
+  if (!(await readBackupLabel(data))) throw new Error("pg_rewind found nothing to do, though the WAL has diverged");
+  await flushVolumes(installation);
+}
+
+/** Whether there is anything that a person might want back, even if it is not a whole database. */
+export async function holdsData({ data }: Installation): Promise<boolean> {
+  return ((await ifExists(readdir(data))) ?? []).length > 0;
+}
+
+async function runAlone(
+  installation: Installation,
+  settings: Record<string, string>,
+  input: string,
+  signal: AbortSignal,
+): Promise<void> {
+  const options = Object.entries(settings).flatMap(([name, value]) => ["-c", `${name}=${value}`]);
+  await run(installation, ["postgres", "--single", "-D", installation.data, ...options, "postgres"], { input, signal });
+}
+
+const walOption = ({ wal }: Installation): string[] => (wal ? ["--waldir", wal] : []);
+const directories = ({ data, wal }: Installation): string[] => (wal ? [data, wal] : [data]);
+
+async function empty(installation: Installation): Promise<void> {
+  for (const directory of directories(installation)) {
+    await mkdir(directory, { recursive: true, mode: 0o700 });
+    for (const name of await readdir(directory)) await rm(join(directory, name), { recursive: true, force: true });
+  }
+}
+
+/** One syncfs is many times faster than the tools' own fsync of each file. */
+async function flushVolumes(installation: Installation): Promise<void> {
+  await run(installation, [installation.busybox, "sync", "-f", ...directories(installation)]);
+}

@@ -1,0 +1,35 @@
+// A volume may hang, so it is never touched synchronously: the event loop has heartbeats to send.
+import { open, readFile, rename } from "node:fs/promises";
+import { dirname } from "node:path";
+
+export const hasCode = (error: unknown, code: string): boolean => (error as NodeJS.ErrnoException).code === code;
+
+export async function ifExists<T>(work: Promise<T>): Promise<T | undefined> {
+  try {
+    return await work;
+  } catch (error) {
+    if (hasCode(error, "ENOENT")) return undefined;
+    throw error;
+  }
+}
+
+export const textOf = (path: string): Promise<string | undefined> => ifExists(readFile(path, "utf8"));
+
+export async function flush(path: string): Promise<void> {
+  const file = await open(path);
+  await file.sync().finally(() => file.close());
+}
+
+/** After a power cut, the file has either its old content or all of the new. */
+export async function writeDurably(path: string, content: string): Promise<void> {
+  const draft = `${path}.draft`;
+  const file = await open(draft, "w", 0o600);
+  try {
+    await file.writeFile(content);
+    await file.datasync();
+  } finally {
+    await file.close();
+  }
+  await rename(draft, path);
+  await flush(dirname(path));
+}

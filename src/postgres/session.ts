@@ -1,0 +1,67 @@
+// The agent's own connections.
+import pg from "pg";
+import type { Installation } from "./installation.ts";
+
+export type Session = pg.Client;
+
+/** Whatever a user has configured, these sessions wait for no standby, log no verifier and run no foreign code. */
+const SETTINGS = {
+  synchronous_commit: "local",
+  search_path: "pg_catalog",
+  statement_timeout: 0,
+  lock_timeout: 0,
+  default_transaction_read_only: "off",
+  default_transaction_isolation: "read\\ committed",
+  log_statement: "none",
+  log_min_duration_statement: -1,
+  log_min_error_statement: "panic",
+  lc_messages: "C",
+  jit: "off",
+};
+
+const CONNECT_TIMEOUT_MS = 5000;
+
+export function localServer({ run, port }: Installation, database = "postgres"): pg.ClientConfig {
+  const options = Object.entries(SETTINGS).map(([name, value]) => `-c ${name}=${value}`);
+  return { host: run, port, user: "postgres", database, ssl: false, options: options.join(" ") };
+}
+
+/** Not yet connected. */
+export function newSession(server: pg.ClientConfig): Session {
+  const session = new pg.Client({ application_name: "howdah", connectionTimeoutMillis: CONNECT_TIMEOUT_MS, ...server });
+  // A broken connection fails the query that is under way, or else the next.
+  return session.on("error", () => undefined);
+}
+
+/** Fails whatever the session waits for, without asking the server, which may hang. */
+export function sever(session: Session): void {
+  session.connection.stream.destroy();
+}
+
+export async function withSession<T>(
+  server: pg.ClientConfig,
+  work: (session: Session) => Promise<T>,
+  signal?: AbortSignal,
+): Promise<T> {
+  signal?.throwIfAborted();
+  const session = newSession(server);
+  const abort = (): void => sever(session);
+  signal?.addEventListener("abort", abort);
+  try {
+    await session.connect();
+    return await work(session);
+  } finally {
+    signal?.removeEventListener("abort", abort);
+    void session.end().catch(abort);
+  }
+}
+
+export async function rowsOf<T extends object>(session: Session, sql: string, values?: unknown[]): Promise<T[]> {
+  return (await session.query<T>(sql, values)).rows;
+}
+
+export async function rowOf<T extends object>(session: Session, query: string | pg.QueryConfig): Promise<T> {
+  const [row] = (await session.query<T>(query)).rows;
+  if (!row) throw new Error("a query that always has a row had none");
+  return row;
+}
