@@ -72,8 +72,8 @@ export function reshape(view: View): Finding | undefined {
   const [mover] = moving;
   const wanted = spec.instances + (mover || wantsSpare(view) ? 1 : 0);
 
-  const [surplus] = sound.filter(({ isPrimary }) => !isPrimary).sort(byDispensability(view));
-  if (surplus && sound.length > wanted) return retire(view, surplus, `only ${spec.instances} are asked for`);
+  const [surplus] = surplusOf(view, sound, wanted);
+  if (surplus) return retire(view, surplus, `only ${spec.instances} are asked for`);
   if (sound.length < spec.instances) return refusal;
   if (sound.length < wanted) {
     const why = mover ? `${mover.name} needs ${needOf(mover)}` : "a spare keeps the count up during the rollout";
@@ -84,6 +84,12 @@ export function reshape(view: View): Finding | undefined {
   if (mover.isPrimary)
     return plannedHandOver(view, mover, { id: goalOf(view, mover.name, mover.notes.cordonedSince), why });
   return retire(view, mover, why);
+}
+
+/** Which of these members go if only `wanted` are to stay. The primary is never among them. */
+export function surplusOf(view: View, members: Member[], wanted: number): Member[] {
+  const standbys = members.filter(({ isPrimary }) => !isPrimary).sort(byDispensability(view));
+  return standbys.slice(0, Math.max(members.length - wanted, 0));
 }
 
 /** Those that would be missed least come first. */

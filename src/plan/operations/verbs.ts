@@ -87,13 +87,15 @@ function failover(view: View, run: RunningOperation, name: string): Turn {
 function rebuild(view: View, run: RunningOperation, name: string): Turn {
   const member = memberNamed(view, name);
   if (!member) return noSuchMember(view, name);
-  const discarded = member.lastReport?.rebuilt === run.uid;
+  const rebuilt = member.lastReport?.rebuilt === run.uid;
+  const begun = run.ordered !== undefined && !member.healthy && !member.isPrimary && !member.fenced;
   const steps = [
-    { name: `Discard the data of ${name}`, done: discarded },
-    { name: "Clone the primary and catch up", done: discarded && member.healthy },
+    { name: `Discard the data of ${name}`, done: rebuilt || begun },
+    { name: "Clone the primary and catch up", done: rebuilt && member.healthy },
   ];
-  if (discarded && member.healthy) return { phase: "Complete", message: `${name} streams from a fresh clone`, steps };
-  if (discarded || view.memo.order?.id === run.uid) return running(steps);
+  if (rebuilt && member.healthy) return { phase: "Complete", message: `${name} streams from a fresh clone`, steps };
+  // A long clone outlasts its order.
+  if (begun || view.memo.order?.id === run.uid) return running(steps);
   if (member.isPrimary)
     return failed("IsPrimary", `${name} is the primary. Run \`howdah switchover ${view.name}\` first`);
   if (member.fenced) return failed("Fenced", `${name} is fenced. Take it out of spec.fenced first`);
