@@ -27,6 +27,7 @@ export async function tryConfiguration(
       await copyFile(join(installation.data, name), join(scratch, name));
     }
     await writeFile(join(scratch, "pg_hba.conf"), hba);
+    await writeFile(join(scratch, "postgresql.auto.conf"), "");
     await writeFile(join(scratch, "postgresql.conf"), renderParameters(harmless(parameters, scratch)));
 
     const signal = AbortSignal.timeout(PATIENCE_MS);
