@@ -1,13 +1,11 @@
 // Bundles each program into dist/. What ships in the image is self-contained; the CLI keeps its dependencies.
-import { existsSync, readdirSync, rmSync } from "node:fs";
+import { readdirSync, rmSync } from "node:fs";
 import { build, type BuildOptions } from "esbuild";
 
 const CHUNKS = "dist/chunks";
 
 const shared: BuildOptions = { bundle: true, platform: "node", outdir: "dist", logLevel: "warning" };
 const local: BuildOptions = { ...shared, format: "esm", target: "node20", packages: "external" };
-const present = (entries: Record<string, string>): Record<string, string> =>
-  Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(path)));
 
 /** In one file, every command would pay for the imports of those that are loaded lazily. */
 async function buildCli(): Promise<void> {
@@ -27,7 +25,7 @@ await Promise.all([
   build({ ...local, entryPoints: { "sandbox-provisioner": "src/sandbox/provisioner/main.ts" } }),
   build({
     ...shared,
-    entryPoints: present({ agent: "src/agent/main.ts", operator: "src/operator/main.ts" }),
+    entryPoints: { agent: "src/agent/main.ts", operator: "src/operator/main.ts" },
     format: "cjs",
     target: "node24",
     outExtension: { ".js": ".cjs" },
