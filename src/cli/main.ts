@@ -4,9 +4,10 @@ import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { demoCommand } from "./commands/demo.ts";
 import { imageCommand } from "./commands/image.ts";
-import { listCommand, statusCommand } from "./commands/inspect.ts";
+import { explainCommand, listCommand, statusCommand } from "./commands/inspect.ts";
 import { installCommand } from "./commands/install.ts";
 import { operationCommands } from "./commands/operate.ts";
+import { planCommand } from "./commands/plan.ts";
 import { psqlCommand } from "./commands/psql.ts";
 import { sandboxCommand } from "./commands/sandbox.ts";
 
@@ -20,6 +21,8 @@ const program = new Command(isKubectlPlugin ? "kubectl howdah" : "howdah")
 program.addCommand(installCommand());
 program.addCommand(listCommand());
 program.addCommand(statusCommand());
+program.addCommand(explainCommand());
+program.addCommand(planCommand());
 program.addCommand(psqlCommand());
 for (const command of operationCommands()) program.addCommand(command);
 program.addCommand(demoCommand());

@@ -17,3 +17,11 @@ export function statusCommand(): Command {
       (await import("../inspect/inspect.ts")).status(name, options),
     );
 }
+
+export function explainCommand(): Command {
+  return clusterCommand("explain", "say what a cluster waits for, what happens next and what you can do")
+    .addOption(outputOption())
+    .action(async (name: string, options: InspectOptions) =>
+      (await import("../explain/explain.ts")).explain(name, options),
+    );
+}

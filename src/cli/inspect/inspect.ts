@@ -31,7 +31,7 @@ export function status(name: string, options: InspectOptions): Promise<void> {
   });
 }
 
-export async function gatherFacts(session: Session, name: string): Promise<ClusterFacts> {
+async function gatherFacts(session: Session, name: string): Promise<ClusterFacts> {
   const cluster = await requireCluster(session, name);
   const [routed, { items }] = await Promise.all([
     routedMember(session, name),

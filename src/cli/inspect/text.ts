@@ -1,4 +1,5 @@
 // How clusters read on a terminal.
+import type { PendingChange, WaitingFor } from "../../api/cluster-status.ts";
 import { formatDuration } from "../../api/duration.ts";
 import { trueCondition, type PgCluster, type PgOperation } from "../../api/kinds.ts";
 import { readServiceName, writeServiceName } from "../../api/names.ts";
@@ -7,7 +8,7 @@ import { paragraphs, table } from "../table.ts";
 
 export const CHECK_THE_OPERATOR = `If that lasts, see whether it runs: \`kubectl get pods --namespace ${OPERATOR_NAMESPACE}\`.`;
 
-export const age = (time: string | undefined, now: number): string | undefined =>
+const age = (time: string | undefined, now: number): string | undefined =>
   time && formatDuration(now - Date.parse(time));
 
 const isCurrent = ({ metadata, status }: PgCluster): boolean => status?.observedGeneration === metadata.generation;
@@ -49,7 +50,7 @@ export interface ClusterFacts {
 }
 
 /** Says so if the status cannot be trusted. */
-export function staleness({ cluster, routed }: ClusterFacts): string | undefined {
+function staleness({ cluster, routed }: ClusterFacts): string | undefined {
   if (!isCurrent(cluster)) return `The operator has not seen the latest spec yet. ${CHECK_THE_OPERATOR}`;
   const primary = cluster.status?.primary;
   if (!primary || !routed || routed === primary) return undefined;
@@ -80,8 +81,8 @@ export function statusText(facts: ClusterFacts, now: number): string {
     summary,
     section(["MEMBER", "ROLE", "STATE", "NODE"], members),
     section(["CONDITION", "STATUS", "FOR", "MESSAGE"], conditions),
-    waitText(cluster, now),
-    pendingText(cluster),
+    status?.waitingFor && waitText(status.waitingFor, now),
+    pendingText(status?.pending ?? []),
     operationsText(facts.operations, now),
   );
 }
@@ -90,9 +91,7 @@ function section(head: string[], rows: (string | undefined)[][]): string | false
   return rows.length > 0 && table([head, ...rows]);
 }
 
-export function waitText({ status }: PgCluster, now: number): string | undefined {
-  if (!status?.waitingFor) return undefined;
-  const { what, since, next, deadline, remedy } = status.waitingFor;
+export function waitText({ what, since, next, deadline, remedy }: WaitingFor, now: number): string {
   const left = Date.parse(deadline) - now;
   return table([
     ["Waiting for:", what],
@@ -103,8 +102,8 @@ export function waitText({ status }: PgCluster, now: number): string | undefined
   ]);
 }
 
-export function pendingText({ status }: PgCluster): string | false {
-  const rows = (status?.pending ?? []).map(({ what, members, why }) => [what, members.join(", "), why]);
+export function pendingText(pending: PendingChange[]): string | false {
+  const rows = pending.map(({ what, members, why }) => [what, members.join(", "), why]);
   return section(["PENDING", "MEMBERS", "WHY"], rows);
 }
 
@@ -112,7 +111,7 @@ export const hasEnded = (operation: PgOperation): boolean =>
   (trueCondition(operation, "Complete") ?? trueCondition(operation, "Failed")) !== undefined;
 
 /** Those that have not ended, and the last that has. */
-export function operationsText(operations: PgOperation[], now: number): string | false {
+function operationsText(operations: PgOperation[], now: number): string | false {
   const ending = ({ status }: PgOperation): string => status?.completionTime ?? "";
   const ended = operations.filter(hasEnded).sort((a, b) => ending(a).localeCompare(ending(b)));
   const shown = [...ended.slice(-1), ...operations.filter((operation) => !hasEnded(operation))];

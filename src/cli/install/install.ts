@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { formatDuration } from "../../api/duration.ts";
 import type { Manifest } from "../../api/kubernetes.ts";
-import { OPERATOR_NAME, operatorEnvironment } from "../../api/operator-pod.ts";
+import { OPERATOR_NAME } from "../../api/operator-pod.ts";
 import type { KubeClient } from "../../kube/client.ts";
 import * as kube from "../../kube/resources.ts";
 import { withSession, type ConnectionOptions } from "../session.ts";
+import { findOperators, imagesOf } from "./installed.ts";
 import { installManifests } from "./manifests.ts";
 import { defaultSettings, type Settings } from "./operator.ts";
 import { whyNotReady } from "./readiness.ts";
@@ -42,7 +43,7 @@ async function requireRecentKubernetes(client: KubeClient): Promise<void> {
 }
 
 async function findInstalled(client: KubeClient, namespace: string): Promise<kube.Deployment | undefined> {
-  const { items } = await client.list(kube.deployments, { fieldSelector: `metadata.name=${OPERATOR_NAME}` });
+  const items = await findOperators(client);
   const elsewhere = items.find(({ metadata }) => metadata.namespace !== namespace)?.metadata.namespace;
   if (elsewhere) {
     throw new Error(
@@ -54,9 +55,8 @@ async function findInstalled(client: KubeClient, namespace: string): Promise<kub
 
 /** What is not given stays as it is installed, except that a stopped operator is started. */
 function chooseSettings(options: InstallOptions, installed: kube.Deployment | undefined): Settings {
-  const env = installed?.spec?.template.spec?.containers.flatMap((container) => container.env ?? []);
-  const present = (variable: string): string | undefined => env?.find(({ name }) => name === variable)?.value;
-  const image = options.image ?? present(operatorEnvironment.image);
+  const present = imagesOf(installed);
+  const image = options.image ?? present.image;
   if (!image) {
     throw new Error(
       "The first installation needs --image. Build one with `howdah image build --tag REGISTRY/howdah:TAG`, and push it to a registry that the nodes can reach.",
@@ -66,7 +66,7 @@ function chooseSettings(options: InstallOptions, installed: kube.Deployment | un
     ...defaultSettings,
     namespace: options.namespace,
     image,
-    postgresImage: options.postgresImage ?? present(operatorEnvironment.postgresImage) ?? defaultSettings.postgresImage,
+    postgresImage: options.postgresImage ?? present.postgresImage ?? defaultSettings.postgresImage,
     replicas: options.replicas ?? (installed?.spec?.replicas || defaultSettings.replicas),
   };
 }

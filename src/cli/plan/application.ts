@@ -21,11 +21,14 @@ export function applicationOf(manifest: ClusterManifest, live: PgCluster | undef
     return { method: "PATCH", contentType: "application/apply-patch+yaml", query: { fieldManager, force: true }, body };
   }
   const lastApplied = live.metadata.annotations?.[LAST_APPLIED];
-  if (lastApplied) {
-    const spec = withRemovals(manifest.spec, (JSON.parse(lastApplied) as Fields).spec);
-    return { method: "PATCH", contentType: "application/merge-patch+json", body: { ...body, spec: spec ?? null } };
-  }
-  return { method: "PUT", body: { ...body, metadata: live.metadata } };
+  if (lastApplied) return mergePatch(body, (JSON.parse(lastApplied) as Fields).spec);
+  // The object does not remember, as with Helm 3, so the file is taken for the whole spec.
+  return mergePatch(body, live.spec);
+}
+
+function mergePatch(body: Fields, formerSpec: unknown): Application {
+  const spec = withRemovals(body.spec, formerSpec) ?? null;
+  return { method: "PATCH", contentType: "application/merge-patch+json", body: { ...body, spec } };
 }
 
 /** Every whole manifest has `spec.postgres`, which an autoscaler's partial one has not. */

@@ -1,0 +1,63 @@
+// Gathers what the operator sees of a cluster, with the user's own rights.
+import { pgOperations, type PgCluster } from "../api/kinds.ts";
+import { inputName, labels } from "../api/names.ts";
+import { ApiError } from "../kube/errors.ts";
+import * as kube from "../kube/resources.ts";
+import { ownedKinds, type OwnedKind, type OwnedObjects, type Snapshot } from "../plan/snapshot.ts";
+import { findOperators, imagesOf } from "./install/installed.ts";
+import { defaultSettings } from "./install/operator.ts";
+import type { Session } from "./session.ts";
+
+export interface Observation {
+  snapshot: Snapshot;
+  /** Whether the user may read the agents' input, which says what configuration they have been given. */
+  sawInput: boolean;
+  /** Unknown to a user who may not read Deployments in other namespaces. */
+  operatorRuns: boolean | undefined;
+}
+
+/** Kubernetes' `view` role cannot read these, and no member's fate depends on them. */
+const DISPENSABLE: OwnedKind[] = ["roles", "roleBindings"];
+
+export async function observe({ client, namespace }: Session, cluster: PgCluster): Promise<Observation> {
+  const { name } = cluster.metadata;
+  const selection = { namespace, labelSelector: `${labels.cluster}=${name}` };
+  const listOwned = async (kind: OwnedKind): Promise<[OwnedKind, kube.KubeObject[]]> => {
+    const listing = client.list<kube.KubeObject>(ownedKinds[kind], selection);
+    return [kind, (await (DISPENSABLE.includes(kind) ? ifAllowed(listing) : listing))?.items ?? []];
+  };
+  const kinds = (Object.keys(ownedKinds) as OwnedKind[]).filter((kind) => kind !== "secrets");
+  const [lists, input, operations, operators] = await Promise.all([
+    Promise.all(kinds.map(listOwned)),
+    // The other Secrets hold passwords and the CA's key, which are no business of this program.
+    ifAllowed(client.list(kube.secrets, { ...selection, fieldSelector: `metadata.name=${inputName(name)}` })),
+    client.list(pgOperations, { namespace }),
+    ifAllowed(findOperators(client)),
+  ]);
+  const objects = { ...Object.fromEntries(lists), secrets: input?.items ?? [] } as OwnedObjects;
+
+  const nodeNames = new Set(objects.pods.flatMap(({ spec }) => spec?.nodeName ?? []));
+  const nodes = await Promise.all([...nodeNames].map((node) => ifAllowed(client.get(kube.nodes, { name: node }))));
+  const { image = defaultSettings.image, postgresImage = defaultSettings.postgresImage } = imagesOf(operators?.[0]);
+  return {
+    snapshot: {
+      now: Date.now(),
+      cluster,
+      objects,
+      nodes: nodes.filter((node) => node !== undefined),
+      operations: operations.items.filter(({ spec }) => spec.cluster === name),
+      installation: { toolkitImage: image, postgresImage, clusterDomain: "cluster.local" },
+    },
+    sawInput: input !== undefined,
+    operatorRuns: operators?.some(({ status }) => status?.availableReplicas),
+  };
+}
+
+async function ifAllowed<T>(reading: Promise<T>): Promise<T | undefined> {
+  try {
+    return await reading;
+  } catch (error) {
+    if (error instanceof ApiError && error.status === 403) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,114 @@
+import { expect } from "vitest";
+import { attempt } from "../../../src/image/programs.ts";
+import { bareScenario, DEFAULT_SPEC, howdah, kubectl, scenario } from "../support/scenario.ts";
+
+const manifest = (spec: object, name = "shop") =>
+  JSON.stringify({
+    apiVersion: "howdah.dev/v1",
+    kind: "PgCluster",
+    metadata: { name },
+    spec: { ...DEFAULT_SPEC, ...spec },
+  });
+const withParameters = (parameters: object) => ({ postgres: { version: 17, parameters } });
+
+const planText = (namespace: string, input: string) =>
+  attempt(["howdah", "plan", "-n", namespace, "-f", "-"], { input });
+async function plan(namespace: string, input: string) {
+  return JSON.parse(await howdah(["plan", "-n", namespace, "-f", "-", "-o", "json"], input))[0];
+}
+const effects = ({ members }) => members.map(({ effect }) => effect);
+
+scenario("a plan says what applying then does, and itself changes nothing", async ({ cluster, namespace }) => {
+  const { generation } = (await cluster.object()).metadata;
+  const planned = (spec: object) => plan(namespace, manifest(spec));
+
+  const fromGet = await kubectl(["get", "pgc", "-n", namespace, "-o", "yaml"]);
+  expect((await planText(namespace, fromGet)).stdout).toBe(
+    `shop in ${namespace} would not change.\n\nNothing restarts.\n`,
+  );
+
+  expect(await planned({ instances: 4 })).toMatchObject({ added: 1, switchover: false });
+  expect(effects(await planned({ instances: 2 })).sort()).toEqual(["none", "none", "remove"]);
+  expect(effects(await planned({ storage: { size: "512Mi" } }))).toEqual(Array(3).fill("newVolume"));
+  const held = await planned({ resources: { requests: { cpu: "10m" } }, updates: { policy: "Manual" } });
+  expect(effects(held)).toEqual(Array(3).fill("newPod"));
+  expect(held.held).toMatch(/Manual/);
+  expect(await planText(namespace, manifest({ postgres: { version: 18 } }))).toMatchObject({
+    status: 1,
+    stdout: expect.stringMatching(/Refused: .*the data is of version 17/),
+  });
+  expect((await cluster.object()).metadata.generation).toBe(generation);
+
+  const reload = withParameters({ work_mem: "8MB" });
+  expect(effects(await planned(reload))).toEqual(Array(3).fill("reload"));
+  await cluster.apply({ ...DEFAULT_SPEC, ...reload });
+  await cluster.ready();
+  expect(cluster.watch.needless()).toEqual([]);
+
+  const restart = withParameters({ shared_buffers: "32MB" });
+  const former = await cluster.primary();
+  const { stdout } = await planText(namespace, manifest(restart));
+  expect(stdout).toContain('spec.postgres.parameters.work_mem: "8MB" -> (unset)');
+  expect(stdout).toMatch(new RegExp(`^${former} +primary +restart +a new shared_buffers`, "m"));
+  expect(stdout).toContain("The primary hands over once");
+  cluster.mayRestart("postmaster");
+  await cluster.apply({ ...DEFAULT_SPEC, ...restart });
+  await cluster.ready();
+  expect(await cluster.primary()).not.toBe(former);
+  expect(Object.values(cluster.restarts())).toMatchObject(Array(3).fill({ pod: 0, postmaster: 1 }));
+});
+
+bareScenario("a plan removes the fields that applying would remove, and no others", async ({ namespace }) => {
+  const spec = { paused: true, ...withParameters({ jit: false }) };
+  const removed = async (name: string, verb: string[]) => {
+    await kubectl([...verb, "-n", namespace, "-f", "-"], manifest(spec, name));
+    await kubectl(["patch", "pgc", name, "-n", namespace, "--type=merge", "-p", '{"spec":{"durability":"Async"}}']);
+    const { differences } = await plan(namespace, manifest({ paused: true }, name));
+    return differences.map(({ field }) => field);
+  };
+  const jit = "spec.postgres.parameters.jit";
+  expect(await removed("client", ["apply"])).toEqual([jit]);
+  expect(await removed("server", ["apply", "--server-side", "--field-manager=flux"])).toEqual([jit]);
+  expect(await removed("created", ["create"])).toEqual(["spec.durability", jit]);
+
+  for (const name of ["client", "server", "created"]) {
+    const refusal = async (fields: object) => (await planText(namespace, manifest(fields, name))).stderr;
+    expect(await refusal({ instance: 2 })).toMatch(/would refuse .*spec.instance\b/);
+    expect(await refusal({ storage: { size: "${SIZE:=10Gi}" } })).toMatch(
+      /spec.storage.size.*substitute its variables/,
+    );
+  }
+});
+
+bareScenario("one bad cluster in a file does not hide the plan of another", async ({ namespace }) => {
+  const file = [manifest({ instances: 0 }, "bad"), manifest({}, "good")].join("\n---\n");
+  expect(await planText(namespace, file)).toEqual({
+    status: 1,
+    stdout: `good in ${namespace} would be created.\n\n3 members are added.\n`,
+    stderr: expect.stringMatching(/would refuse bad: .*spec.instances/),
+  });
+  expect(await kubectl(["get", "pgc", "-n", namespace, "-o", "name"])).toBe("");
+});
+
+scenario("explain names the wait, the remedy and a stopped operator", { spec: { instances: 2 } }, async (trial) => {
+  const { sandbox, cluster, namespace } = trial;
+  const explain = (...args: string[]) => howdah(["explain", "shop", "-n", namespace, ...args]);
+  await expect.poll(explain).toBe("shop is Ready.\n\nIt waits for nothing.");
+
+  // A window that is half a day away, whenever this runs.
+  const windows = [{ start: `0 ${(new Date().getUTCHours() + 12) % 24} * * *`, duration: "1h" }];
+  const change = { resources: { requests: { cpu: "10m" } }, updates: { windows } };
+  await sandbox.stopOperator();
+  await cluster.patch(change);
+  const text = await explain();
+  expect(text).toContain("The operator is not running");
+  expect(text).toMatch(/^Waiting for: .*window.*\nSince: .*\nUntil: .*\(in 1[12]h.*\nThen: .*\nYou can: /m);
+  expect(text).toMatch(/^PENDING.*\n.*resources.*shop-1, shop-2/m);
+
+  await sandbox.startOperator();
+  await cluster.patch({ resources: null, postgres: { parameters: { work_men: "8MB" } } });
+  const stalled = await cluster.becomes("Stalled");
+  expect(stalled.message).toContain(JSON.parse(await explain("-o", "json")).stalls[0]);
+  expect(await explain()).toMatch(/^shop is Stalled.[^]*A person is needed:\n.*work_men.*Remedy/);
+  await cluster.patch({ postgres: { parameters: null } });
+});
