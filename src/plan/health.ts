@@ -57,14 +57,8 @@ function awaitMember(view: View, member: Member): Wait | undefined {
   }
   if (waiting) {
     const since = Math.min(Date.parse(waiting.since), view.now);
-    const terms = { ...waiting, key: `agent/${name}`, since };
-    return waitFor(`${waiting.what} (${name})`, {
-      key: terms.key,
-      since,
-      patienceMs: terms.patienceMs,
-      next: terms.next,
-      remedy: terms.remedy,
-    });
+    const { patienceMs, next, remedy } = waiting;
+    return waitFor(`${waiting.what} (says ${name})`, { key: `agent/${name}`, since, patienceMs, next, remedy });
   }
   return waitFor(what, { key: `member/${name}/${patienceMs}`, patienceMs, next: THEN_STALLED, remedy });
 }

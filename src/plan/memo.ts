@@ -24,8 +24,8 @@ const notes = z.object({
   joined: z.optional(z.boolean()),
   /** Since when it has made no progress beside a primary that serves. */
   ailingSince: z.optional(time),
-  /** Its pod has been replaced since then, to no avail. */
-  repaired: z.optional(z.boolean()),
+  /** The UID of the pod that was replaced for that reason. */
+  repairedPod: z.optional(z.string()),
   cordonedSince: z.optional(time),
   /** It is out of the agents' orders, and is deleted once no commit depends on it. */
   leaving: z.optional(z.boolean()),

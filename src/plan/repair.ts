@@ -84,7 +84,7 @@ function replaceAiling(view: View, member: Member): Act | undefined {
     "ReplacingPod",
     `${member.name} has not come back by itself, so its pod is replaced`,
   );
-  return { ...replace, remember: (memo) => withNotes(memo, member.name, { repaired: true }) };
+  return { ...replace, remember: (memo) => withNotes(memo, member.name, { repairedPod: member.pod?.metadata.uid }) };
 }
 
 /** What the ladder does next about a standby that makes no progress, and when. Some faults it would not cure. */
@@ -102,7 +102,8 @@ export function nextRung(view: View, member: Member): { step: "pod" | "member"; 
 
   // Neither rung comes sooner than a pod may need to start.
   const at = notes.ailingSince + Math.max(patience / 2, MINUTE);
-  return notes.repaired ? { ...giveUp, at: Math.max(giveUp.at, at + MINUTE) } : { step: "pod", at };
+  const repaired = notes.repairedPod !== undefined && notes.repairedPod !== pod.metadata.uid;
+  return repaired ? { ...giveUp, at: Math.max(giveUp.at, at + MINUTE) } : { step: "pod", at };
 }
 
 /** Whether a new member is to be built in its place. */

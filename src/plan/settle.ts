@@ -37,7 +37,7 @@ function notesOf({ now, serving, spec }: View, member: Member): MemberNotes {
     ...notes,
     joined: notes.joined ?? (healthy || undefined),
     ailingSince: ailing ? (notes.ailingSince ?? now) : undefined,
-    repaired: healthy ? undefined : notes.repaired,
+    repairedPod: healthy ? undefined : notes.repairedPod,
     cordonedSince: isCordoned(member.node) ? (notes.cordonedSince ?? now) : undefined,
     // It may have won an election before it heard that it was to leave.
     leaving: isPrimary ? undefined : notes.leaving,

@@ -90,14 +90,24 @@ function progress({ view, acts, waits }: Plan, stalls: Stall[]): Record<"Ready" 
   const Stalled: Verdict = [false, "NoneNeeded", "Nothing needs a person."];
   // Upkeep is done by the time that this status is written.
   const doing = acts.find(({ quiet }) => !quiet);
-  const work = doing
-    ? [doing.reason, sentence(doing.message)]
-    : waits[0] && ["Waiting", `Waiting for ${sentence(waits[0].what)}`];
-  if (work) {
-    const [reason = "", message = ""] = work;
-    return { Ready: [false, reason, message], Reconciling: [true, reason, message], Stalled };
+  const message = doing?.message ?? (waits[0] && `Waiting for ${waits[0].what}`);
+  if (message) {
+    const reason = kindOfWork(view);
+    return { Ready: [false, reason, sentence(message)], Reconciling: [true, reason, sentence(message)], Stalled };
   }
   return { Ready: restingReadiness(view), Reconciling: [false, "Settled", "There is nothing to do."], Stalled };
+}
+
+/** The word that `kubectl get` shows. */
+function kindOfWork(view: View): string {
+  const { spec, members, everyone, memo } = view;
+  if (spec.hibernate) return "Hibernating";
+  if (!members.some(({ notes }) => notes.joined)) return "Creating";
+  if (memo.order?.kind === "switchover" || view.record?.lead.kind === "handover") return "SwitchingOver";
+  if (!view.serving) return view.primary ? "AwaitingPrimary" : "Electing";
+  if (pendingChanges(view).length > 0) return permission(view).kind === "granted" ? "Updating" : "AwaitingWindow";
+  if (everyone.length !== spec.instances || members.some(({ notes }) => !notes.joined)) return "Scaling";
+  return members.every(({ healthy, fenced }) => healthy || fenced) ? "Configuring" : "Recovering";
 }
 
 function restingReadiness({ spec, members }: View): Verdict {
