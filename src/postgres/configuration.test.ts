@@ -1,0 +1,46 @@
+import { expect, test } from "vitest";
+import { objectionTo, parametersFor, renderHba, renderParameters, standbyNames } from "./configuration.ts";
+
+const installation = { data: "/data", run: "/run", port: 5432, busybox: "busybox" };
+const choose = (parameters = {}, hba: string[] = []) => ({ parameters, hba });
+
+test("only a leader with no sync set lets commits through unconfirmed", () => {
+  expect(standbyNames({ members: [], required: 0 })).toBe("");
+  expect(standbyNames({ members: ["shop-2", "shop-3"], required: 1 })).toBe('ANY 1 ("shop-2", "shop-3")');
+  expect(standbyNames(undefined)).toBe('ANY 1 ("nobody.howdah")');
+});
+
+test("a user's value replaces a default, and never what the promises rest on", () => {
+  const choices = choose({ wal_keep_size: "1GB", synchronous_commit: "off", synchronous_standby_names: "" });
+  expect(parametersFor(installation, 17, choices, { member: "shop-1", admitsClients: true })).toMatchObject({
+    wal_keep_size: "1GB",
+    synchronous_commit: "on",
+    synchronous_standby_names: 'ANY 1 ("nobody.howdah")',
+  });
+});
+
+test("a value with quotes and line breaks stays one value", () => {
+  expect(renderParameters({ search_path: "a'\nfsync = off\\" })).toBe("search_path = 'a''\\nfsync = off\\\\'\n");
+});
+
+test("a user's rules come after the members' and before the default, and a refusal of clients before them", () => {
+  const mine = "hostnossl all all all reject";
+  const rules = renderHba(choose({}, [mine]), { admitsClients: false })
+    .trim()
+    .split("\n");
+  expect(rules.slice(-4)).toEqual([
+    "host all all all reject",
+    mine,
+    "local all all scram-sha-256",
+    "host all all all scram-sha-256",
+  ]);
+  expect(renderHba(choose(), { admitsClients: true })).not.toContain("host all all all reject");
+});
+
+test.each([
+  [{ fsync: "off" }, "is set by Howdah"],
+  [{ "a = 1\nfsync": "off" }, "is not a parameter name"],
+  [{ max_wal_senders: "2" }, "must be at least 10"],
+])("%j is refused before Postgres is asked", (parameters, cause) => {
+  expect(objectionTo(choose(parameters))).toContain(cause);
+});

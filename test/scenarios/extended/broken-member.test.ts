@@ -1,0 +1,122 @@
+// Members that are rebuilt with no help.
+import { expect } from "vitest";
+import { paths } from "../../../src/wire/pod.ts";
+import type { Cluster } from "../support/cluster.ts";
+import { moveOperatorTo } from "../support/operator-place.ts";
+import { kubectl, scenario, waitFor } from "../support/scenario.ts";
+import type { Trial } from "../support/trial.ts";
+
+const BULK = "create table bulk as select generate_series(1, 2000000) as id";
+const countOn = (cluster: Cluster, member: string) => cluster.sql("select count(*) from bulk", { member });
+
+/** Catches a tool at work in a member's pod, and ends the pod before the tool can finish. */
+async function interrupt({ sandbox, cluster }: Trial, member: string, tool: string) {
+  const pod = await cluster.pod(member);
+  await cluster.nodeOf(member);
+  const running = await cluster.pod(pod.metadata.name);
+  const find = () => sandbox.processesOf(running).find(({ name }) => name === tool);
+  const deadline = performance.now() + 90_000;
+  // The tool may run for less than any pause between polls.
+  while (!find() && performance.now() < deadline) await new Promise(setImmediate);
+  sandbox.signal(find()!.pid, "SIGSTOP");
+  expect(JSON.parse(await cluster.exec(member, ["cat", `${paths.volume}/agent/state.json`]))).toHaveProperty("repair");
+
+  for (const { pid } of sandbox.processesOf(running).filter(({ name }) => name === "node"))
+    sandbox.signal(pid, "SIGSTOP");
+  await cluster.deletePod(member, 1);
+  await waitFor(`a new pod for ${member}`, async () => (await cluster.pod(member)).metadata.uid !== pod.metadata.uid);
+}
+
+scenario("a pod is killed halfway through its clone", { spec: { instances: 2 } }, async (given) => {
+  const { cluster } = given;
+  await cluster.sql(BULK);
+  await cluster.patch({ instances: 3 });
+
+  await interrupt(given, "shop-3", "pg_basebackup");
+
+  await cluster.ready();
+  expect(await countOn(cluster, "shop-3")).toBe("2000000");
+});
+
+scenario("a pod is killed halfway through its rewind", async (given) => {
+  const { sandbox, cluster, ledger } = given;
+  const former = await cluster.primary();
+  const node = await cluster.primaryNode();
+  await cluster.sql(BULK);
+  await sandbox.isolate(node);
+  await ledger.resumes();
+
+  const interrupted = interrupt(given, former, "pg_rewind");
+  await sandbox.rejoin(node);
+  await interrupted;
+
+  await cluster.ready();
+  expect(await countOn(cluster, former)).toBe("2000000");
+});
+
+scenario("a deposed primary is rewound, and not cloned", async ({ sandbox, cluster, ledger }) => {
+  const former = await cluster.primary();
+  const node = await cluster.primaryNode();
+  const inode = () => cluster.exec(former, ["ls", "-i", `${paths.data}/PG_VERSION`, `${paths.data}/base/1/1259`]);
+  const before = await inode();
+  await sandbox.isolate(node);
+  await ledger.resumes();
+
+  await sandbox.rejoin(node);
+
+  await cluster.ready();
+  expect(await kubectl(["logs", "-n", cluster.namespace, former, "-c", "postgres"])).toContain("rewind is done");
+  expect(await inode()).toBe(before);
+});
+
+scenario("a standby's volume is emptied under it", async ({ cluster }) => {
+  const [standby] = (await cluster.standbys()) as [string];
+  await cluster.sql(BULK);
+  cluster.mayRestart("postmaster", standby);
+
+  // The agent may be filling the directory again before this is through.
+  await cluster.exec(standby, ["sh", "-c", `rm -rf ${paths.volume}/* || true`]);
+
+  await expect.poll(() => cluster.restarts()[standby]?.postmaster).toBeGreaterThan(0);
+  await cluster.ready();
+  expect(await countOn(cluster, standby)).toBe("2000000");
+});
+
+scenario("a standby is rebuilt on request", async ({ cluster }) => {
+  const [standby] = (await cluster.standbys()) as [string];
+  await cluster.exec(standby, ["touch", `${paths.data}/left-over`]);
+  cluster.mayRestart("postmaster", standby);
+
+  await cluster.operate({ rebuild: { member: standby } });
+
+  expect(await cluster.exec(standby, ["ls", paths.data])).not.toContain("left-over");
+});
+
+scenario(
+  "a node stays away, its member is replaced elsewhere, and is cleaned up when the node returns",
+  { spec: { failover: { replaceAfter: "20s" } } },
+  async ({ sandbox, cluster }) => {
+    const lost = await cluster.primary();
+    const node = await cluster.primaryNode();
+    await moveOperatorTo(
+      sandbox,
+      sandbox.nodes.find((other) => other !== node)!,
+    );
+
+    await sandbox.powerOff(node);
+
+    const status = await cluster.until(
+      "three members without the lost one",
+      ({ status }) => status?.readyInstances === 3 && status.members?.every(({ name }) => name !== lost),
+      200,
+    );
+    expect(status.members?.map(({ node }) => node)).not.toContain(node);
+    await cluster.ready();
+    await cluster.becomes("Protected");
+
+    await sandbox.powerOn(node);
+    const claims = async () => (await cluster.claims()).map(({ metadata }) => metadata.name);
+    await expect.poll(claims, { timeout: 90_000 }).not.toContain(lost);
+    expect(await cluster.members()).not.toContain(lost);
+  },
+);

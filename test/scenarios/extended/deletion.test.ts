@@ -1,0 +1,34 @@
+import { expect } from "vitest";
+import { OPERATOR_NAME, OPERATOR_NAMESPACE } from "../../../src/api/operator-pod.ts";
+import { deployments } from "../../../src/kube/resources.ts";
+import { bareScenario, DEFAULT_SPEC, howdah, kubectl, scenario } from "../support/scenario.ts";
+
+scenario("the CRD is deleted and installed again", async ({ sandbox, cluster, ledger, kube }) => {
+  const secret = await cluster.secret();
+  const deployment = await kube.get(deployments, { namespace: OPERATOR_NAMESPACE, name: OPERATOR_NAME });
+  const image = deployment!.spec!.template.spec!.containers[0]!.image!;
+  const install = () =>
+    howdah(["install", "--image", image, "--postgres-image", "sandbox.local/postgres:{major}", "--wait"]);
+  sandbox.onHeal(install);
+  cluster.mayRestart("pod");
+  await ledger.advances(100);
+
+  await kubectl(["delete", "crd", "pgclusters.howdah.dev", "--timeout=60s"]);
+  await expect.poll(() => cluster.members(), { timeout: 120_000 }).toEqual([]);
+  await install();
+  await cluster.apply(DEFAULT_SPEC);
+
+  await cluster.ready();
+  expect(await cluster.secret()).toEqual(secret);
+});
+
+bareScenario("a namespace is deleted while the operator is stopped", async ({ sandbox, cluster, namespace }) => {
+  await cluster.apply(DEFAULT_SPEC);
+  await cluster.ready();
+  await cluster.startOperation({ runAt: "2999-01-01T00:00:00Z", restart: {} });
+  await sandbox.stopOperator();
+
+  await kubectl(["delete", "namespace", namespace, "--timeout=120s"]);
+
+  expect(await kubectl(["get", "namespace", namespace, "--ignore-not-found"])).toBe("");
+});

@@ -1,0 +1,86 @@
+import { expect } from "vitest";
+import { paths } from "../../../src/wire/pod.ts";
+import type { Cluster } from "../support/cluster.ts";
+import { moveOperatorTo } from "../support/operator-place.ts";
+import { scenario } from "../support/scenario.ts";
+
+const SMALL = { size: "512Mi" };
+
+/** About 20 MiB that does not compress. */
+const GROW = "insert into ballast select repeat(md5(n::text), 30) from generate_series(1, 20000) as n";
+
+const capacities = async (cluster: Cluster) => (await cluster.claims()).map(({ status }) => status?.capacity?.storage);
+
+scenario(
+  "a standby is frozen while more WAL is written than the volume holds",
+  { spec: { storage: SMALL } },
+  async ({ sandbox, cluster, ledger }) => {
+    const { epoch } = (await cluster.record())!;
+    const [standby] = (await cluster.standbys()) as [string];
+    await moveOperatorTo(sandbox, await cluster.primaryNode());
+    await sandbox.freeze(await cluster.nodeOf(standby));
+
+    for (let segments = 0; segments < 48; segments++) {
+      await cluster.sql("select pg_logical_emit_message(true, 'test', ''), pg_switch_wal()");
+    }
+
+    await ledger.resumes();
+    expect(await cluster.record()).toMatchObject({ epoch });
+  },
+);
+
+for (const instances of [1, 3]) {
+  scenario(
+    `data fills the volume of ${instances} instances, and raising storage.size ends that`,
+    { spec: { instances, storage: SMALL } },
+    async ({ cluster, ledger }) => {
+      cluster.mayRestart("postmaster");
+      await cluster.sql("create table ballast (text text)");
+      const fill = async () => {
+        for (;;) await cluster.sql(GROW);
+      };
+      await expect(fill()).rejects.toThrow();
+
+      const { message } = await cluster.becomes("Stalled");
+      expect(message).toContain("storage.size");
+      expect(message).toContain("data (");
+
+      await cluster.patch({ storage: { size: "2Gi" } });
+      await cluster.ready();
+      await ledger.resumes();
+      await cluster.sql(GROW);
+      expect(new Set(await capacities(cluster))).toEqual(new Set(["2Gi"]));
+    },
+  );
+}
+
+scenario(
+  "Postgres crashes on a volume with no byte left, and starts again on the reserve",
+  { spec: { instances: 1, storage: SMALL } },
+  async ({ cluster, ledger }) => {
+    await expect.poll(() => cluster.exec("shop-1", ["ls", paths.volume])).toContain("reserve");
+    const filler = `${paths.volume}/filler`;
+    await expect(cluster.exec("shop-1", ["dd", "if=/dev/zero", `of=${filler}`, "bs=64k"])).rejects.toThrow("No space");
+
+    await cluster.signal("shop-1", "postmaster");
+
+    await expect.poll(() => cluster.restarts()["shop-1"]?.postmaster).toBeGreaterThan(0);
+    await ledger.resumes();
+    await cluster.exec("shop-1", ["rm", filler]);
+  },
+);
+
+scenario(
+  "volumes grow by themselves, up to growTo",
+  { spec: { storage: { ...SMALL, growTo: "700Mi" } } },
+  async (given) => {
+    const { cluster } = given;
+    const primary = await cluster.primary();
+    const fill = `free=$(df -kP ${paths.volume} | { read _; read _ _ _ free _; echo $free; })
+    ${paths.toolkit}/bin/busybox fallocate -l $(((free - 70000) * 1024)) ${paths.volume}/filler`;
+
+    await cluster.exec(primary, ["sh", "-ec", fill]);
+
+    await expect.poll(() => capacities(cluster), { timeout: 120_000 }).toEqual(["700Mi", "700Mi", "700Mi"]);
+  },
+);
