@@ -30,7 +30,8 @@ export function unconfirmedFor(view: View, record: ClusterRecord): number {
   if (!isReplaceable(view, record)) return 0;
   const seen = recordIn(view.api.object);
   const sameEpoch = isRecordCurrent(view) || (seen?.home === record.home && seen.epoch === record.epoch);
-  return view.now - Math.max(sameEpoch ? view.api.readAt : -Infinity, confirmedByStandbysAt(view, record));
+  const byApi = sameEpoch ? view.api.readAt : -Infinity;
+  return view.now - Math.max(byApi, confirmedByStandbysAt(view, record), view.times.confirmed);
 }
 
 /** Why Postgres must stop at once, if it could take writes and should not. */

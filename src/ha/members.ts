@@ -58,6 +58,9 @@ export function canVote({ stored, systemId, postgres }: View): boolean {
   return ours && !unreadable && !stored.repair && !stored.probation;
 }
 
+/** Whether this member's postmaster has answered lately, so that what it last said can be believed. */
+export const answers = ({ now, times, orders }: View): boolean => now - times.answered < orders.detectAfterMs / 2;
+
 /** This member's position, if it can neither write nor receive any more WAL. */
 export function finalPosition({ postgres }: View): Position | undefined {
   if (postgres.state === "stopped") return postgres.position;

@@ -1,10 +1,11 @@
 import type { Heartbeat } from "../wire/heartbeat.ts";
 import type { Orders } from "../wire/input.ts";
 import type { Position } from "../wire/position.ts";
-import type { SyncSet } from "../wire/record.ts";
+import { recordedPrimary, type SyncSet } from "../wire/record.ts";
 import type { StoredState } from "../wire/stored.ts";
 import type { Step, Task } from "./decision.ts";
-import { isFenced, isHibernating, pendingRebuild } from "./members.ts";
+import { unconfirmedFor } from "./fencing.ts";
+import { answers, isFenced, isHibernating, pendingRebuild } from "./members.ts";
 import { recordIn, succeeds } from "./record.ts";
 import { isStuck } from "./standby.ts";
 import { ELECTION_MEMORY_MS } from "./suspicion.ts";
@@ -17,7 +18,7 @@ const NEVER = -Infinity;
 function timesAtBirth(now: number): Times {
   const never = { promoted: NEVER, answered: NEVER, flushed: NEVER, checkpoint: NEVER, restart: NEVER };
   const atBirth = { born: now, awake: now, epoch: now, lead: now, postgres: now, started: now, progress: now };
-  return { ...never, ...atBirth, ordered: now, elections: [] };
+  return { ...never, ...atBirth, ordered: now, recovered: NEVER, confirmed: NEVER, elections: [] };
 }
 
 /** Folds events into a view. It does no I/O, so the agent and the simulator share it. */
@@ -62,6 +63,7 @@ export class Observer {
     const view = this.#view;
     const before = { ...view };
     const now = this.#now();
+    this.#keepConfirmation();
     view.orders = orders;
     const [wasFenced, fenced] = [isFenced(before, view.self), isFenced(view, view.self)];
     if ((fenced && !wasFenced) || pendingRebuild(view) !== pendingRebuild(before)) view.times.ordered = now;
@@ -77,8 +79,10 @@ export class Observer {
     const now = this.#now();
     const { times, stored: before } = this.#view;
     const [was, is] = [before.record, stored.record];
+    this.#keepConfirmation();
     if (is?.epoch !== was?.epoch) {
       times.epoch = now;
+      times.confirmed = NEVER;
       this.#view.restartedWhileStuck = false;
     }
     if (is?.epoch !== was?.epoch && is?.lead.kind === "election") {
@@ -133,13 +137,23 @@ export class Observer {
   }
 
   probed(what: "answered" | "flushed"): void {
-    this.#view.times[what] = this.#now();
+    const now = this.#now();
+    if (what === "answered" && !answers(this.#view)) this.#view.times.recovered = now;
+    this.#view.times[what] = now;
+  }
+
+  /** A new member, a new sync set or a restarted peer has confirmed nothing yet. That must not undo what was known. */
+  #keepConfirmation(): void {
+    const view = this.#view;
+    const { record } = view.stored;
+    if (record && recordedPrimary(record) === view.self) view.times.confirmed = view.now - unconfirmedFor(view, record);
   }
 
   heartbeat(heartbeat: Heartbeat): void {
     const now = this.#now();
     const known = this.#peers.get(heartbeat.member);
     if (known?.heartbeat.clock.run === heartbeat.clock.run && known.heartbeat.clock.at > heartbeat.clock.at) return;
+    if (heartbeat.echo?.run !== this.#view.run) this.#keepConfirmation();
     this.#peers.set(heartbeat.member, {
       heartbeat,
       heardAt: now,

@@ -1,7 +1,7 @@
 // Which standbys a commit should wait for.
 import type { Orders } from "../wire/input.ts";
 import type { SyncSet } from "../wire/record.ts";
-import { hasWithdrawn, isAvailable, listed, others } from "./members.ts";
+import { answers, hasWithdrawn, isAvailable, listed, others } from "./members.ts";
 import { ABSENT_AFTER_MS } from "./timing.ts";
 import type { RunningPrimary, View } from "./view.ts";
 
@@ -76,11 +76,13 @@ export function blockingStandbys(view: View, primary: RunningPrimary): string[] 
 /** The set that a running primary works towards. */
 export function wantedSyncSet(view: View, primary: RunningPrimary): SyncSet {
   const applied = view.stored.sync;
+  // A primary that hangs would blame its standbys, and drop the very ones that could replace it.
+  if (!answers(view)) return applied;
   const wanted = acknowledgementsWanted(view.orders);
   const sound = soundStandbys(view, primary);
   const named = applied.members.filter((member) => view.orders.members.includes(member));
 
-  const watchedFor = view.now - Math.max(view.times.promoted, view.times.awake);
+  const watchedFor = view.now - Math.max(view.times.promoted, view.times.awake, view.times.recovered);
   const seenWithin = (limit: number): string[] => {
     const seen = (member: string): boolean =>
       !hasWithdrawn(view, member) && Math.min(watchedFor, silence(view, member)) < limit;

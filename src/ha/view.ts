@@ -94,6 +94,10 @@ export interface Times {
   /** The postmaster answered a fresh connection; WAL, or a file beside it, was flushed. */
   answered: number;
   flushed: number;
+  /** The postmaster answered again after a hang, during which nothing could be told about its standbys. */
+  recovered: number;
+  /** As the primary of this epoch: it was certain that nobody had replaced it, by what it knew then. */
+  confirmed: number;
   /** This standby streamed or replayed. */
   progress: number;
   /** A checkpoint that we asked for finished. */

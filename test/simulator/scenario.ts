@@ -38,7 +38,8 @@ export interface Scenario {
 const ORDERS = { switchover: 5, restart: 2, rebuild: 2, fence: 3, hibernate: 2, scale: 4, durability: 3, terminate: 4 };
 const SINGLE = { "power-off": 8, "kill-postgres": 5, "kill-agent": 4, isolate: 5, "api-outage": 4, pause: 3 };
 const DAMAGE = { "hang-postgres": 2, "hang-disk": 2, "empty-volume": 3, "delete-record": 1, "restore-record": 1 };
-const CALM = { ...ORDERS, ...SINGLE, ...DAMAGE };
+const CUTS = { "cut-link": 5, "cut-wal": 6, "cut-api": 4 };
+const CALM = { ...ORDERS, ...SINGLE, ...DAMAGE, ...CUTS };
 const STORM: Record<FaultKind, number> = {
   ...CALM,
   "power-off": 14,
@@ -46,9 +47,6 @@ const STORM: Record<FaultKind, number> = {
   "replace-record": 1,
   "pause-agent": 3,
   "cut-peers": 3,
-  "cut-link": 5,
-  "cut-wal": 6,
-  "cut-api": 4,
   "silent-watch": 2,
   "slow-network": 5,
   "late-writes": 5,

@@ -21,11 +21,13 @@ const NOTHING: Allowance = { elections: 0, gapMs: NO_OUTAGE_MS };
 function allowance({ api, served }: World, { kind }: Fault, member: Member): Allowance {
   const { instances, durability, detectAfterMs } = api.orders;
   const hitsPrimary = member === served.by?.member;
-  const hasSpare = instances > 2 || durability === "Async";
+  const hasSpare = instances > 2 || (instances === 2 && durability === "Async");
   const goesOn = hasSpare || (instances === 2 && durability === "Preferred");
   const silences: FaultKind[] = ["power-off", "isolate", "pause", "hang-postgres", "hang-disk", "empty-volume"];
 
-  if (kind === "api-outage" || kind === "kill-agent" || kind === "durability") return NOTHING;
+  if (kind === "api-outage" || kind === "cut-api" || kind === "kill-agent" || kind === "durability") return NOTHING;
+  if (kind === "cut-link") return instances === 2 ? { elections: 1, gapMs: Infinity } : NOTHING;
+  if (kind === "cut-wal" && hitsPrimary) return { elections: 0, gapMs: Infinity };
   if (kind === "delete-record" || kind === "restore-record") return { elections: instances, gapMs: 2 * TAKEOVER_MS };
   if (kind === "hibernate") return { elections: 0, gapMs: Infinity };
   if (kind === "scale") return { elections: 0, gapMs: TAKEOVER_MS };
@@ -39,7 +41,7 @@ function allowance({ api, served }: World, { kind }: Fault, member: Member): All
     return { elections: kind === "kill-postgres" ? 1 : 0, gapMs: goesOn ? TAKEOVER_MS + NO_OUTAGE_MS : Infinity };
   }
   const wait = durability === "Async" ? ASYNC_WAIT_MS : 0;
-  return { elections: 1, gapMs: goesOn && instances > 1 ? detectAfterMs + wait + 2 * TAKEOVER_MS : Infinity };
+  return { elections: 1, gapMs: goesOn ? detectAfterMs + wait + 2 * TAKEOVER_MS : Infinity };
 }
 
 /** Call before the fault. Call what it returns once the cluster is healthy again. */

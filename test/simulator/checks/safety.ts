@@ -1,6 +1,7 @@
 // What must hold at every moment. It is judged from the model's own truth, and shares no rule with src/ha.
 import { isProtected } from "../../../src/ha/outputs.ts";
 import type { View } from "../../../src/ha/view.ts";
+import type { Orders } from "../../../src/wire/input.ts";
 import type { Position } from "../../../src/wire/position.ts";
 import { recordedPrimary, type ClusterRecord } from "../../../src/wire/record.ts";
 import type { Agent } from "../model/agent.ts";
@@ -34,10 +35,11 @@ export class Safety {
   readonly #knows = new Map<Member, number>();
   #forgotten = -1;
   /** The fewest standbys that the orders have ever asked a commit to wait for. */
-  #copies = Infinity;
+  #copies: number;
 
   constructor(world: World) {
     this.#world = world;
+    this.#copies = copiesWanted(world.scenario);
   }
 
   acknowledged(server: Server, commit: Point) {
@@ -53,12 +55,10 @@ export class Safety {
   }
 
   ordersChanged() {
-    const { durability, instances } = this.#world.api.orders;
-    this.#copies = Math.min(this.#copies, durability === "Required" ? Math.floor(instances / 2) : 0);
+    this.#copies = Math.min(this.#copies, copiesWanted(this.#world.api.orders));
   }
 
   #checkCopies({ member }: Server, commit: Point) {
-    if (this.#copies === Infinity) this.ordersChanged();
     if (this.#copies === 0) return;
     let copies = 0;
     for (const other of this.#world.members) if (other !== member && this.#holdsOrAbstains(other, commit)) copies++;
@@ -183,6 +183,9 @@ export class Safety {
     }
   }
 }
+
+const copiesWanted = ({ durability, instances }: Pick<Orders, "durability" | "instances">) =>
+  durability === "Required" ? Math.floor(instances / 2) : 0;
 
 const isRebuild = ({ lead }: ClusterRecord) => lead.kind === "election" && lead.rebuild;
 

@@ -140,9 +140,11 @@ function* copy(agent: Agent, task: Extract<Task, { kind: "clone" | "rewind" }>):
   yield* flush(agent);
   if (connect(agent, task.source) !== source) return `${task.source} went away`;
   if (copies) {
-    // The copy's WAL may end before its files do.
-    const consistentAt = source.data.flushed;
-    const end = world.random.chance(0.5) ? consistentAt : upTo(consistentAt, flushed.lsn);
+    // The copy's WAL may end before its files do, and a clone may be as old as a backup.
+    const age = task.kind === "clone" && world.random.chance(0.3) ? world.random.below(30) * RECORD_BYTES : 0;
+    const start = upTo(flushed, Math.max(RECORD_BYTES, source.data.oldestWal, flushed.lsn - age));
+    const consistentAt = age > 0 ? start : source.data.flushed;
+    const end = world.random.chance(0.5) ? consistentAt : start;
     member.data = { systemId, flushed: end, consistentAt, oldestWal: 0, checkpointedTimeline };
   }
   yield* store(agent, { repair: undefined });

@@ -21,7 +21,7 @@ export class World {
   /** Whatever no fault can stop. */
   readonly outside = new Process(this.scheduler);
   readonly network = new Network(this);
-  readonly safety = new Safety(this);
+  readonly safety: Safety;
   readonly api: ApiServer;
   members: Member[] = [];
   /** The last commit that was acknowledged through the write Service. */
@@ -35,6 +35,7 @@ export class World {
     const { seed, instances, durability, detectAfterMs } = scenario;
     this.scenario = scenario;
     this.trace = trace;
+    this.safety = new Safety(this);
     this.random = new Random(~seed);
     const members = Array.from({ length: instances }, () => this.addMember().name);
     this.api = new ApiServer(this, { members, instances, durability, detectAfterMs });
