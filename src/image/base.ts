@@ -7,7 +7,7 @@ import { step } from "./progress.ts";
 
 export const SUITE = "trixie";
 
-const BASE = { suite: SUITE, packages: ["libc6", "libc-bin", "busybox-static", "tini", "binutils"] };
+const BASE = { suite: SUITE, packages: ["libc6", "libc-bin", "busybox-static", "tini", "binutils", "util-linux"] };
 
 export interface Base {
   root: string;
@@ -16,7 +16,7 @@ export interface Base {
   versions: Record<string, string>;
 }
 
-/** The few Debian packages that most images draw on: glibc, a static shell and init, and `strip`. */
+/** The few Debian packages that most images draw on: glibc, a static shell and init, `strip` and `flock`. */
 export async function debianBase(): Promise<Base> {
   const entry = await cached("base", BASE, (path) =>
     step("Fetching glibc, BusyBox and tini", async () => {

@@ -14,7 +14,7 @@ import { assetPath, bundlePath } from "./shipped.ts";
 const HOME = "/howdah";
 
 /** Raise `revision` with every change to how the layer is filled. */
-const RUNTIME = { revision: 1, suite: SUITE, conda: ["nodejs=24", "ca-certificates"], programs: ["bin/node"] };
+const RUNTIME = { revision: 2, suite: SUITE, conda: ["nodejs=24", "ca-certificates"], programs: ["bin/node"] };
 
 /** Builds the image. With no reference given, its tag follows from its content. */
 export async function howdahImage(reference?: string): Promise<Image> {
@@ -36,7 +36,7 @@ function runtimeLayer(): Promise<Descriptor> {
 async function fillRuntime(home: string, conda: string): Promise<void> {
   const base = await debianBase();
   await installConda(conda, RUNTIME.conda, HOME);
-  const programs = RUNTIME.programs.map((program) => join(conda, program));
+  const programs = [...RUNTIME.programs.map((program) => join(conda, program)), join(base.root, "usr/bin/flock")];
   await relocate(programs, { debianRoot: base.root, into: home, runsAt: HOME });
 
   const libraries = (await readdir(join(home, "lib"))).filter((name) => name !== LOADER);
@@ -47,7 +47,9 @@ async function fillRuntime(home: string, conda: string): Promise<void> {
   await mkdir(join(home, "etc"));
   await copyFile(join(conda, "ssl/cacert.pem"), join(home, "etc/ca-certificates.crt"));
 
-  const debian = Object.fromEntries(["libc6", "busybox-static", "tini"].map((name) => [name, base.versions[name]]));
+  const debian = Object.fromEntries(
+    ["libc6", "busybox-static", "tini", "util-linux"].map((name) => [name, base.versions[name]]),
+  );
   const versions = { debian, "conda-forge": await condaVersions(conda) };
   await writeFile(join(home, "versions.json"), `${JSON.stringify(versions, null, 2)}\n`);
 }

@@ -34,6 +34,10 @@ export const environment = {
 export const agentCommand = [
   `${paths.toolkit}/bin/init`,
   "--",
+  // A pod that was deleted by force may still run on this volume.
+  `${paths.toolkit}/bin/flock`,
+  "--no-fork",
+  `${paths.volume}/lock`,
   `${paths.toolkit}/bin/supervise`,
   `${paths.toolkit}/bin/node`,
   "--max-semi-space-size=1",
