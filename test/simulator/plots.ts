@@ -1,24 +1,69 @@
-// Openings that chance alone seldom finds. The seed varies their timing and adds faults of its own.
+// Openings that chance alone seldom finds. The seed varies their timing, and in a sweep adds faults of its own.
 import type { FaultKind } from "./faults.ts";
 import type { Random } from "./model/random.ts";
 import type { Cue, Fault, Scenario } from "./scenario.ts";
 
 type Plot = (random: Random) => Partial<Scenario> & Pick<Scenario, "faults">;
 
-const THREE = { instances: 3, durability: "Required", detectAfterMs: 3000 } as const;
+const THREE = { instances: 3, durability: "Required", detectAfterMs: 3000, calm: false, early: false } as const;
 
-function fault(kind: FaultKind, who: Fault["who"], afterMs: number, lastsMs: number, on?: Cue, ended = true): Fault {
-  const cue = on && { on, ended, skip: 0 };
+function fault(kind: FaultKind, who: Fault["who"], afterMs: number, lastsMs: number, on?: Cue): Fault {
+  const cue = on && { on, ended: true, skip: 0 };
   return { kind, who, afterMs: Math.round(afterMs), lastsMs: Math.round(lastsMs), cue, variant: 0 };
 }
 
-export const plots: Record<string, Plot> = {
+export const plots = {
+  "only the standbys lose sight of the primary": () => ({
+    ...THREE,
+    reloadMs: 2000,
+    faults: [fault("cut-api", "primary", 0, 8000), fault("pause-agent", "primary", 0, 8000)],
+  }),
   "a winner dies while a standby lags": (random) => ({
     ...THREE,
     faults: [
       fault("cut-wal", random.below(2), 0, 15_000),
-      fault("kill-postgres", "primary", 2000, 0),
+      fault("power-off", "primary", 2000, 15_000),
       fault("power-off", "actor", random.delay(0, 500), random.delay(4000, 12_000), "claim"),
     ],
   }),
-};
+  "a deposed primary returns with the longest WAL": (random) => ({
+    ...THREE,
+    faults: [
+      fault("cut-wal", "primary", 0, 9000),
+      fault("power-off", "primary", 9000, 6000),
+      fault("power-off", "all", random.delay(4500, 6000), 1500),
+    ],
+  }),
+  "a standby's removal lands after its return": (random) => ({
+    ...THREE,
+    faults: [
+      fault("late-writes", "primary", 0, random.delay(6000, 9000)),
+      fault("fence", 0, 0, random.delay(500, 2500)),
+      fault("cut-wal", 1, 3000, 8000),
+    ],
+  }),
+  "a candidate's claim lands after the deadline": (random) => ({
+    ...THREE,
+    faults: [fault("late-writes", 0, 0, random.delay(2500, 5000)), fault("switchover", 0, 0, 0)],
+  }),
+  "the only standby with a commit is emptied": (random) => ({
+    ...THREE,
+    faults: [
+      fault("cut-wal", 0, 0, 15_000),
+      fault("late-writes", "primary", 0, 15_000),
+      fault("empty-volume", 1, 4000, 300),
+      fault("slow-network", 1, 0, 8000),
+      fault("power-off", "primary", random.delay(0, 3000), 6000, "clone"),
+    ],
+  }),
+  "an asynchronous primary is cut off": () => ({
+    ...THREE,
+    durability: "Async",
+    faults: [fault("isolate", "primary", 0, 12_000)],
+  }),
+  "the primary's disk hangs": () => ({ ...THREE, calm: true, faults: [fault("hang-disk", "primary", 0, 12_000)] }),
+  "one standby cannot hear the primary": () => ({ ...THREE, calm: true, faults: [fault("cut-link", 0, 0, 6000)] }),
+  "the API server is down": () => ({ ...THREE, calm: true, faults: [fault("api-outage", 0, 0, 12_000)] }),
+} satisfies Record<string, Plot>;
+
+export type PlotName = keyof typeof plots;

@@ -2,7 +2,7 @@
 import type { Durability } from "../../src/wire/input.ts";
 import type { FaultKind } from "./faults.ts";
 import { Random } from "./model/random.ts";
-import { plots } from "./plots.ts";
+import { plots, type PlotName } from "./plots.ts";
 
 /** A kind of step or task, with writes told apart by what they write. */
 export type Cue = "any" | "election" | "claim" | "handover" | "amend" | "store" | "promote" | "clone" | "rewind";
@@ -72,9 +72,10 @@ function randomFault(random: Random, calm: boolean): Fault {
   };
 }
 
-export function scenarioOf(seed: number): Scenario {
+/** With `only`, that plot is played with nothing added. */
+export function scenarioOf(seed: number, only?: PlotName): Scenario {
   const random = new Random(seed);
-  const style = random.weighted({ calm: 20, plot: 15, storm: 65 });
+  const style = random.weighted({ calm: 20, plot: 10, storm: 70 });
   const calm = style === "calm";
   const scenario: Scenario = {
     seed,
@@ -86,7 +87,8 @@ export function scenarioOf(seed: number): Scenario {
     early: style === "storm" && random.chance(0.08),
     faults: Array.from({ length: 1 + random.below(calm ? 3 : 9) }, () => randomFault(random, calm)),
   };
+  if (only) return { ...scenario, ...plots[only](random) };
   if (style !== "plot") return scenario;
   const plot = random.pick(Object.values(plots))(random);
-  return { ...scenario, ...plot, faults: [...plot.faults, ...scenario.faults.slice(0, random.below(3))] };
+  return { ...scenario, ...plot, calm: false, faults: [...plot.faults, ...scenario.faults.slice(0, random.below(3))] };
 }

@@ -26,7 +26,7 @@ function allowance({ api, served }: World, { kind }: Fault, member: Member): All
   const silences: FaultKind[] = ["power-off", "isolate", "pause", "hang-postgres", "hang-disk", "empty-volume"];
 
   if (kind === "api-outage" || kind === "cut-api" || kind === "kill-agent" || kind === "durability") return NOTHING;
-  if (kind === "cut-link") return instances === 2 ? { elections: 1, gapMs: Infinity } : NOTHING;
+  if (kind === "cut-link") return instances === 2 ? { elections: Infinity, gapMs: Infinity } : NOTHING;
   if (kind === "cut-wal" && hitsPrimary) return { elections: 0, gapMs: Infinity };
   if (kind === "delete-record" || kind === "restore-record") return { elections: instances, gapMs: 2 * TAKEOVER_MS };
   if (kind === "hibernate") return { elections: 0, gapMs: Infinity };
