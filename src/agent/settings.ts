@@ -28,6 +28,8 @@ export interface Sources {
   addresses: Record<string, string>;
 }
 
+/** How long after an election a standby may still be on its way to the new timeline. */
+const HURRY_MS = 10_000;
 const UPSTREAM_KEY = /^upstream\..*\.key$/;
 const BUILT_IN_LIMITS: Record<string, number> = {
   max_connections: 100,
@@ -106,6 +108,7 @@ export class Settings {
       const key = join(installation.run, `upstream.${stored.record?.epoch}.${stored.upstream}.key`);
       files.set(key, input.tls.key);
       const connection = connectionTo(installation, { member: stored.upstream, address }, self, key);
+      role.hurries = view.now - view.times.epoch < HURRY_MS;
       role.upstream = { connection, slot: slotName(self, stored.upstream) };
     }
 

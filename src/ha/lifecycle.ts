@@ -14,7 +14,7 @@ import {
 } from "./members.ts";
 import { readTheLog } from "./outlooks.ts";
 import { canWrite, openElection } from "./record.ts";
-import { GRACE_MS, HUNG_AFTER_MS, SHUTDOWN_DEADLINE_MS } from "./timing.ts";
+import { ENDPOINTS_SETTLE_MS, GRACE_MS, HUNG_AFTER_MS, SHUTDOWN_DEADLINE_MS } from "./timing.ts";
 import type { View } from "./view.ts";
 
 /** How long a primary that must stop tries to hand over. The rest of a pod's grace period is for its shutdown. */
@@ -50,6 +50,11 @@ export function leave(view: View, since: number): Decision | undefined {
   const lead = view.stored.record?.lead;
   if (isHandingOver(view) && view.now - since < HANDOVER_PATIENCE_MS) return undefined;
   if (lead?.kind === "election" && view.now - view.times.epoch < GRACE_MS) return undefined;
+  // Deleting the pod has just changed its endpoint, so a route that moved now would take effect late.
+  const primary = leadingPostgres(view);
+  if (primary && bestSuccessor(view, primary) && view.now - since < ENDPOINTS_SETTLE_MS) {
+    return waitFor("its endpoints to settle", readTheLog(view.self, "then it hands over"));
+  }
   return withdraw(view, since, why) ?? step({ kind: "exit" }, why);
 }
 

@@ -18,7 +18,7 @@ const NEVER = -Infinity;
 function timesAtBirth(now: number): Times {
   const never = { promoted: NEVER, answered: NEVER, flushed: NEVER, checkpoint: NEVER, restart: NEVER };
   const atBirth = { born: now, awake: now, epoch: now, lead: now, postgres: now, started: now, progress: now };
-  return { ...never, ...atBirth, ordered: now, recovered: NEVER, confirmed: NEVER, elections: [] };
+  return { ...never, ...atBirth, ordered: now, recovered: NEVER, unrouted: NEVER, confirmed: NEVER, elections: [] };
 }
 
 /** Folds events into a view. It does no I/O, so the agent and the simulator share it. */
@@ -163,7 +163,10 @@ export class Observer {
   }
 
   route(route: { member: string; version: string } | undefined): void {
-    if (route?.version !== this.#view.route?.version) this.#view.route = route && { ...route, seenAt: this.#now() };
+    const view = this.#view;
+    if (route?.version === view.route?.version) return;
+    if (view.route?.member === view.self && route?.member !== view.self) view.times.unrouted = this.#now();
+    view.route = route && { ...route, seenAt: this.#now() };
   }
 
   #isNewer(object: RecordObject | undefined): boolean {

@@ -9,7 +9,7 @@ import { canVote, leadingPostgres, pendingRebuild } from "./members.ts";
 import { isPeerAhead } from "./record.ts";
 import { couldElect, primarySilence, suspects } from "./suspicion.ts";
 import { soundStandbys } from "./sync-set.ts";
-import { FENCE_AFTER_MS, GRACE_MS, heartbeatInterval, REREAD_AFTER_MS } from "./timing.ts";
+import { ENDPOINTS_SETTLE_MS, FENCE_AFTER_MS, GRACE_MS, heartbeatInterval, REREAD_AFTER_MS } from "./timing.ts";
 import type { View } from "./view.ts";
 
 export function heartbeatOf(view: View): Heartbeat {
@@ -68,11 +68,12 @@ export function wantsRead(view: View): boolean {
   return isReplaceable(view, record) && now - confirmedByStandbysAt(view, record) > FENCE_AFTER_MS / 3;
 }
 
-/** A member that the write Service still selects takes no client while it cannot write. */
+/** A member takes no client while it cannot write and the write Service, or a proxy that lags, still leads to it. */
 export function admitsClients(view: View): boolean {
   const { postgres, route, stored } = view;
   const leads = stored.record !== undefined && recordedPrimary(stored.record) === view.self;
   if (leadingPostgres(view) || (leads && postgres.state === "starting" && !postgres.asStandby)) return true;
+  if (view.now - view.times.unrouted < 2 * ENDPOINTS_SETTLE_MS) return false;
   return route ? route.member !== view.self : stored.upstream !== undefined;
 }
 

@@ -106,6 +106,8 @@ export interface Times {
   restart: number;
   /** This member was fenced, or told to rebuild. */
   ordered: number;
+  /** The write Service stopped selecting it. */
+  unrouted: number;
   /** The elections seen lately. */
   elections: number[];
 }

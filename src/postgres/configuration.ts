@@ -22,6 +22,8 @@ export interface Role {
   sync?: SyncSet;
   upstream?: { connection: string; slot: string };
   admitsClients: boolean;
+  /** Commits are waiting for this standby to reach the primary's new timeline. */
+  hurries?: boolean;
 }
 
 /** The fewest WAL senders and slots that the largest cluster needs. */
@@ -89,12 +91,14 @@ export function standbyNames(sync: SyncSet | undefined): string {
   return sync.required === 0 ? "" : `ANY ${sync.required} (${sync.members.map(identifier).join(", ")})`;
 }
 
-function replication({ member, sync, upstream }: Role): Parameters {
+function replication({ member, sync, upstream, hurries }: Role): Parameters {
   return {
     cluster_name: member,
     synchronous_standby_names: standbyNames(sync),
     primary_conninfo: upstream?.connection ?? "",
     primary_slot_name: upstream?.slot ?? "",
+    // A new timeline begins with a new segment, and filling that with zeros first would lengthen the outage.
+    ...(hurries && { wal_init_zero: "off" }),
     // No reader may hold up the replay that a promotion waits for.
     ...(sync && { max_standby_streaming_delay: "0", max_standby_archive_delay: "0" }),
   };

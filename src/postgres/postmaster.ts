@@ -77,7 +77,7 @@ export class Postmaster {
     const output = openSync(log, "r+");
     try {
       const options = { cwd: data, env: toolEnvironment(), detached: true };
-      const child = spawn("postgres", args, { ...options, stdio: ["ignore", output, output] });
+      const child = spawn("postgres", args, { ...options, stdio: ["ignore", "ignore", output] });
       child.once("exit", this.#onExit).unref();
       await once(child, "spawn");
       this.#pid = child.pid;
