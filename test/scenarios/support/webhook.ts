@@ -1,0 +1,75 @@
+// A real mutating admission webhook, served from the scenario's own process, beside the API server.
+import { once } from "node:events";
+import { createServer } from "node:https";
+import type { AddressInfo } from "node:net";
+import { json } from "node:stream/consumers";
+import { pods, resource, type KubeObject, type Pod } from "../../../src/kube/resources.ts";
+import { currentAuthority, currentCertificate } from "../../../src/operator/certificates.ts";
+import { waitFor } from "../../../src/sandbox/wait.ts";
+import type { Stage } from "./trial.ts";
+
+const configurations = resource<KubeObject & { webhooks: object[] }>(
+  "admissionregistration.k8s.io/v1",
+  "MutatingWebhookConfiguration",
+  "mutatingwebhookconfigurations",
+);
+
+type Mutation = (pod: Pod, operation: "CREATE" | "UPDATE") => void;
+type Review = { request: { uid: string; object: Pod; operation: "CREATE" | "UPDATE" } };
+
+const PROBE = "webhook-probe";
+
+/** Has `mutate` change every pod that is created or updated in the scenario's namespace. */
+export async function mutatePods({ kube, sandbox, namespace }: Stage, mutate: Mutation) {
+  const authority = await currentAuthority({}, "Scenario webhook", Date.now());
+  const { certificate: cert, key } = await currentCertificate({}, authority, ["localhost"], Date.now());
+  let consulted = false;
+  const server = createServer({ cert, key }, async (incoming, outgoing) => {
+    const { request, ...review } = (await json(incoming)) as Review;
+    const pod = request.object;
+    consulted = true;
+    if (pod.metadata.name !== PROBE) mutate(pod, request.operation);
+    const patch = (["metadata", "spec"] as const).map((part) => ({
+      op: "replace",
+      path: `/${part}`,
+      value: pod[part],
+    }));
+    const response = { uid: request.uid, allowed: true, patchType: "JSONPatch", patch: base64(JSON.stringify(patch)) };
+    outgoing.setHeader("content-type", "application/json").end(JSON.stringify({ ...review, response }));
+  });
+  await once(server.listen(0, "127.0.0.1").unref(), "listening");
+
+  const url = `https://localhost:${(server.address() as AddressInfo).port}/`;
+  const webhook = {
+    name: "scenario.howdah.dev",
+    clientConfig: { url, caBundle: base64(authority.certificate) },
+    namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": namespace } },
+    rules: [{ apiGroups: [""], apiVersions: ["v1"], resources: ["pods"], operations: ["CREATE", "UPDATE"] }],
+    admissionReviewVersions: ["v1"],
+    sideEffects: "None",
+  };
+  await kube.create(configurations, { metadata: { name: namespace }, webhooks: [webhook] });
+  sandbox.onHeal(async () => {
+    await kube.delete(configurations, { name: namespace });
+    server.close();
+  });
+
+  const probe = { metadata: { name: PROBE, namespace }, spec: { containers: [{ name: "probe", image: "none" }] } };
+  await waitFor("the API server to consult the webhook", async () => {
+    // Pod Security refuses this pod, but only after the webhook has seen it.
+    await kube.create(pods, probe, { dryRun: true }).catch(() => undefined);
+    return consulted;
+  });
+}
+
+const base64 = (text: string) => Buffer.from(text).toString("base64");
+
+/** A container that does nothing until it is told to end, and passes the restricted Pod Security level. */
+export function idleSidecar(name: string) {
+  return {
+    name,
+    image: "sandbox.local/postgres:17",
+    command: ["/bin/sh", "-c", "trap exit TERM; sleep 86400 & wait"],
+    securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ["ALL"] } },
+  };
+}
