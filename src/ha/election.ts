@@ -1,5 +1,6 @@
 // Detach, report, and claim the lead with proof.
 import type { Ballot } from "../wire/heartbeat.ts";
+import type { Order } from "../wire/input.ts";
 import type { Position } from "../wire/position.ts";
 import type { ClusterRecord } from "../wire/record.ts";
 import { step, waitFor, write, type Decision } from "./decision.ts";
@@ -29,10 +30,19 @@ export function ownBallot(view: View): Ballot | undefined {
   };
 }
 
-/** The id of an order that this member take over without proof. */
-export function forcedOrder({ orders, self }: View, record: ClusterRecord): string | undefined {
-  const { failover } = orders;
-  return failover?.member === self && failover.id !== record.lastOrder ? failover.id : undefined;
+function pendingFailover({ orders: { failover } }: View, record: ClusterRecord): Order | undefined {
+  return failover?.id === record.lastOrder ? undefined : failover;
+}
+
+/** The id of an order that this member take over without proof, if it is able to. */
+export function forcedOrder(view: View, record: ClusterRecord): string | undefined {
+  const { stored, postgres } = view;
+  const order = pendingFailover(view, record);
+  // A member on probation may be forced, since it may be all that is left, but not with half a data directory.
+  const readable = postgres.state !== "stopped" || postgres.position !== undefined;
+  const whole = readable && !stored.repair && view.systemId === record.systemId;
+  const consistent = !stored.probation || stored.probation.until !== undefined;
+  return order?.member === view.self && whole && consistent ? order.id : undefined;
 }
 
 export function decideInElection(view: View, record: ClusterRecord, lead: Election["lead"]): Decision {
@@ -52,7 +62,8 @@ export function decideInElection(view: View, record: ClusterRecord, lead: Electi
   if (ballot.position && proof) {
     // Any proven member is safe, and the compare-and-swap lets only one through. Waiting only picks a better one.
     const allReported = others(view).every((member) => ballots.has(member));
-    const due = ranking[0] === view.self ? (ballot.running || allReported ? 0 : GRACE_MS) : 2 * GRACE_MS;
+    const favourite = pendingFailover(view, record)?.member ?? ranking[0];
+    const due = favourite === view.self ? (ballot.running || allReported ? 0 : GRACE_MS) : 2 * GRACE_MS;
     const waited = record.async && fenceTimePassed ? age - FENCE_AFTER_MS - FENCE_MARGIN_MS : age;
     if (waited >= due) return claim(view, election, ballot.position, `${view.self} won because ${proof}`);
   }
@@ -88,11 +99,8 @@ function claim(view: View, election: Election, position: Position, why: string):
 function force(view: View, election: Election): Decision | undefined {
   const { record } = election;
   const lastOrder = forcedOrder(view, record);
-  // A member on probation may be forced, since it may be all that is left, but not with half a data directory.
-  const whole = !view.stored.repair && view.systemId === record.systemId;
-  const consistent = !view.stored.probation || view.stored.probation.until !== undefined;
   const position = finalPosition(view);
-  if (!lastOrder || !whole || !consistent || !position) return undefined;
+  if (!lastOrder || !position) return undefined;
 
   const sync = firstSyncSet(view, followers(view, election, position));
   const reason = `a person forced ${view.self} to take over without proof`;

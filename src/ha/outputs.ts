@@ -6,7 +6,7 @@ import { ownBallot } from "./election.ts";
 import { confirmedByStandbysAt, isReplaceable } from "./fencing.ts";
 import { isRecordLost } from "./lost-record.ts";
 import { canVote, leadingPostgres, pendingRebuild } from "./members.ts";
-import { isPeerAhead } from "./record.ts";
+import { isPeerAhead, lastPrimary } from "./record.ts";
 import { couldElect, primarySilence, suspects } from "./suspicion.ts";
 import { soundStandbys } from "./sync-set.ts";
 import { ENDPOINTS_SETTLE_MS, FENCE_AFTER_MS, GRACE_MS, heartbeatInterval, REREAD_AFTER_MS } from "./timing.ts";
@@ -31,6 +31,13 @@ export function heartbeatOf(view: View): Heartbeat {
     healthAgeMs: primary === view.self && Number.isFinite(healthAgeMs) ? healthAgeMs : undefined,
     leading: leading && { oldestWal: leading.oldestWal, checkpointed: leading.checkpointed },
   };
+}
+
+/** Whose heartbeats to listen to. A member that has been taken out may hold a vote for as long as the record names it. */
+export function peersToHear(view: View): string[] {
+  const { record } = view.stored;
+  const named = record ? [lastPrimary(record), ...record.sync.members] : [];
+  return [...new Set([...view.orders.members, ...named])].filter((member) => member !== view.self);
 }
 
 /** Whether peers should hear of `next` at once, and not at the next interval. */

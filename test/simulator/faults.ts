@@ -65,6 +65,7 @@ export const faults = {
   pause: (strike) => pause(strike, strike.member.agent?.process, strike.member.server?.process),
   "pause-agent": (strike) => pause(strike, strike.member.agent?.process),
   "hang-postgres": ({ member }) => member.server?.process.pause.shut(),
+  "hang-postmaster": ({ member }) => member.server?.postmaster.shut(),
   "hang-disk": ({ member }) => member.disk.shut(),
   "break-start": ({ member }) => member.brokenStart.shut(),
   "recycle-wal": ({ member: { server } }) => {

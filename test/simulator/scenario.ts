@@ -37,9 +37,10 @@ export interface Scenario {
 
 const ORDERS = { switchover: 5, restart: 2, rebuild: 2, fence: 3, hibernate: 2, scale: 4, durability: 3, terminate: 4 };
 const SINGLE = { "power-off": 8, "kill-postgres": 5, "kill-agent": 4, isolate: 5, "api-outage": 4, pause: 3 };
-const DAMAGE = { "hang-postgres": 2, "hang-disk": 2, "empty-volume": 3, "delete-record": 1, "restore-record": 1 };
+const DAMAGE = { "empty-volume": 3, "delete-record": 1, "restore-record": 1 };
 const CUTS = { "cut-link": 5, "cut-wal": 6, "cut-api": 4 };
-const CALM = { ...ORDERS, ...SINGLE, ...DAMAGE, ...CUTS };
+const HANGS = { "hang-postgres": 2, "hang-postmaster": 2, "hang-disk": 2 };
+const CALM = { ...ORDERS, ...SINGLE, ...HANGS, ...DAMAGE, ...CUTS };
 const STORM: Record<FaultKind, number> = {
   ...CALM,
   "power-off": 14,

@@ -1,5 +1,4 @@
 // The most that one fault may cost a healthy cluster.
-import type { FaultKind } from "../faults.ts";
 import type { Member } from "../model/member.ts";
 import { contains } from "../model/wal.ts";
 import type { World } from "../model/world.ts";
@@ -23,7 +22,7 @@ function allowance({ api, served }: World, { kind }: Fault, member: Member): All
   const hitsPrimary = member === served.by?.member;
   const hasSpare = instances > 2 || (instances === 2 && durability === "Async");
   const goesOn = hasSpare || (instances === 2 && durability === "Preferred");
-  const silences: FaultKind[] = ["power-off", "isolate", "pause", "hang-postgres", "hang-disk", "empty-volume"];
+  const isSilent = kind.startsWith("hang-") || ["power-off", "isolate", "pause", "empty-volume"].includes(kind);
 
   if (kind === "api-outage" || kind === "cut-api" || kind === "kill-agent" || kind === "durability") return NOTHING;
   if (kind === "cut-link") return instances === 2 ? { elections: Infinity, gapMs: Infinity } : NOTHING;
@@ -37,7 +36,7 @@ function allowance({ api, served }: World, { kind }: Fault, member: Member): All
   }
   if (kind === "rebuild") return NOTHING;
   if (kind === "restart") return { elections: 0, gapMs: TAKEOVER_MS };
-  if (!silences.includes(kind)) {
+  if (!isSilent) {
     return { elections: kind === "kill-postgres" ? 1 : 0, gapMs: goesOn ? TAKEOVER_MS + NO_OUTAGE_MS : Infinity };
   }
   const wait = durability === "Async" ? ASYNC_WAIT_MS : 0;

@@ -27,11 +27,12 @@ export function* carryOut(agent: Agent, step: Step): Outcome {
       member.server = new Server(member, member.data!, step.as !== "primary");
       break;
     case "promote":
-      server?.process.run(() => server.promote(step.timeline));
-      yield* until(() => member.server !== server || server?.state === "primary", 200);
+      server?.promote(step.timeline);
+      yield 2;
       break;
     case "shutDown":
-      server?.process.run(() => server.shutDown(step.spare));
+      server?.signal(() => server.shutDown(step.spare));
+      agent.stopping = server;
       yield 2;
       break;
     case "kill":
@@ -49,11 +50,10 @@ export function* carryOut(agent: Agent, step: Step): Outcome {
   return undefined;
 }
 
-export function* perform(agent: Agent, task: Task): Outcome {
+export function* perform(agent: Agent, task: Task, before: StoredState): Outcome {
   const { member } = agent;
   switch (task.kind) {
     case "initdb": {
-      yield* store(agent, task.before);
       yield 100;
       const flushed = { branch: { timeline: 1 }, lsn: RECORD_BYTES };
       member.data = { systemId: `system-${agent.world.now}`, flushed, oldestWal: 0, checkpointedTimeline: 1 };
@@ -62,7 +62,7 @@ export function* perform(agent: Agent, task: Task): Outcome {
     }
     case "clone":
     case "rewind":
-      return yield* copy(agent, task);
+      return yield* copy(agent, task, before);
     case "samplePrimary": {
       yield 5;
       const source = connect(agent, task.source);
@@ -84,7 +84,7 @@ function* flush({ member, world }: Agent): Routine {
   while (member.disk.isShut) yield (resume) => member.disk.pass(resume);
 }
 
-function* store(agent: Agent, change: Partial<StoredState>): Routine {
+export function* store(agent: Agent, change: Partial<StoredState>): Routine {
   const { member, world } = agent;
   yield* flush(agent);
   member.stored = { ...member.stored, ...change };
@@ -114,24 +114,26 @@ function* write(agent: Agent, record: ClusterRecord): Outcome {
 
 function* route({ member, world, observer }: Agent, version: string): Outcome {
   const result = yield* world.api.request(member, true, () => world.api.moveRoute(member.name, version));
-  if (!result) observer.apiFailed();
-  if (result?.answer) observer.route(result.answer);
-  return result?.answer ? undefined : "the Service has changed, or the API server did not answer";
+  if (!result) return "the API server did not answer";
+  if (Number(result.answer.version) >= Number(observer.view().route?.version)) observer.route(result.answer);
+  return undefined;
 }
 
 function connect({ member, world }: Agent, name: string): Server | undefined {
   const server = world.find(name)?.server;
-  const answers = server?.process.runs && (server.state === "primary" || server.state === "standby");
+  const answers = server?.takesConnections && (server.state === "primary" || server.state === "standby");
   return answers && world.network.connects(member.name, name, "wal") ? server : undefined;
 }
 
-function* copy(agent: Agent, task: Extract<Task, { kind: "clone" | "rewind" }>): Outcome {
+function* copy(agent: Agent, task: Extract<Task, { kind: "clone" | "rewind" }>, before: StoredState): Outcome {
   const { member, world } = agent;
-  yield* store(agent, task.before);
   if (member.server) world.fail("rules", `${member.name} began a ${task.kind} under a running Postgres`);
-  if (task.kind === "clone") member.data = undefined;
   const source = connect(agent, task.source);
-  if (!source) return `${task.source} does not answer`;
+  if (source?.state !== "primary" || source.data.flushed.branch.timeline !== member.stored.record?.timeline) {
+    yield* store(agent, { repair: before.repair, probation: before.probation, rebuilding: before.rebuilding });
+    return `${task.source} does not lead`;
+  }
+  if (task.kind === "clone") member.data = undefined;
 
   // Before the first checkpoint of a timeline, pg_rewind finds nothing to do.
   const { flushed, checkpointedTimeline, systemId } = source.data;

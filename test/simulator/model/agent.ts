@@ -3,17 +3,20 @@ import { decide } from "../../../src/ha/decide.ts";
 import type { Decision, Step, Task } from "../../../src/ha/decision.ts";
 import { reasonToFence } from "../../../src/ha/fencing.ts";
 import { Observer } from "../../../src/ha/observer.ts";
-import { heartbeatOf, isNews, pauseAfter, wantsRead } from "../../../src/ha/outputs.ts";
+import { heartbeatOf, isNews, pauseAfter, peersToHear, wantsRead } from "../../../src/ha/outputs.ts";
 import { heartbeatInterval } from "../../../src/ha/timing.ts";
 import type { Heartbeat } from "../../../src/wire/heartbeat.ts";
-import { carryOut, perform } from "./actions.ts";
+import { recordedPrimary } from "../../../src/wire/record.ts";
+import type { StoredState } from "../../../src/wire/stored.ts";
+import { carryOut, perform, store } from "./actions.ts";
 import type { Member } from "./member.ts";
 import { API } from "./network.ts";
+import type { Server } from "./postgres.ts";
 import { Process, type Routine } from "./scheduler.ts";
 import { positionOf } from "./wal.ts";
 import type { World } from "./world.ts";
 
-const QUERY_TIMEOUT_MS = 1000;
+const STANDBY_PROBE_MS = 2000;
 
 export class Agent {
   readonly member: Member;
@@ -24,6 +27,8 @@ export class Agent {
   decision: Decision | undefined;
   /** The last heartbeat from each peer, and when it came. */
   readonly heard = new Map<string, { heartbeat: Heartbeat; at: number }>();
+  /** The server that it has told to stop. */
+  stopping: Server | undefined;
   #started = false;
   #task: Task | undefined;
   #busy = false;
@@ -92,23 +97,18 @@ export class Agent {
   #observe(answers: boolean) {
     const { server, data, stored } = this.member;
     const position = data && !stored.repair ? positionOf(data.flushed) : undefined;
-    this.observer.postgres(server?.observe(answers) ?? { state: "stopped", position }, data?.systemId);
+    const seen = server?.observe(answers) ?? { state: "stopped", position };
+    const toldToStop = server && server === this.stopping && seen.state !== "stopping";
+    this.observer.postgres(toldToStop ? { state: "stopping" } : seen, data?.systemId);
   }
 
+  /** While queries hang, what was last seen stands. Now and then one fails, which looks like a start. */
   #look() {
     const { server } = this.member;
+    const { random, scenario } = this.world;
     this.#lookAt = Infinity;
-    if (!server || server.process.runs || server.state === "stopping") {
-      this.#observe(true);
-      return this.#decide();
-    }
-    // The query times out, and what was last seen of a running Postgres stands.
-    this.#busy = true;
-    this.process.after(QUERY_TIMEOUT_MS, () => {
-      this.#busy = false;
-      if (this.member.server !== server || this.observer.view().postgres.state === "stopped") this.#observe(false);
-      this.#decide();
-    });
+    if (!server?.process.alive || server.process.runs) this.#observe(scenario.calm || !random.chance(0.002));
+    this.#decide();
   }
 
   #decide() {
@@ -126,7 +126,10 @@ export class Agent {
       this.#busy = true;
       return this.process.spawn(this.#step(decision.step));
     }
-    if (decision.kind === "task") this.#begin(decision.task);
+    if (decision.kind === "task") {
+      this.#busy = true;
+      return this.process.spawn(this.#begin(decision.task));
+    }
     // The model wakes the loop when Postgres changes, which spares most of the polling.
     const waited = world.now - this.#decidedAt;
     this.wake(Math.max(pauseAfter(view, decision, waited), Math.min(250, 20 + waited)));
@@ -141,21 +144,26 @@ export class Agent {
     const error = yield* carryOut(this, step);
     if (error === undefined) observer.stepEnded(step);
     else observer.failed(step.kind, error);
+    if (["start", "promote", "shutDown", "kill"].includes(step.kind)) this.#observe(false);
     world.happened(member, step, true);
     this.#busy = false;
     this.wake(0.1);
   }
 
-  #begin(task: Task) {
+  *#begin(task: Task): Routine {
     if (this.#task) this.world.fail("rules", `${this.member.name} began ${task.kind} beside ${this.#task.kind}`);
+    const before = this.member.stored;
+    if ("before" in task) yield* store(this, task.before);
     this.#task = task;
     this.observer.taskBegins(task);
     this.world.happened(this.member, task);
-    this.process.spawn(this.#work(task), () => this.#task === task);
+    this.process.spawn(this.#work(task, before), () => this.#task === task);
+    this.#busy = false;
+    this.wake();
   }
 
-  *#work(task: Task): Routine {
-    this.#endTask(yield* perform(this, task));
+  *#work(task: Task, before: StoredState): Routine {
+    this.#endTask(yield* perform(this, task, before));
     this.world.happened(this.member, task, true);
   }
 
@@ -172,14 +180,17 @@ export class Agent {
   /** Runs whatever the loop is stuck in. */
   readonly #watchdog = () => {
     const { member, observer } = this;
-    if (member.server?.process.runs) observer.probed("answered");
-    if (member.server && !member.disk.isShut) observer.probed("flushed");
     const view = observer.view();
+    const leads = view.stored.record && recordedPrimary(view.stored.record) === member.name;
+    const isDue = leads || view.now - view.times.answered > STANDBY_PROBE_MS;
+    if (isDue && member.server?.takesConnections) observer.probed("answered");
+    if (leads && member.server && !member.disk.isShut) observer.probed("flushed");
     const fence = this.#busy && member.server?.process.alive ? reasonToFence(view) : undefined;
     if (fence) {
       this.world.trace?.(member.name, `the watchdog kills Postgres: ${fence}`);
       observer.stepBegins({ kind: "kill" });
       member.server?.kill();
+      this.#observe(false);
     }
     this.#tell(true);
     if (this.#busy) this.#read();
@@ -202,6 +213,8 @@ export class Agent {
 
   #hear(heartbeat: Heartbeat, news: boolean) {
     if (!this.#started) return;
+    const isMember = this.member.cachedOrders?.members.includes(heartbeat.member);
+    if (!isMember && !peersToHear(this.observer.view()).includes(heartbeat.member)) return;
     const isFirst = !this.heard.has(heartbeat.member);
     this.heard.set(heartbeat.member, { heartbeat, at: this.world.now });
     this.observer.heartbeat(heartbeat);

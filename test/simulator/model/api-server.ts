@@ -64,8 +64,8 @@ export class ApiServer {
     this.#announce();
   }
 
-  moveRoute(member: string, version: string): ApiServer["route"] | undefined {
-    if (version !== this.route.version) return undefined;
+  moveRoute(member: string, version: string): ApiServer["route"] {
+    if (version !== this.route.version) return this.route;
     this.route = { member, version: String(++this.#version) };
     this.#announce();
     return this.route;

@@ -3,13 +3,15 @@ import type { Postgres } from "../../../src/ha/view.ts";
 import type { SyncSet } from "../../../src/wire/record.ts";
 import type { Data, Member } from "./member.ts";
 import { Stream } from "./replication.ts";
-import { Process } from "./scheduler.ts";
+import { Gate, Process } from "./scheduler.ts";
 import { contains, positionOf, RECORD_BYTES, show, type Branch, type Point } from "./wal.ts";
 
 export class Server {
   readonly member: Member;
   readonly data: Data;
   readonly process: Process;
+  /** A postmaster that hangs takes no connection and passes on no signal, while its children work on. */
+  readonly postmaster = new Gate();
   state: "starting" | "standby" | "primary" | "stopping" = "starting";
   /** The epoch on the member's disk when it was told to become a primary. */
   epoch = 0;
@@ -56,11 +58,21 @@ export class Server {
     this.member.agent?.wake();
   }
 
+  get takesConnections() {
+    return this.process.runs && !this.postmaster.isShut;
+  }
+
+  signal(action: () => void) {
+    this.postmaster.pass(() => this.process.run(action));
+  }
+
   /** What an agent sees. Without `answers`, only what can be told from outside. */
   observe(answers: boolean): Postgres {
     const { data, state, receiver } = this;
     if (state === "stopping") return { state, end: this.#shutdownCheckpoint && positionOf(this.#shutdownCheckpoint) };
-    if (state === "starting" || !answers) return { state: "starting", asStandby: this.#asStandby };
+    if (state === "starting" || !answers || (state === "standby" && this.#promoting)) {
+      return { state: "starting", asStandby: this.#asStandby && !this.#promoting };
+    }
     const position = positionOf(data.flushed);
     if (state === "standby") {
       const detached = !receiver && !this.#upstream && !this.configured.upstream;
@@ -80,8 +92,9 @@ export class Server {
     if (stored.upstream === this.configured.upstream && stored.sync === this.configured.sync) return;
     this.configured = stored;
     const lag = () => world.random.delay(1, world.scenario.reloadMs);
-    for (const stream of this.senders) this.process.after(lag(), () => (stream.sync = this.configured.sync));
-    this.process.after(lag(), () => {
+    const later = (action: () => void) => this.signal(() => this.process.after(lag(), action));
+    for (const stream of this.senders) later(() => (stream.sync = this.configured.sync));
+    later(() => {
       this.backendSync = this.configured.sync;
       if (this.backendSync.required === 0) this.release(this.data.flushed.lsn);
       if (this.#upstream !== this.configured.upstream) this.receiver?.closeReceiver();
@@ -118,7 +131,7 @@ export class Server {
       this.receiver?.closeReceiver();
       this.#lead(Math.max(timeline, this.data.flushed.branch.timeline + 1));
     };
-    this.#onDisk(this.member.world.random.delay(20, 400), finish);
+    this.signal(() => this.#onDisk(this.member.world.random.delay(20, 400), finish));
   }
 
   #lead(timeline: number) {

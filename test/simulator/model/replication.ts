@@ -21,7 +21,8 @@ export class Stream {
 
   static open(from: Server, to: Server) {
     const { world, name } = from.member;
-    if (from.state !== "primary" || !from.process.runs || !world.network.connects(name, to.member.name, "wal")) return;
+    if (from.state !== "primary" || !from.takesConnections || !world.network.connects(name, to.member.name, "wal"))
+      return;
     const start = to.data.flushed;
     if (!seemsToContain(from.data.flushed, start) || start.lsn < from.data.oldestWal) return;
     world.safety.streamOpened(from, to);
