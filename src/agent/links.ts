@@ -1,6 +1,6 @@
 // Connects a member to the API server and to its peers, and folds what comes from them into its view.
-import { others, reachable } from "../ha/members.ts";
-import { heartbeatOf, isNews, wantsRead } from "../ha/outputs.ts";
+import { reachable } from "../ha/members.ts";
+import { heartbeatOf, isNews, peersToHear, wantsRead } from "../ha/outputs.ts";
 import type { KubeClient } from "../kube/client.ts";
 import type { Heartbeat } from "../wire/heartbeat.ts";
 import type { AgentInput } from "../wire/input.ts";
@@ -47,7 +47,7 @@ export class Links {
       observer.route(route);
       onNews();
     });
-    inputs.onChange = (next) => this.#update(next, {});
+    inputs.onChange = (next) => this.#update(next, this.reports.addresses);
     this.#update(inputs.latest ?? input, {});
   }
 
@@ -57,6 +57,12 @@ export class Links {
     const heartbeat = heartbeatOf(view);
     if (due || isNews(heartbeat, this.#sent)) this.#broadcast.send((this.#sent = heartbeat));
     if (wantsRead(view)) void this.record.read();
+    if (due) this.#subscribe();
+  }
+
+  #subscribe(): void {
+    const { view, addresses } = this.#member;
+    this.#subscriptions.keep(peersToHear(view).flatMap((name) => addresses[name] ?? []));
   }
 
   #hear(heartbeat: Heartbeat): void {
@@ -75,7 +81,7 @@ export class Links {
       this.#subscriptions.renew(input.tls);
     }
     member.update(input, addresses);
-    this.#subscriptions.keep(others(member.view).flatMap((name) => member.addresses[name] ?? []));
+    this.#subscribe();
     if (input !== before.input || JSON.stringify(member.addresses) !== before.addresses) this.#onNews();
   }
 }

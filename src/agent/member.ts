@@ -1,6 +1,7 @@
 // This member's own side of the world: its stored state, its input and its Postgres, kept in step with each other.
 import { randomUUID } from "node:crypto";
 import { Observer } from "../ha/observer.ts";
+import { peersToHear } from "../ha/outputs.ts";
 import type { View } from "../ha/view.ts";
 import type { Installation } from "../postgres/installation.ts";
 import { Server, type Start } from "../postgres/server.ts";
@@ -73,12 +74,11 @@ export class Member {
 
   update(input: AgentInput, addresses: Record<string, string>): void {
     this.input = input;
-    // A report may be missing only because its ConfigMap was made anew.
-    const known = Object.entries({ ...this.addresses, ...addresses });
-    this.addresses = Object.fromEntries(
-      known.filter(([name]) => name in addresses || input.orders.members.includes(name)),
-    );
     this.observer.orders(input.orders);
+    // A report may be missing only because its ConfigMap was made anew.
+    const peers = peersToHear(this.view);
+    const remembered = Object.entries(this.addresses).filter(([name]) => peers.includes(name));
+    this.addresses = { ...Object.fromEntries(remembered), ...addresses };
     this.#cache.keep(input, this.addresses);
   }
 

@@ -5,7 +5,7 @@ import { rest, step, store, task, waitFor, write, type Decision } from "./decisi
 import { forcedOrder } from "./election.ts";
 import { takeOver } from "./handover.ts";
 import { isOnLineage, reaches } from "./lineage.ts";
-import { finalPosition, isStillCountedOn, leader, pendingRebuild } from "./members.ts";
+import { finalPosition, isAvailable, isStillCountedOn, leader, pendingRebuild } from "./members.ts";
 import { apiServer, bringBack, primaryToLead, readTheLog } from "./outlooks.ts";
 import { canWrite, openElection } from "./record.ts";
 import { patience, primarySilence, shouldOpenElection } from "./suspicion.ts";
@@ -52,9 +52,11 @@ function follow(view: View, record: ClusterRecord, primary: string): Decision {
   if (repair) return beginRepair(view, record, { ...repair, primary, source });
 
   const position = finalPosition(view);
-  if (position && source && !stored.upstream) return store({ upstream: primary }, `it follows ${primary}`);
-  if (postgres.state === "stopped" && position)
-    return step({ kind: "start", as: "standby", position }, "it is a standby");
+  const stopped = postgres.state === "stopped";
+  if (stopped && isInTheWay(view, record, source)) return waitFor(`${primary} to serve`, primaryToLead(primary));
+  // A stopped member attaches before it starts: once it is starting, its position is unknown for a while.
+  if (position && (source || stopped) && !stored.upstream) return store({ upstream: primary }, `it follows ${primary}`);
+  if (stopped && position) return step({ kind: "start", as: "standby", position }, "it is a standby");
 
   if (!stored.upstream) {
     // Only a stopped member, or one that answers queries, can be known not to have diverged.
@@ -65,6 +67,13 @@ function follow(view: View, record: ClusterRecord, primary: string): Decision {
   if (postgres.state !== "standby") return waitFor("Postgres to start", readTheLog(view.self, "then it streams", 10));
   if (!postgres.streaming) return awaitStream(view, primary, source);
   return serveProbation(view, record, postgres, primary) ?? rest(`it streams from ${primary}`);
+}
+
+/** While a new primary is promoted, a member that its commits do not need would only compete with those that they do. */
+function isInTheWay(view: View, { sync }: ClusterRecord, source: Peer | undefined): boolean {
+  const others = sync.members.filter((member) => member !== view.self && isAvailable(view, member));
+  const young = view.now - view.times.lead < GRACE_MS;
+  return young && others.length >= sync.required && source?.heartbeat.leading?.checkpointed !== true;
 }
 
 /** Until it can be carried out, the standby goes on as if there were no order. */

@@ -30,6 +30,10 @@ export class Reports {
     this.watch = follow(client, configMaps, this.#ref, (reports) => onAddresses(addressesIn(reports)));
   }
 
+  get addresses(): Record<string, string> {
+    return addressesIn(this.watch.get(this.#ref));
+  }
+
   /** Writes it soon, unless the API server already has the same. */
   publish(report: MemberReport): void {
     // Peers wait for the first, which has this pod's address.

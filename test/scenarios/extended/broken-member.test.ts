@@ -1,4 +1,5 @@
 // Members that are rebuilt with no help.
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
 import { paths } from "../../../src/wire/pod.ts";
 import type { Cluster } from "../support/cluster.ts";
@@ -9,6 +10,15 @@ import type { Trial } from "../support/trial.ts";
 const BULK = "create table bulk as select generate_series(1, 2000000) as id";
 const countOn = (cluster: Cluster, member: string) => cluster.sql("select count(*) from bulk", { member });
 
+/** Cuts the primary off while a session beside it goes on writing WAL that no standby gets. */
+async function diverge({ sandbox, cluster, ledger }: Trial) {
+  const writes = `while :; do echo "select pg_logical_emit_message(true, 'unshared', '');"; sleep 0.1; done`;
+  const session = "PGOPTIONS='-c synchronous_commit=local' psql -U postgres";
+  await cluster.exec(await cluster.primary(), ["sh", "-c", `(${writes} | ${session}) >/dev/null 2>&1 &`]);
+  await sandbox.isolate(await cluster.primaryNode());
+  await ledger.resumes();
+}
+
 /** Catches a tool at work in a member's pod, and ends the pod before the tool can finish. */
 async function interrupt({ sandbox, cluster }: Trial, member: string, tool: string) {
   const pod = await cluster.pod(member);
@@ -16,8 +26,8 @@ async function interrupt({ sandbox, cluster }: Trial, member: string, tool: stri
   const running = await cluster.pod(pod.metadata.name);
   const find = () => sandbox.processesOf(running).find(({ name }) => name === tool);
   const deadline = performance.now() + 90_000;
-  // The tool may run for less than any pause between polls.
-  while (!find() && performance.now() < deadline) await new Promise(setImmediate);
+  // The tool may run for less than the usual pause between polls.
+  while (!find() && performance.now() < deadline) await sleep(5);
   sandbox.signal(find()!.pid, "SIGSTOP");
   expect(JSON.parse(await cluster.exec(member, ["cat", `${paths.volume}/agent/state.json`]))).toHaveProperty("repair");
 
@@ -39,12 +49,11 @@ scenario("a pod is killed halfway through its clone", { spec: { instances: 2 } }
 });
 
 scenario("a pod is killed halfway through its rewind", async (given) => {
-  const { sandbox, cluster, ledger } = given;
+  const { sandbox, cluster } = given;
   const former = await cluster.primary();
   const node = await cluster.primaryNode();
   await cluster.sql(BULK);
-  await sandbox.isolate(node);
-  await ledger.resumes();
+  await diverge(given);
 
   const interrupted = interrupt(given, former, "pg_rewind");
   await sandbox.rejoin(node);
@@ -54,13 +63,13 @@ scenario("a pod is killed halfway through its rewind", async (given) => {
   expect(await countOn(cluster, former)).toBe("2000000");
 });
 
-scenario("a deposed primary is rewound, and not cloned", async ({ sandbox, cluster, ledger }) => {
+scenario("a deposed primary is rewound, and not cloned", async (given) => {
+  const { sandbox, cluster } = given;
   const former = await cluster.primary();
   const node = await cluster.primaryNode();
   const inode = () => cluster.exec(former, ["ls", "-i", `${paths.data}/PG_VERSION`, `${paths.data}/base/1/1259`]);
   const before = await inode();
-  await sandbox.isolate(node);
-  await ledger.resumes();
+  await diverge(given);
 
   await sandbox.rejoin(node);
 
