@@ -20,6 +20,10 @@ export class ApiError extends Error {
   }
 }
 
+export class NoAnswer extends Error {
+  override readonly name = "NoAnswer";
+}
+
 export const isNotFound = (error: unknown): boolean => error instanceof ApiError && error.status === 404;
 
 /** A compare-and-swap or a precondition failed, or the object to create exists. */

@@ -1,7 +1,7 @@
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import type { Connection } from "./connection.ts";
-import { ApiError } from "./errors.ts";
+import { ApiError, NoAnswer } from "./errors.ts";
 
 export interface RequestLimits {
   /** For the whole exchange. A write that timed out may still land. */
@@ -79,7 +79,7 @@ export class Transport {
       });
       const deadline = setTimeout(() => {
         this.#dropIdleConnections();
-        (response ?? outgoing).destroy(new Error(`${method} ${request.path} got no answer within ${timeoutMs} ms`));
+        (response ?? outgoing).destroy(new NoAnswer(`${method} ${request.path} got no answer within ${timeoutMs} ms`));
       }, timeoutMs);
       outgoing.on("close", () => clearTimeout(deadline));
       outgoing.on("error", (error) => {

@@ -1,6 +1,6 @@
 import { pgClusters, type PgCluster } from "../api/kinds.ts";
 import { labels } from "../api/names.ts";
-import { ApiError, isConflict, isNotFound } from "../kube/errors.ts";
+import { ApiError, isConflict, isNotFound, NoAnswer } from "../kube/errors.ts";
 import { claims, pods, type KubeObject, type Metadata, type Pod, type Resource } from "../kube/resources.ts";
 import { stall, type Act, type Stall, type Write } from "../plan/finding.ts";
 import { ownedKinds } from "../plan/snapshot.ts";
@@ -72,6 +72,11 @@ async function rehearse({ client }: Pick<Context, "client">, pod: Pod): Promise<
   }
 }
 
+/** A webhook that is down or hangs shows as a 500 or as no answer, for as long as nobody mends it. */
+function isRefusal(error: unknown): error is Error {
+  return error instanceof NoAnswer || (error instanceof ApiError && ![401, 409, 429, 503].includes(error.status));
+}
+
 async function explain({ client, caches }: Context, cluster: PgCluster, write: Write, error: unknown): Promise<Stall> {
   const resource: Resource<KubeObject> = ownedKinds[write.kind];
   const target: Metadata = write.verb === "create" ? write.object.metadata : write.target;
@@ -90,9 +95,7 @@ async function explain({ client, caches }: Context, cluster: PgCluster, write: W
     if (existing) caches.owned[write.kind].offer(existing);
   }
   if (isNotFound(error) && write.verb === "patch") throw behind(title);
-  // A webhook that cannot be reached answers 500, for as long as nobody mends it.
-  const refused = error instanceof ApiError && [400, 403, 404, 413, 422, 500].includes(error.status);
-  if (!refused) throw error;
+  if (!isRefusal(error)) throw error;
 
   const deed = write.verb === "delete" && write.successor ? "replace" : write.verb;
   const remedy =

@@ -21,10 +21,14 @@ export interface Context extends Setting {
 /** A pass waits only for the API server, never for a cluster, so this many serve a large fleet. */
 const CONCURRENCY = 16;
 
+/** A refusal whose words differ each time changes the status, which would start the next pass at once. */
+const REFUSAL_PAUSE_MS = 1000;
+
 /** Reconciles every cluster, from its construction until `stop`. */
 export class Controller {
   readonly #caches: Caches;
   readonly #queue: WorkQueue;
+  readonly #refusedAt = new Map<string, number>();
   #stopped = false;
 
   constructor(setting: Setting) {
@@ -35,7 +39,7 @@ export class Controller {
       concurrency: CONCURRENCY,
       handle: async (key) => {
         await synced;
-        return this.#stopped ? undefined : reconcile({ ...setting, caches, log: log.child({ cluster: key }) }, key);
+        return this.#stopped ? undefined : this.#pass({ ...setting, caches, log: log.child({ cluster: key }) }, key);
       },
       onError: (cluster, error) => {
         // A conflict means that the cache was behind, and the next pass sees why.
@@ -48,5 +52,14 @@ export class Controller {
     this.#stopped = true;
     this.#caches.stop();
     await this.#queue.stop();
+  }
+
+  async #pass(context: Context, key: string): Promise<number | undefined> {
+    const early = (this.#refusedAt.get(key) ?? -Infinity) + REFUSAL_PAUSE_MS - performance.now();
+    if (early > 0) return early;
+    this.#refusedAt.delete(key);
+    const { afterMs, refused } = await reconcile(context, key);
+    if (refused) this.#refusedAt.set(key, performance.now());
+    return afterMs;
   }
 }

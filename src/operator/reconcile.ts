@@ -15,17 +15,22 @@ import type { Context } from "./controller.ts";
 import { credentialsFor } from "./credentials.ts";
 import { recordEvent } from "./events.ts";
 
-/** Answers after how long to look again if nothing happens. */
-export async function reconcile(context: Context, key: string): Promise<number | undefined> {
+export interface Outcome {
+  /** When to look again if nothing happens. */
+  afterMs?: number;
+  refused?: boolean;
+}
+
+export async function reconcile(context: Context, key: string): Promise<Outcome> {
   const cluster = context.caches.clusters.get(refOf(key));
-  if (!cluster) return failOrphans(context, key);
-  if (cluster.metadata.deletionTimestamp) return undefined;
+  if (!cluster) await failOrphans(context, key);
+  if (!cluster || cluster.metadata.deletionTimestamp) return {};
 
   const decided = plan(await observe(context, key, cluster));
   const refusals = await carryOut(context, cluster, decided.acts);
   for (const [operation, status] of operationStatuses(decided, refusals)) await publish(context, operation, status);
   await publishStatus(context, decided, refusals);
-  return nextLook(decided, refusals);
+  return { afterMs: nextLook(decided, refusals), refused: refusals.length > 0 };
 }
 
 async function observe({ caches, installation }: Context, key: string, cluster: PgCluster): Promise<Snapshot> {
@@ -43,10 +48,11 @@ async function observe({ caches, installation }: Context, key: string, cluster: 
   };
 }
 
-/** Some rules turn with time alone, so a cluster that is not at rest is looked at often. A look costs no request. */
-function nextLook({ waits, stalls, acts, operations, view }: Plan, refusals: Stall[]): number {
-  const atRest = waits.length + stalls.length + acts.length === 0 && !view.primary?.notes.cordonedSince;
-  const usual = refusals.length > 0 ? 10 * SECOND : atRest ? 60 * MINUTE : 5 * SECOND;
+/** The rules about an ailing or cordoned member turn with time alone. A look costs no request. */
+function nextLook({ waits, stalls, operations, view }: Plan, refusals: Stall[]): number {
+  const ticking = view.members.some(({ notes }) => notes.ailingSince ?? notes.cordonedSince);
+  const troubled = waits.length + stalls.length + refusals.length > 0;
+  const usual = ticking ? 5 * SECOND : troubled ? 20 * SECOND : 60 * MINUTE;
   const times = [...waits.map(({ deadline }) => deadline), operations.wakeAt ?? Infinity];
   return Math.min(usual, ...times.filter((time) => time > view.now).map((time) => time - view.now + 1));
 }
@@ -72,7 +78,7 @@ async function publish(context: Context, operation: PgOperation, status: Operati
   recordEvent(context, pgOperations, operation, { type, reason: status.phase ?? "", message: status.message ?? "" });
 }
 
-async function failOrphans(context: Context, key: string): Promise<undefined> {
+async function failOrphans(context: Context, key: string): Promise<void> {
   const orphans = context.caches.operations.group(key).filter((operation) => !isFinished(operation));
   // The cluster may have been applied a moment ago, in the same file.
   if (orphans.length === 0 || (await context.client.get(pgClusters, refOf(key)))) return;

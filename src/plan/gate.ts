@@ -1,19 +1,17 @@
 // Every planned stop passes here: one member at a time, and only while all the others are there to carry on.
-import { listed, MINUTE, readTheLog, SECOND, stall, THEN_STALLED, waitFor, type Act, type Finding } from "./finding.ts";
+import { listed, MINUTE, readTheLog, stall, THEN_STALLED, waitFor, type Act, type Finding } from "./finding.ts";
 import type { Stall, Wait } from "./finding.ts";
 import { podChanges } from "./intent.ts";
 import { isProgressing, type Member } from "./members.ts";
 import { awaitOrder, giveOrder } from "./orders.ts";
-import { isCordoned, podCondition } from "./pod-state.ts";
+import { isCordoned } from "./pod-state.ts";
+import { afterRouteMoved, beforeRouteMoves } from "./routing.ts";
 import { standbysOf, type View } from "./view.ts";
 import { volumeMisfit } from "./volumes.ts";
 
-/** kube-proxy holds back a change that closely follows another. Conditions are dated to the second, hence the rest. */
-const ENDPOINTS_QUIET_MS = 3 * SECOND;
-
 /** `stop` itself, or what it must wait for. */
 export function throughGate(view: View, member: Member, stop: Act): Finding {
-  return unsettled(view) ?? othersAbsent(view, member) ?? { ...stop, stops: member.name };
+  return unsettled(view) ?? othersAbsent(view, member) ?? afterRouteMoved(view) ?? { ...stop, stops: member.name };
 }
 
 /** What holds up any change of the cluster's shape, even one that stops nothing that runs. */
@@ -69,14 +67,8 @@ export function handOver(view: View, to: Member, { id, why }: { id: string; why:
     const cause = `${from} was to hand over because ${why}, but it is the primary again`;
     return stall("SwitchoverFailed", cause, `${readTheLog(to.name)}, then run \`howdah switchover ${view.name}\``);
   }
-  const changes = view.members.map(({ pod }) => Date.parse(podCondition(pod, "Ready")?.lastTransitionTime ?? ""));
-  // A node's clock may be ahead of ours.
-  const since = Math.max(0, ...changes.filter((time) => time <= view.now));
-  if (view.now < since + ENDPOINTS_QUIET_MS) {
-    const terms = { key: "quiet", since, patienceMs: ENDPOINTS_QUIET_MS, remedy: "none is needed" };
-    return waitFor("the Services' endpoints to settle", { ...terms, next: `${from} hands over to ${to.name}` });
-  }
-  return giveOrder(view, "switchover", to, { id, message: `${from} hands over to ${to.name} because ${why}` });
+  const deed = `${from} hands over to ${to.name}`;
+  return beforeRouteMoves(view, deed) ?? giveOrder(view, "switchover", to, { id, message: `${deed} because ${why}` });
 }
 
 /** A switchover that can wait until every member is there. */

@@ -4,8 +4,9 @@ import { podChanges } from "./intent.ts";
 import { hasVolume, isProgressing, type Member } from "./members.ts";
 import { walClaimOf } from "./objects/pod.ts";
 import { isEnding, isUnschedulable, podTrouble } from "./pod-state.ts";
-import { isLost, nextRung } from "./repair.ts";
+import { isLost, nextRung, runsLikePrimary } from "./repair.ts";
 import { awaitConfiguration } from "./rollout.ts";
+import { afterRouteMoved } from "./routing.ts";
 import type { View } from "./view.ts";
 
 /** The primary's come first, as the others usually wait for it. */
@@ -19,6 +20,7 @@ export function diagnose(view: View): (Wait | Stall)[] {
     ]),
     awaitPrimary(view),
     awaitConfiguration(view),
+    afterRouteMoved(view),
   ].filter((finding) => finding !== undefined);
 }
 
@@ -47,13 +49,19 @@ function awaitFence({ name, report }: Member): Wait | undefined {
 function awaitMember(view: View, member: Member): Wait | undefined {
   const { name, report, notes } = member;
   const waiting = member.state === "Unreachable" ? undefined : report?.waiting;
-  if ((member.healthy && !waiting) || isLost(view, member)) return undefined;
+  if (member.healthy && !waiting) return undefined;
 
   const { what, remedy, patienceMs } = ailmentOf(member);
   const rung = nextRung(view, member);
-  if (rung && rung.at > view.now) {
+  // A pod that a new spec keeps from running needs a person long before the ladder gives it up.
+  const wedged = podTrouble(member.pod) !== undefined && !runsLikePrimary(view, member);
+  if (rung && rung.at > view.now && !wedged) {
     const next = rung.step === "pod" ? "its pod is replaced" : "a new member is built in its place";
     return waitFor(what, { key: `ailing/${name}`, since: notes.ailingSince, until: rung.at, next, remedy });
+  }
+  if (isLost(view, member) && !wedged) {
+    const terms = { key: `lost/${name}`, patienceMs: 24 * 60 * MINUTE, next: THEN_STALLED, remedy };
+    return waitFor(`a new member to take the place of ${name}`, terms);
   }
   if (waiting) {
     const since = Math.min(Date.parse(waiting.since), view.now);

@@ -1,5 +1,5 @@
 // Every member is fenced first, so that Postgres stops cleanly and nobody takes the primary's end for a failure.
-import { listed, MINUTE, readTheLog, THEN_STALLED, waitFor, type Finding } from "./finding.ts";
+import { listed, MINUTE, readTheLog, stall, THEN_STALLED, waitFor, type Finding } from "./finding.ts";
 import { isEnding } from "./pod-state.ts";
 import { deletePod } from "./repair.ts";
 import type { View } from "./view.ts";
@@ -15,7 +15,11 @@ export function hibernate({ everyone, members, memo, now }: View): Finding[] {
   }
   return everyone.flatMap((member): Finding[] => {
     const { pod, name } = member;
-    if (!pod || member.claim.metadata.deletionTimestamp) return [];
+    if (!pod) return [];
+    if (member.claim.metadata.deletionTimestamp) {
+      const cause = `claim ${name} has been deleted, and its data would go with its pod`;
+      return [stall("ClaimDeleted", cause, "set spec.hibernate to false until the member has moved to a new volume")];
+    }
     if (!isEnding(pod)) return [deletePod(member, "Hibernating", `Deleting pod ${name}; its volume is kept`)];
     const terms = { key: `ending/${name}`, patienceMs: 5 * MINUTE, next: THEN_STALLED };
     return [waitFor(`pod ${name} to end`, { ...terms, remedy: "check that its node runs" })];

@@ -68,6 +68,8 @@ const memo = z.object({
   /** There is room for one, so two members are never told to stop together. */
   order: z.optional(order),
   operation: z.optional(operation),
+  /** The last primary that was seen to serve, and since when if it took over from another. */
+  route: z.optional(z.object({ member: z.string(), since: z.optional(time) })),
   hibernatingSince: z.optional(time),
   /** When each present wait began, by its key. */
   waits: z.record(z.string(), time),

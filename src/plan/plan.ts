@@ -42,28 +42,24 @@ export function plan(snapshot: Snapshot): Plan {
   const view = viewOf(snapshot, settle(viewOf(snapshot, readMemo(snapshot))));
   const leftOvers = clearLeftOvers(view);
   const operations = planOperations(view);
-  const findings = leftOvers.length > 0 ? leftOvers : decide(view, operations.finding);
+  const findings = leftOvers.length > 0 ? leftOvers : decide(view, operations);
   const { waits, stalls, began } = dated(view, findings);
   const decided = findings.filter((finding) => finding.kind === "act");
 
   const memo = decided.reduce((sofar, { remember }) => remember?.(sofar) ?? sofar, view.memo);
   const after = viewOf(snapshot, { ...memo, waits: began });
-  const acts =
-    leftOvers.length > 0
-      ? [...saveMemo(after), ...decided]
-      : [...saveMemo(after), ...foundations(after), ...decided, ...surroundings(after)];
-  if (!view.spec.paused) return { view, acts, waits, stalls, operations };
+  const work = leftOvers.length > 0 ? decided : [...foundations(after), ...decided, ...surroundings(after)];
+  if (!view.spec.paused) return { view, acts: [...saveMemo(after), ...work], waits, stalls, operations };
 
-  const [withheld] = acts.filter((act) => !saveMemo(after).some(({ message }) => message === act.message));
-  const paused =
-    withheld &&
-    stall("Paused", `the cluster is paused, which holds back: ${withheld.message}`, "set spec.paused to false");
-  // Only the memo is written, so that waits keep their dates.
-  const kept = saveMemo({ ...view, memo: { ...view.memo, waits: began } });
-  return { view, acts: kept, waits, stalls: paused ? [paused, ...stalls] : stalls, operations };
+  // Only what was observed is written down, so that waits keep their dates.
+  const acts = saveMemo({ ...view, memo: { ...view.memo, waits: began } });
+  const withheld = work.find(({ quiet }) => !quiet) ?? work[0];
+  const cause = `the cluster is paused, which holds back: ${withheld?.message}`;
+  const paused = withheld ? [stall("Paused", cause, "set spec.paused to false")] : [];
+  return { view, acts, waits, stalls: [...paused, ...stalls], operations };
 }
 
-function decide(view: View, forOperation: Finding | undefined): Finding[] {
+function decide(view: View, { finding: forOperation, ending }: OperationsPlan): Finding[] {
   const founding = foundRecord(view);
   if (founding) return [founding];
 
@@ -76,7 +72,7 @@ function decide(view: View, forOperation: Finding | undefined): Finding[] {
   const repairs = compact(members.map((member) => discardUnbound(view, member) ?? repairPod(view, member)));
   const departures = everyone.filter(({ notes }) => notes.leaving).map((member) => dismiss(view, member));
   // What these do shows only in the next snapshot, so nothing is stopped on the strength of this one.
-  const busy = [...additions, ...repairs, ...departures].some(({ kind }) => kind === "act");
+  const busy = ending === true || [...additions, ...repairs, ...departures].some(({ kind }) => kind === "act");
   const disruption = forOperation?.kind === "act" ? [forOperation] : busy ? [] : nextDisruption(view);
   return compact([
     ...refusals,

@@ -9,7 +9,7 @@ import { converge } from "./objects/converge.ts";
 import { podMetadata } from "./objects/pod.ts";
 import { checkVersion } from "./pins.ts";
 import { plan } from "./plan.ts";
-import { needsRestart } from "./restart-parameters.ts";
+import { lowersLimits, needsRestart } from "./restart-parameters.ts";
 import { permission } from "./rollout.ts";
 import { surplusOf } from "./roster.ts";
 import type { Snapshot } from "./snapshot.ts";
@@ -66,12 +66,13 @@ export function preview(snapshot: Snapshot, present?: Snapshot["cluster"]): Prev
   const primary = members.find(({ role }) => role === "primary");
   const moves =
     primary !== undefined && (stopping.includes(primary) || (primary.effect === "stop" && !view.spec.hibernate));
+  const inPlace = primary?.effect === "restart" && lowersLimits(before?.parameters ?? {}, parameters);
   const { refusal } = view.configuration;
   return {
     members,
     added: view.spec.hibernate ? 0 : Math.max(view.spec.instances - members.length, 0),
     spare,
-    switchover: moves && (spare || view.spec.instances > 1),
+    switchover: moves && !inPlace && (spare || view.spec.instances > 1),
     objects: acts
       .filter(({ quiet, writes }) => quiet && writes.every(({ kind }) => kind === "services" || kind === "budgets"))
       .map(({ message }) => message),

@@ -97,13 +97,21 @@ export function nextRung(view: View, member: Member): { step: "pod" | "member"; 
 
   // A new member would fare no better if the agent asks for a person, or if the cause may lie in the spec.
   const needsPerson = report?.problem !== undefined || report?.waiting?.patienceMs === 0;
-  const likePrimary = stableJson(stampedIntent(pod)) === stableJson(stampedIntent(view.primary?.pod));
-  if (needsPerson || !pod || !likePrimary || !notes.joined) return undefined;
+  if (needsPerson || !pod || !runsLikePrimary(view, member) || !notes.joined) return undefined;
 
   // Neither rung comes sooner than a pod may need to start.
   const at = notes.ailingSince + Math.max(patience / 2, MINUTE);
   const repaired = notes.repairedPod !== undefined && notes.repairedPod !== pod.metadata.uid;
   return repaired ? { ...giveUp, at: Math.max(giveUp.at, at + MINUTE) } : { step: "pod", at };
+}
+
+export function runsLikePrimary({ primary }: View, { pod }: Member): boolean {
+  return stableJson(stampedIntent(pod)) === stableJson(stampedIntent(primary?.pod));
+}
+
+/** Down for no longer than a restart may take, so it is waited for and not written off. */
+export function isReturning({ now }: View, { healthy, notes }: Member): boolean {
+  return !healthy && notes.joined === true && now < (notes.ailingSince ?? now) + 2 * MINUTE;
 }
 
 /** Whether a new member is to be built in its place. */

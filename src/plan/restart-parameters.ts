@@ -52,3 +52,16 @@ const READ_AT_START = new Set([
 ]);
 
 export const needsRestart = (parameter: string): boolean => READ_AT_START.has(parameter);
+
+/** The limits that no standby may have lower than its primary, with their values when unset. */
+const LIMITS = {
+  max_connections: 100,
+  max_locks_per_transaction: 64,
+  max_prepared_transactions: 0,
+  max_wal_senders: 10,
+  max_worker_processes: 8,
+};
+
+export function lowersLimits(before: Record<string, string>, after: Record<string, string>): boolean {
+  return Object.entries(LIMITS).some(([name, unset]) => Number(after[name] ?? unset) < Number(before[name] ?? unset));
+}

@@ -9,7 +9,7 @@ import { withNotes } from "./memo.ts";
 import { podFor } from "./objects/pod.ts";
 import { giveOrder } from "./orders.ts";
 import { isEnding } from "./pod-state.ts";
-import { deletePod } from "./repair.ts";
+import { deletePod, isReturning } from "./repair.ts";
 import type { View } from "./view.ts";
 import { awaitWindow } from "./windows.ts";
 
@@ -54,7 +54,7 @@ export function wantsSpare(view: View): boolean {
   const updates = pendingUpdates(view);
   // The spare of a single instance stays, and the member that it took over from goes.
   if (spec.instances === 1) return updates.some(({ member }) => member.isPrimary);
-  const returning = members.some(({ healthy, notes }) => !healthy && notes.joined);
+  const returning = members.some((member) => isReturning(view, member));
   return updates.length > 0 || (returning && members.length > spec.instances);
 }
 

@@ -10,7 +10,7 @@ import { hasVolume, type Member } from "./members.ts";
 import { withNotes } from "./memo.ts";
 import { claimsFor } from "./objects/claims.ts";
 import { isCordoned, isEnding } from "./pod-state.ts";
-import { deletePod, isLost } from "./repair.ts";
+import { deletePod, isLost, isReturning } from "./repair.ts";
 import { permission, wantsSpare } from "./rollout.ts";
 import { named } from "./snapshot.ts";
 import type { View } from "./view.ts";
@@ -47,8 +47,9 @@ function add(view: View, name: string, why: string): Act {
 export function discardUnbound(view: View, member: Member): Act | undefined {
   const misfit = volumeMisfit(view.spec, member);
   const unused = !member.lastReport && !member.notes.joined && member.pod?.spec?.nodeName === undefined;
-  if (!misfit || !unused || (hasVolume(member) && member.walClaim?.spec?.volumeName !== undefined)) return undefined;
-  if (hasVolume(member) && (!member.walClaim || view.founder === undefined)) return undefined;
+  const bound = hasVolume(member) && (!member.walClaim || member.walClaim.spec?.volumeName !== undefined);
+  // With one of two claims bound, only a cluster that has no data yet is sure that it is empty.
+  if (!misfit || !unused || bound || (hasVolume(member) && view.founder === undefined)) return undefined;
   const drop = deletePod(member, "RemovingMember", `${member.name} never got its volume, and now needs ${misfit}`);
   return { ...drop, writes: [...drop.writes, ...deleteClaims(member)] };
 }
@@ -83,7 +84,7 @@ export function reshape(view: View): Finding | undefined {
   const why = `it needs ${needOf(mover)}`;
   if (mover.isPrimary)
     return plannedHandOver(view, mover, { id: goalOf(view, mover.name, mover.notes.cordonedSince), why });
-  return retire(view, mover, why);
+  return isReturning(view, mover) ? undefined : retire(view, mover, why);
 }
 
 /** Which of these members go if only `wanted` are to stay. The primary is never among them. */

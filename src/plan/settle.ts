@@ -24,8 +24,14 @@ export function settle(view: View): Memo {
     members: Object.fromEntries(everyone.map((member) => [member.name, notesOf(view, member)])),
     order: memo.order && !orphaned && !isOrderOver(view, memo.order) ? memo.order : undefined,
     operation: running ? memo.operation : undefined,
+    route: routeOf(view),
     hibernatingSince: spec.hibernate ? (memo.hibernatingSince ?? now) : undefined,
   };
+}
+
+function routeOf({ memo: { route }, serving, primary, now }: View): Memo["route"] {
+  if (!serving || !primary || route?.member === primary.name) return route;
+  return { member: primary.name, since: route && now };
 }
 
 function notesOf({ now, serving, spec }: View, member: Member): MemberNotes {

@@ -1,12 +1,15 @@
 // The least write that makes an object what it should be. What others have added to it is left alone.
 import { pgClusters } from "../../api/kinds.ts";
-import { annotations } from "../../api/names.ts";
+import { annotations, labels } from "../../api/names.ts";
 import type { KubeObject, Metadata } from "../../kube/resources.ts";
 import { act, type Act } from "../finding.ts";
 import { isMap } from "../hash.ts";
 import { named, ownedKinds, type Owned, type OwnedKind } from "../snapshot.ts";
 import type { View } from "../view.ts";
 import { isOurKey, stampOf } from "./metadata.ts";
+
+/** Of Howdah's own labels and annotations, those that an object has only at times. */
+const OPTIONAL_KEYS = [labels.role, annotations.metadata];
 
 export function converge<K extends OwnedKind>(view: View, kind: K, wanted: Owned<K>): Act | undefined {
   const title = `${ownedKinds[kind].kind} ${wanted.metadata.name}`;
@@ -64,7 +67,7 @@ function metadataPatch(wanted: Metadata, live: Metadata): { metadata?: Record<st
     const set = Object.entries(ours).filter(
       ([key, value]) => theirs[key] !== value && (changed || isOurKey(key) || !(key in theirs)),
     );
-    const dropped = [...(before?.[field] ?? []), annotations.metadata].filter((key) => key in theirs && !(key in ours));
+    const dropped = [...(before?.[field] ?? []), ...OPTIONAL_KEYS].filter((key) => key in theirs && !(key in ours));
     const entries = [...set, ...dropped.map((key) => [key, null] as const)];
     if (entries.length > 0) metadata[field] = Object.fromEntries<string | null>(entries);
   }

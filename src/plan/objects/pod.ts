@@ -7,6 +7,7 @@ import { stableJson } from "../hash.ts";
 import { intentOf } from "../intent.ts";
 import type { Member } from "../members.ts";
 import { POSTGRES_CONTAINER, TOOLKIT_CONTAINER } from "../pod-state.ts";
+import { roleLabel } from "../routing.ts";
 import type { View } from "../view.ts";
 import { overlay } from "./merge.ts";
 import { memberSelector, metadataFor } from "./metadata.ts";
@@ -20,20 +21,11 @@ const LEAST_GRACE_SECONDS = 60;
 const RESTRICTED = { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ["ALL"] } };
 
 export function podMetadata(view: View, member: Member): Metadata {
+  const role = roleLabel(view, member);
   return metadataFor(view, member.name, {
-    labels: { ...memberSelector(view.name), [labels.member]: member.name, [labels.role]: roleLabel(view, member) },
+    labels: { ...memberSelector(view.name), [labels.member]: member.name, ...(role && { [labels.role]: role }) },
     extra: view.spec.podTemplate?.metadata,
   });
-}
-
-/**
- * The label follows the route and never leads it. A change to the read Service's endpoints just before the write
- * Service's would make kube-proxy hold the second one back for about a second.
- */
-function roleLabel({ serving, founder }: View, { name, pod, isPrimary }: Member): string {
-  const present = pod?.metadata.labels?.[labels.role];
-  if (!serving && present) return present;
-  return isPrimary || name === founder ? "primary" : "standby";
 }
 
 export function podFor(view: View, member: Member): Pod {

@@ -13,6 +13,8 @@ export interface OperationsPlan {
   /** What the running operation needs of the cluster. */
   finding?: Finding;
   progress: { operation: PgOperation; progress: Progress }[];
+  /** The running operation is cut short, so nothing more may be stopped on its behalf. */
+  ending?: boolean;
   /** The next `runAt` or timeout. */
   wakeAt?: number;
 }
@@ -30,7 +32,8 @@ export function planOperations(view: View): OperationsPlan {
     if (run && operation === current) {
       const { finding, ...progress } = advance(view, operation.spec, run);
       const ending = progress.phase === "Running" ? interruption(view, operation, run, next) : undefined;
-      if (!ending) plan.finding = finding;
+      if (ending) plan.ending = true;
+      else plan.finding = finding;
       plan.progress.push({ operation, progress: { ...progress, ...ending, since: run.since } });
     } else {
       const message = holdOf(view, operation) ?? `It waits for operation ${(current ?? next)?.metadata.name}`;
