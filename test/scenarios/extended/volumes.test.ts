@@ -1,0 +1,52 @@
+import { expect } from "vitest";
+import { STORAGE_CLASS } from "../../../src/sandbox/provisioner/plan.ts";
+import type { Cluster } from "../support/cluster.ts";
+import { courseOf } from "../support/rollout.ts";
+import { applyObjects, bareScenario, DEFAULT_SPEC, kubectl, scenario } from "../support/scenario.ts";
+
+async function volumes(cluster: Cluster) {
+  const claims = await cluster.claims();
+  return claims.map(
+    ({ metadata, spec }) => `${metadata.name} ${spec?.storageClassName} ${spec?.resources?.requests?.storage}`,
+  );
+}
+
+scenario(
+  "members move to another class and a smaller size, with one switchover",
+  { spec: { instances: 2 } },
+  async (trial) => {
+    const { cluster, sandbox, namespace } = trial;
+    await applyObjects(namespace, { ...STORAGE_CLASS, metadata: { name: namespace } });
+    sandbox.onHeal(() => kubectl(["delete", "storageclass", namespace]));
+
+    cluster.mayRestart("pod");
+    const course = await courseOf(trial, () => cluster.patch({ storage: { className: namespace, size: "800Mi" } }));
+    expect(course).toEqual({ ended: ["shop-2", "shop-1"], promotions: 1, fewestUp: 2 });
+    await expect.poll(() => volumes(cluster)).toEqual([`shop-3 ${namespace} 800Mi`, `shop-4 ${namespace} 800Mi`]);
+  },
+);
+
+scenario(
+  "a single instance gets a volume for WAL, after a size that would not fit is refused",
+  { spec: { instances: 1 } },
+  async (trial) => {
+    const { cluster } = trial;
+    await cluster.patch({ storage: { size: "64Mi" } });
+    expect(await cluster.becomes("Stalled")).toMatchObject({ reason: "VolumeTooSmall" });
+    expect(await volumes(cluster)).toEqual(["shop-1 standard 1Gi"]);
+
+    cluster.mayRestart("pod");
+    const course = await courseOf(trial, () => cluster.patch({ storage: { size: "1Gi", wal: { size: "512Mi" } } }));
+    expect(course).toEqual({ ended: ["shop-1"], promotions: 1, fewestUp: 1 });
+    await expect.poll(() => volumes(cluster)).toEqual(["shop-2 standard 1Gi", "shop-2-wal standard 512Mi"]);
+    const wal = await cluster.exec("shop-2", ["/howdah/bin/busybox", "realpath", "/var/lib/howdah/pgdata/pg_wal"]);
+    expect(wal).toMatch(/^\/var\/lib\/howdah-wal\//);
+  },
+);
+
+bareScenario("a misspelt storage class can be corrected", async ({ cluster }) => {
+  await cluster.apply({ ...DEFAULT_SPEC, instances: 2, storage: { size: "1Gi", className: "standrad" } });
+  await cluster.until("the pods to be stuck", ({ status }) => status?.waitingFor?.what.includes("cannot be scheduled"));
+  await cluster.patch({ storage: { className: "standard" } });
+  expect(await cluster.ready()).toMatchObject({ readyInstances: 2 });
+});
