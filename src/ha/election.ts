@@ -21,11 +21,10 @@ export function ownBallot(view: View): Ballot | undefined {
 
   const { start } = view.failures;
   const failsToStart = start !== undefined && view.now < start.at + Math.max(2 * GRACE_MS, backoff(start.count));
-  const belongs = view.orders.members.includes(view.self) || lead.former === view.self;
   return {
     round: lead.round,
     position: canVote(view) ? position : undefined,
-    stands: belongs && view.leavingSince === undefined && !isFenced(view, view.self) && !failsToStart,
+    stands: view.leavingSince === undefined && !isFenced(view, view.self) && !failsToStart,
     running: view.postgres.state === "standby",
   };
 }
@@ -109,6 +108,17 @@ function force(view: View, election: Election): Decision | undefined {
 
 function awaitWinner(election: Election, [best]: string[]): Decision {
   if (best) return waitFor(`${best} to take the lead`, readTheLog(best, "otherwise the next best member does"));
+  const unwilling = [...election.ballots].find(([, { position }]) => position && proofFor(election, position))?.[0];
+  if (unwilling) {
+    return waitFor(
+      `${unwilling} to stand: it has every acknowledged commit, but is fenced, ending or unable to start`,
+      {
+        next: "the election finishes as soon as it stands",
+        patienceMs: 60_000,
+        remedy: `take ${unwilling} out of spec.fenced, or read the log of its pod`,
+      },
+    );
+  }
   const members = awaited(election);
   const what = `${listed(members)} to report: no member present can prove that it has every acknowledged commit`;
   return waitFor(what, bringBack(members, "the election finishes as soon as there is proof"));

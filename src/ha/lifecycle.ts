@@ -71,16 +71,17 @@ export function stayFenced(view: View): Decision | undefined {
   if (rebuild?.kind === "step") return rebuild;
 
   // It found no successor in time, or its cluster is waking without it.
-  const hasSuccessor = others(view).some((member) => isAvailable(view, member));
-  if (recordedPrimary(record) === view.self && hasSuccessor && canWrite(view)) {
+  if (recordedPrimary(record) === view.self && hasSuccessor(view) && canWrite(view)) {
     return write(openElection(view, record, `${view.self} is fenced`));
   }
   return rest(why);
 }
 
+const hasSuccessor = (view: View): boolean => others(view).some((member) => isAvailable(view, member));
+
 function isHandingOver(view: View): boolean {
   const lead = view.stored.record?.lead;
-  return lead?.kind === "handover" && lead.member === view.self && canWrite(view);
+  return lead?.kind === "handover" && lead.member === view.self;
 }
 
 /** The next move towards stopping Postgres with the least harm to the cluster, until it has stopped. */
@@ -90,9 +91,12 @@ function withdraw(view: View, since: number, why: string): Decision | undefined 
   const inTime = view.now - since < HANDOVER_PATIENCE_MS;
 
   const primary = leadingPostgres(view);
-  const to = primary && bestSuccessor(view, primary);
-  if (record?.lead.kind === "primary" && primary && to && inTime && canWrite(view)) {
-    return prepareHandover(view, record, primary, { to, why });
+  if (record?.lead.kind === "primary" && primary && inTime && hasSuccessor(view)) {
+    // It serves while it waits, so a passing doubt is no reason to do without the handover.
+    const to = bestSuccessor(view, primary);
+    if (to && canWrite(view)) return prepareHandover(view, record, primary, { to, why });
+    const what = to ? "the API server, to hand over" : "a standby to catch up, to hand over to it";
+    return waitFor(what, readTheLog(view.self, "otherwise it stops without a handover"));
   }
   if (isHibernating(view) && postgres.state === "standby" && postgres.streaming && inTime) {
     return waitFor("the primary's last WAL", readTheLog(view.self, "then it stops"));

@@ -65,11 +65,14 @@ export function candidates(election: Election): string[] {
     stands && position && proofFor(election, position) ? [{ member, position, running }] : [],
   );
   const isFormer = (member: string): number => Number(member === election.lead.former);
+  // One that is being removed stands too, since it may be the only one with proof.
+  const stays = (member: string): number => Number(election.members.includes(member));
   return proven
     .sort(
       (a, b) =>
         // Without synchronous standbys, a longer WAL holds more acknowledged commits, which matters more than time.
         (election.record.async ? compare(b.position, a.position) : 0) ||
+        stays(b.member) - stays(a.member) ||
         Number(b.running) - Number(a.running) ||
         compare(b.position, a.position) ||
         isFormer(b.member) - isFormer(a.member) ||

@@ -2,6 +2,7 @@
 import { recordedPrimary, type ClusterRecord } from "../wire/record.ts";
 import { canVote, isHibernating, isVoter, others, reachable } from "./members.ts";
 import { votesNeeded } from "./sync-set.ts";
+import { heartbeatInterval } from "./timing.ts";
 import type { View } from "./view.ts";
 
 export const ELECTION_MEMORY_MS = 60_000;
@@ -22,8 +23,11 @@ export function patience(view: View): number {
 
 export function suspects(view: View, record: ClusterRecord): boolean {
   // A member that could not reach the API server either was probably the one cut off, so it listens anew.
-  const connectedFor = view.now - view.api.failedAt;
-  return primarySilence(view, record) >= patience(view) && connectedFor >= view.orders.detectAfterMs;
+  const { now, api, orders } = view;
+  const silence = primarySilence(view, record);
+  const connected =
+    now - api.failedAt >= orders.detectAfterMs && api.readAt > now - silence + heartbeatInterval(orders);
+  return silence >= patience(view) && connected;
 }
 
 /** Whether `voters` are enough to elect a primary without the present one. */

@@ -1,0 +1,232 @@
+import { describe, expect, test } from "vitest";
+import type { Ballot, Heartbeat } from "../wire/heartbeat.ts";
+import type { Orders } from "../wire/input.ts";
+import type { ClusterRecord } from "../wire/record.ts";
+import type { StoredState } from "../wire/stored.ts";
+import { decide } from "./decide.ts";
+import { Observer } from "./observer.ts";
+import { heartbeatOf, isProtected, peersToHear } from "./outputs.ts";
+import type { Postgres } from "./view.ts";
+
+const at = (lsn: number, timeline = 1) => ({ timeline, lsn });
+const SYNC = { members: ["b", "c"], required: 1 };
+const ORDERS: Orders = { members: ["a", "b", "c"], instances: 3, durability: "Required", detectAfterMs: 3000 };
+const RECORD: ClusterRecord = {
+  format: 1,
+  home: "uid",
+  serial: 5,
+  epoch: 1,
+  lead: { kind: "primary", member: "a" },
+  reason: "a founded the cluster",
+  sync: SYNC,
+  async: false,
+  floor: at(10),
+  systemId: "system",
+  timeline: 1,
+  lineage: [],
+};
+const ELECTION = { epoch: 2, serial: 6, lead: { kind: "election", former: "a", round: "r", rebuild: false } } as const;
+
+const sender = (member: string) => ({ member, streaming: true, flushed: 100, replayed: 100 });
+const PRIMARY: Postgres = {
+  state: "primary",
+  position: at(100),
+  senders: [sender("b"), sender("c")],
+  oldestWal: 0,
+  checkpointed: true,
+};
+const standby = (lsn: number, detached: boolean): Postgres => ({
+  state: "standby",
+  position: at(lsn),
+  replayed: lsn,
+  detached,
+  streaming: !detached,
+});
+const STOPPED: Postgres = { state: "stopped", position: at(100) };
+const LEADING = { healthAgeMs: 0, leading: { oldestWal: 0, checkpointed: true } };
+const votes = (lsn: number, ballot?: Partial<Ballot>) => ({
+  ballot: { round: "r", position: at(lsn), stands: true, running: true, ...ballot },
+});
+
+interface Situation {
+  self: string;
+  postgres: Postgres;
+  /** Those that are heard. */
+  peers?: Record<string, Partial<Heartbeat>>;
+  record?: Partial<ClusterRecord>;
+  stored?: Partial<StoredState>;
+  orders?: Partial<Orders>;
+  /** What the API server holds, where that is not the stored record. */
+  api?: Partial<ClusterRecord> | "down";
+  hung?: boolean;
+  forMs?: number;
+}
+
+/** The view of a member that has been in this situation for a while. */
+function viewOf({ self, postgres, peers = {}, api, hung, forMs = 100, ...changes }: Situation) {
+  let now = 0;
+  const record = { ...RECORD, ...changes.record };
+  const stored: StoredState = { format: 1, record, sync: record.sync, ...changes.stored };
+  const observer = new Observer({ self, run: "run", orders: { ...ORDERS, ...changes.orders }, stored }, () => now);
+  observer.route({ member: "a", version: "1" });
+  while (now < forMs) {
+    now += 100;
+    for (const [member, said] of Object.entries(peers)) {
+      const { epoch, serial } = record;
+      const [clock, flags] = [
+        { run: "run", at: now },
+        { canVote: true, leaving: false, suspects: false },
+      ];
+      observer.heartbeat({ format: 1, member, clock, echo: clock, epoch, serial, ...flags, ...said });
+    }
+    if (!hung || now === 100) {
+      observer.postgres(postgres, "system");
+      observer.probed("answered");
+    }
+    if (api === "down") observer.apiFailed();
+    else observer.recordRead({ uid: "uid", version: "1", record: { ...record, ...api } }, now);
+  }
+  return observer.view();
+}
+
+function decides(situation: Situation): string {
+  const decision = decide(viewOf(situation));
+  const action = decision.kind === "step" ? decision.step : decision.kind === "task" ? decision.task : decision;
+  return `${action.kind}: ${decision.reason}`;
+}
+
+const A = { self: "a", postgres: PRIMARY, peers: { b: {}, c: {} } };
+const B = { self: "b", postgres: standby(100, false), stored: { upstream: "a" }, peers: { a: LEADING, c: {} } };
+const VOTER = { self: "b", postgres: standby(100, true), record: ELECTION };
+
+describe("a primary", () => {
+  test("serves through an API outage while a standby confirms it", () => {
+    const situation = { ...A, api: "down", forMs: 20_000 } as const;
+    expect(decides(situation)).toBe("rest: it serves, and commits wait for 1 of b, c");
+    expect(decides({ ...situation, peers: {} })).toMatch(/^kill: neither the API server nor its standbys/);
+  });
+
+  test("never fences if nobody could replace it", () => {
+    const alone = { record: { sync: { members: [], required: 0 } }, orders: { members: ["a"], instances: 1 } };
+    expect(decides({ ...A, ...alone, peers: {}, api: "down", forMs: 20_000 })).toMatch(/^rest/);
+  });
+
+  test("stops when a peer has a higher epoch", () => {
+    expect(decides({ ...A, peers: { b: { epoch: 2 } } })).toBe("kill: epoch 2 has begun");
+  });
+
+  test("stops a promotion that may be under way before it stores another epoch", () => {
+    expect(decides({ ...A, postgres: standby(100, true), api: ELECTION })).toBe("kill: epoch 2 has begun");
+  });
+
+  test("opens the election itself when Postgres exits, unless nobody could win it", () => {
+    expect(decides({ ...A, postgres: STOPPED })).toBe("write: Postgres on a stopped");
+    expect(decides({ ...A, postgres: STOPPED, peers: { b: {} }, forMs: 1000 })).toMatch(/^start/);
+  });
+
+  test("writes the record before it weakens the set, even if the record looks right", () => {
+    const stored = { sync: { members: ["b"], required: 1 } };
+    expect(decides({ ...A, stored })).toBe("write: commits are about to wait for 1 of b, c");
+  });
+
+  test("drops a standby that has lost its data at once, and confirms that before recording it", () => {
+    const peers = { b: {}, c: { canVote: false } };
+    expect(decides({ ...A, peers })).toBe("store: commits now wait for 1 of b");
+    expect(decides({ ...A, peers, stored: { sync: { members: ["b"], required: 1 } } })).toMatch(/^confirmSync/);
+  });
+
+  test("does not blame its standbys for its own hang", () => {
+    expect(decides({ ...A, orders: { durability: "Preferred" }, hung: true, forMs: 4000 })).toMatch(/^wait/);
+  });
+
+  test("is protected only while a quorum of the set could vote", () => {
+    expect(isProtected(viewOf(A))).toBe(true);
+    expect(isProtected(viewOf({ ...A, peers: { b: {} } }))).toBe(false);
+  });
+});
+
+describe("a standby", () => {
+  test("opens an election only if enough others suspect the primary too", () => {
+    expect(decides({ ...B, peers: { c: { suspects: true } }, forMs: 3100 })).toBe("write: a showed no health");
+    expect(decides({ ...B, peers: { c: {} }, forMs: 3100 })).toBe("wait: a to show health");
+  });
+
+  test("does not build on a record that a peer knows to be old", () => {
+    expect(decides({ ...B, peers: { c: { suspects: true, serial: 9 } }, forMs: 3100 })).toMatch(/^wait/);
+  });
+
+  test("rebuilds a record that was put back only once it hears everyone", () => {
+    expect(decides({ ...B, api: { serial: 2 } })).toBe("write: the record was lost");
+    expect(decides({ ...B, api: { serial: 2 }, peers: { a: LEADING } })).toBe("wait: c, to rebuild the lost record");
+  });
+
+  test("rewinds only beside a healthy primary", () => {
+    const record = { timeline: 2, lineage: [{ timeline: 2, from: at(50) }] };
+    const diverged = { ...B, record, stored: {}, postgres: STOPPED };
+    expect(decides(diverged)).toBe("rewind: it has WAL that the primary does not");
+    expect(decides({ ...diverged, peers: {} })).toMatch(/^wait: a to serve/);
+  });
+
+  test("listens to a removed member for as long as the record names it", () => {
+    expect(peersToHear(viewOf({ ...B, orders: { members: ["a", "b"] } }))).toEqual(["a", "c"]);
+  });
+});
+
+describe("an election", () => {
+  test("has no ballot from a member that may still receive WAL, and no position from one on probation", () => {
+    expect(heartbeatOf(viewOf({ ...VOTER, postgres: standby(100, false) })).ballot).toBeUndefined();
+    const { ballot } = heartbeatOf(viewOf({ ...VOTER, stored: { probation: { timeline: 1 } } }));
+    expect(ballot).toMatchObject({ round: "r", position: undefined });
+  });
+
+  test.each<[string, Partial<Situation>, RegExp]>([
+    ["is won with a quorum", { peers: { c: votes(90) } }, /^write: .*b won because it is as advanced as a quorum/],
+    ["is won with the former primary's report", { peers: { a: votes(100, { running: false }) } }, /^write: .*former/],
+    ["is left to a more advanced member", { peers: { c: votes(110) } }, /^wait: c to take the lead/],
+    ["names whom it awaits", {}, /^wait: a, c to report/],
+    ["needs the floor", { peers: { c: votes(90) }, record: { ...ELECTION, floor: at(200) } }, /^wait: a to report/],
+    [
+      "names a member with proof that does not stand",
+      { peers: { c: votes(110, { stands: false }) } },
+      /^wait: c to stand/,
+    ],
+    ["waits out the fence time under Async", { record: { ...ELECTION, async: true }, forMs: 6000 }, /^wait/],
+    ["then needs no proof", { record: { ...ELECTION, async: true }, forMs: 6600 }, /^write: .*asynchronous/],
+  ])("%s", (_, situation, expected) => {
+    expect(decides({ ...VOTER, ...situation })).toMatch(expected);
+  });
+});
+
+describe("orders", () => {
+  const everyone = { fenced: ORDERS.members };
+
+  test("a fenced primary prepares a handover, unless all are fenced", () => {
+    expect(decides({ ...A, orders: { fenced: ["a"] } })).toMatch(/^checkpoint/);
+    expect(decides({ ...A, orders: everyone })).toBe("shutDown: it is fenced");
+  });
+
+  test("in hibernation a standby takes the last WAL, and nobody suspects the primary", () => {
+    expect(decides({ ...B, orders: everyone })).toBe("wait: the primary's last WAL");
+    const stopped = { ...B, orders: everyone, postgres: STOPPED, peers: {}, forMs: 10_000 };
+    expect(decides(stopped)).toBe("rest: it is fenced");
+    expect(heartbeatOf(viewOf(stopped)).suspects).toBe(false);
+  });
+
+  test("a fenced member reports, but does not stand", () => {
+    const { ballot } = heartbeatOf(viewOf({ ...VOTER, postgres: STOPPED, orders: { fenced: ["b"] } }));
+    expect(ballot).toMatchObject({ position: at(100), stands: false });
+  });
+
+  test("a rebuild clones once, and only beside a healthy primary", () => {
+    const ordered = { ...B, postgres: STOPPED, orders: { rebuild: { id: "one", member: "b" } } };
+    expect(decides(ordered)).toBe("clone: it was told to rebuild");
+    expect(decides({ ...ordered, peers: {} })).toBe("start: it is a standby");
+    expect(decides({ ...ordered, stored: { upstream: "a", rebuilding: "one" } })).toBe("start: it is a standby");
+  });
+
+  test("a forced failover opens no election for a member with half a data directory", () => {
+    const forced = { ...B, orders: { failover: { id: "one", member: "b" } } };
+    expect(decides(forced)).toBe("write: a person forced a failover");
+    expect(decides({ ...forced, postgres: STOPPED, stored: { repair: "clone" } })).toMatch(/^clone/);
+  });
+});
