@@ -93,13 +93,14 @@ export function refuseMove(view: View): Stall | undefined {
   if (!disk || !view.members.some((member) => volumeMisfit(spec, member))) return undefined;
 
   const tables = disk.data.usedBytes - (disk.wal ? 0 : disk.walBytes);
-  const needs = spec.storage.wal ? tables : tables + disk.walBytes;
+  // A clone starts without the primary's WAL, and a smaller volume has a smaller budget for it.
+  const least = (tables + (spec.storage.wal ? 0 : Math.min(disk.walBytes, tables / 3))) / GROW_ABOVE;
   const room = newVolumeBytes(view, "claim", spec.storage);
   const shrinks = room < requestOf(primary.claim) || (disk.wal !== undefined && !spec.storage.wal);
-  if (!shrinks || needs <= room * GROW_ABOVE) return undefined;
+  if (!shrinks || room >= least) return undefined;
   return stall(
     "VolumeTooSmall",
-    `the data takes ${formatBytes(needs)}, which would leave too little room on a volume of ${formatBytes(room)}, so no member is moved`,
-    `set storage.size to at least ${formatBytes(needs / GROW_ABOVE)}`,
+    `the data takes ${formatBytes(tables)}, which would leave too little room on a volume of ${formatBytes(room)}, so no member is moved`,
+    `set storage.size to at least ${formatBytes(least)}`,
   );
 }

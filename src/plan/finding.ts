@@ -5,6 +5,7 @@ import type { OwnedKind } from "./snapshot.ts";
 
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
+export const DAY = 24 * 60 * MINUTE;
 
 export type Write =
   | { verb: "create"; kind: OwnedKind; object: KubeObject }

@@ -1,5 +1,5 @@
 // Every planned stop passes here: one member at a time, and only while all the others are there to carry on.
-import { listed, MINUTE, readTheLog, stall, THEN_STALLED, waitFor, type Act, type Finding } from "./finding.ts";
+import { DAY, listed, MINUTE, readTheLog, stall, THEN_STALLED, waitFor, type Act, type Finding } from "./finding.ts";
 import type { Stall, Wait } from "./finding.ts";
 import { podChanges } from "./intent.ts";
 import { isProgressing, type Member } from "./members.ts";
@@ -30,11 +30,14 @@ function othersAbsent(view: View, member: Member): Wait | Stall | undefined {
     return stall("Fenced", cause, `take ${listed(fenced)} out of spec.fenced`);
   }
 
+  const leaver = view.everyone.find(({ notes, report }) => notes.leaving && report);
+  if (leaver) return awaitDeparture(view, leaver);
+
   const absent = others.find(({ healthy }) => !healthy);
   if (absent) {
     return waitFor(`${absent.name} to stream, before ${member.name} stops`, {
       key: `gate/${absent.name}/${isProgressing(absent)}`,
-      patienceMs: isProgressing(absent) ? 24 * 60 * MINUTE : 30 * MINUTE,
+      patienceMs: isProgressing(absent) ? DAY : 30 * MINUTE,
       next: THEN_STALLED,
       remedy: readTheLog(absent.name),
     });
@@ -46,6 +49,11 @@ function othersAbsent(view: View, member: Member): Wait | Stall | undefined {
   if (!counted || unnamed.length === 0) return undefined;
   const terms = { key: "gate/sync", patienceMs: 5 * MINUTE, next: THEN_STALLED };
   return waitFor(`${listed(unnamed)} to join the sync set`, { ...terms, remedy: readTheLog(view.primary?.name ?? "") });
+}
+
+export function awaitDeparture({ primary }: View, { name }: Member): Wait {
+  const terms = { key: `leaving/${name}`, patienceMs: 10 * MINUTE, next: THEN_STALLED };
+  return waitFor(`the primary to stop counting on ${name}`, { ...terms, remedy: readTheLog(primary?.name ?? name) });
 }
 
 /** The standby that will be left in peace the longest, and of those the oldest. */

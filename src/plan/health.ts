@@ -1,5 +1,5 @@
 // Says what each member that is not healthy is waiting for, and how long that may take.
-import { listed, MINUTE, readTheLog, stall, THEN_STALLED, waitFor, type Stall, type Wait } from "./finding.ts";
+import { DAY, listed, MINUTE, readTheLog, stall, THEN_STALLED, waitFor, type Stall, type Wait } from "./finding.ts";
 import { podChanges } from "./intent.ts";
 import { hasVolume, isProgressing, type Member } from "./members.ts";
 import { walClaimOf } from "./objects/pod.ts";
@@ -60,12 +60,13 @@ function awaitMember(view: View, member: Member): Wait | undefined {
     return waitFor(what, { key: `ailing/${name}`, since: notes.ailingSince, until: rung.at, next, remedy });
   }
   if (isLost(view, member) && !wedged) {
-    const terms = { key: `lost/${name}`, patienceMs: 24 * 60 * MINUTE, next: THEN_STALLED, remedy };
+    const terms = { key: `lost/${name}`, patienceMs: DAY, next: THEN_STALLED, remedy };
     return waitFor(`a new member to take the place of ${name}`, terms);
   }
   if (waiting) {
     const since = Math.min(Date.parse(waiting.since), view.now);
-    const { patienceMs, next, remedy } = waiting;
+    const { next, remedy } = waiting;
+    const patienceMs = Math.min(waiting.patienceMs, DAY);
     return waitFor(`${waiting.what} (says ${name})`, { key: `agent/${name}`, since, patienceMs, next, remedy });
   }
   return waitFor(what, { key: `member/${name}/${patienceMs}`, patienceMs, next: THEN_STALLED, remedy });
@@ -95,7 +96,7 @@ function ailmentOf(member: Member): { what: string; remedy: string; patienceMs: 
     return { what: `pod ${name} to run: ${trouble}`, remedy, patienceMs: isUnschedulable(pod) ? MINUTE : MINUTE / 2 };
   }
   const remedy = readTheLog(name);
-  if (isProgressing(member)) return { what: `${name}, which is ${state}`, remedy, patienceMs: 24 * 60 * MINUTE };
+  if (isProgressing(member)) return { what: `${name}, which is ${state}`, remedy, patienceMs: DAY };
   if (report?.waiting) return { what: `${name}, which awaits ${report.waiting.what}`, remedy, patienceMs: 10 * MINUTE };
   return { what: `${name} to ${member.isPrimary ? "serve" : "stream"}`, remedy, patienceMs: 10 * MINUTE };
 }

@@ -1,5 +1,5 @@
 // Who belongs to a cluster, and how each is doing. A report is believed only as far as nothing contradicts it.
-import { labels, memberOrdinal, reportsName, walClaimName } from "../api/names.ts";
+import { memberName, memberOrdinal, reportsName, walClaimName } from "../api/names.ts";
 import type { Claim, Node, Pod } from "../kube/resources.ts";
 import { decode } from "../wire/codec.ts";
 import { recordedPrimary, type ClusterRecord } from "../wire/record.ts";
@@ -43,7 +43,7 @@ export interface Membership {
 
 export function observeMembers(snapshot: Snapshot, memo: Memo, record: ClusterRecord | undefined): Membership {
   const sightings = snapshot.objects.claims
-    .filter(({ metadata }) => metadata.labels?.[labels.member] === metadata.name)
+    .filter(({ metadata }) => isMemberName(snapshot.cluster.metadata.name, metadata.name))
     .map((claim) => sight(snapshot, memo, claim))
     .filter((member) => !isGone(member))
     .sort((a, b) => memberOrdinal(a.name) - memberOrdinal(b.name));
@@ -69,6 +69,10 @@ export function observeMembers(snapshot: Snapshot, memo: Memo, record: ClusterRe
     return { ...member, isPrimary, state, healthy };
   });
   return { everyone, primary: everyone.find(({ isPrimary }) => isPrimary), serving };
+}
+
+export function isMemberName(cluster: string, name: string): boolean {
+  return Number.isSafeInteger(memberOrdinal(name)) && memberName(cluster, memberOrdinal(name)) === name;
 }
 
 function sight({ cluster, objects, nodes }: Snapshot, memo: Memo, claim: Claim): Sighting {

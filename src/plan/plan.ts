@@ -11,7 +11,7 @@ import { awaitOrder } from "./orders.ts";
 import { checkVersion } from "./pins.ts";
 import { repairPod } from "./repair.ts";
 import { nextRolloutStep, permission } from "./rollout.ts";
-import { addMissing, discardUnbound, dismiss, reshape } from "./roster.ts";
+import { addMissing, discardUnbound, dismiss, dropStrayWal, reshape } from "./roster.ts";
 import { settle } from "./settle.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { clearLeftOvers, foundations, foundRecord, saveMemo, surroundings } from "./upkeep.ts";
@@ -81,6 +81,7 @@ function decide(view: View, { finding: forOperation, ending }: OperationsPlan): 
     ...repairs,
     ...diagnose(view),
     ...departures,
+    ...dropStrayWal(view),
     ...volumes,
     ...disruption,
     forOperation?.kind === "act" ? undefined : forOperation,

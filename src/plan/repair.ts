@@ -7,7 +7,7 @@ import { hasVolume, isProgressing, type Member } from "./members.ts";
 import { withNotes } from "./memo.ts";
 import { stableJson } from "./hash.ts";
 import { podFor } from "./objects/pod.ts";
-import { isEnding, isRunning, isUnschedulable, postgresStatus } from "./pod-state.ts";
+import { isEnding, isRunning, isUnschedulable, podTrouble, postgresStatus } from "./pod-state.ts";
 import type { View } from "./view.ts";
 
 /** The kubelet restarts a container within this time if it is going to. */
@@ -48,7 +48,8 @@ function replaceBrokenAttempt(view: View, member: Member): Act | undefined {
 
 function isBroken(view: View, member: Member): boolean {
   const { pod, report, healthy, notes, state } = member;
-  if (!isRunning(pod)) return true;
+  // A kubelet that has just restarted may for a moment know nothing of a container that runs.
+  if (!isRunning(pod)) return member.lastReport?.podUid !== pod?.metadata.uid || podTrouble(pod) !== undefined;
   if (healthy || member.fenced || isProgressing(member) || state === "Serving") return false;
   if (notes.ailingSince !== undefined) return view.now >= notes.ailingSince + BLIP_MS;
   if (view.serving) return false;

@@ -22,6 +22,11 @@ describe("scaling down", () => {
     expect(claims(world)).toHaveLength(2);
   });
 
+  test("finishes before a rollout stops another member", () => {
+    const world = World.ready().change({ instances: 2, postgres: { image: "newer" } });
+    expect(world.passes()).toEqual(["Removing shop-3 because only 2 are asked for"]);
+  });
+
   test("takes a broken member before a sound one", () => {
     expect(World.ready().stopStreaming("shop-2").change({ instances: 2 }).pass()[0]).toMatch(/^Removing shop-2/);
   });
@@ -142,6 +147,17 @@ describe("volumes", () => {
     expect(claims(world)).toEqual(["shop-1 20Gi", "shop-2 20Gi", "shop-3 20Gi"]);
   });
 
+  test("for WAL go when a person deletes their data claim, but are never initialised beside", () => {
+    const world = World.ready({ instances: 2, storage: { size: "10Gi", wal: { size: "1Gi" } } });
+    world.remove("pods", "shop-2").remove("claims", "shop-2").runToRest();
+    expect(claims(world)).toEqual(["shop-1-wal 1Gi", "shop-1 10Gi", "shop-3-wal 1Gi", "shop-3 10Gi"]);
+
+    world.remove("pods", "shop-1", "shop-3").remove("claims", "shop-1", "shop-3");
+    world.cluster.metadata.uid = "cluster-2";
+    expect(world.passes()).toEqual([]);
+    expect(world.condition("Stalled").reason).toBe("StrayClaim");
+  });
+
   test("that are nearly full say what fills them", () => {
     const world = World.ready();
     world.report("shop-1", { disk: { ...using(9.5).disk, filling: "WAL kept for shop-2" } });
@@ -153,7 +169,7 @@ describe("volumes", () => {
     const world = World.ready({ instances: 2 });
     world.report("shop-1", using(4));
     expect(world.change({ storage: { size: "4Gi" } }).runToRest()).toEqual([]);
-    expect(world.condition("Stalled").message).toMatch(/at least 5.0Gi/);
+    expect(world.condition("Stalled").message).toMatch(/at least 5Gi/);
     const done = world.change({ storage: { size: "5Gi" } }).runToRest();
     expect(claims(world)).toEqual(["shop-3 5Gi", "shop-4 5Gi"]);
     expect(done.filter((message) => message.includes("hands over"))).toHaveLength(1);

@@ -1,14 +1,15 @@
 // Which members there should be. Scaling, replacing a lost member, a surge and a move to new volumes are all done by
 // adding one and retiring one.
-import { memberName } from "../api/names.ts";
+import { labels, memberName, memberOrdinal, walClaimName } from "../api/names.ts";
 import { refuseMove } from "./disks.ts";
 import { isEscapingDrain } from "./drain.ts";
-import { act, MINUTE, readTheLog, THEN_STALLED, waitFor, type Act, type Finding, type Write } from "./finding.ts";
-import { plannedHandOver, throughGate, unsettled } from "./gate.ts";
+import { act, type Act, type Finding, type Write } from "./finding.ts";
+import { awaitDeparture, plannedHandOver, throughGate, unsettled } from "./gate.ts";
 import { goalOf, podChanges } from "./intent.ts";
 import { hasVolume, type Member } from "./members.ts";
 import { withNotes } from "./memo.ts";
 import { claimsFor } from "./objects/claims.ts";
+import { remove } from "./objects/converge.ts";
 import { isCordoned, isEnding } from "./pod-state.ts";
 import { deletePod, isLost, isReturning } from "./repair.ts";
 import { permission, wantsSpare } from "./rollout.ts";
@@ -22,18 +23,15 @@ export function addMissing(view: View): Act[] {
   const lost = members.filter((member) => isLost(view, member));
   // An old record that names a founder may have been put back, and then there is data.
   const hasData = members.some(({ lastReport, notes }) => notes.joined ?? lastReport?.postgresVersion !== undefined);
-  const needsFounder =
-    founder !== undefined && !hasData && !named(view.objects.claims, founder) && isOurs(view, founder);
-  if (needsFounder) return [add(view, founder, "it is the first")];
+  // Agents can write the record, so the name in it is not taken on trust.
+  const first = memberName(view.name, 1);
+  if (founder === first && !hasData && !named(view.objects.claims, first)) return [add(view, first, "it is the first")];
 
   // If replacements keep getting lost too, more of them will not help.
   const missing = Math.min(spec.instances - (members.length - lost.length), 2 * spec.instances - members.length);
   const why = lost[0] ? `${lost[0].name} is lost` : `${spec.instances} are asked for`;
   return Array.from({ length: Math.max(missing, 0) }, (_, index) => add(view, nextName(view, index), why));
 }
-
-/** Agents can write the record, so the name in it is not taken on trust. */
-const isOurs = (view: View, name: string): boolean => name === memberName(view.name, 1);
 
 const nextName = (view: View, offset = 0): string => memberName(view.name, view.memo.lastOrdinal + 1 + offset);
 
@@ -82,8 +80,8 @@ export function reshape(view: View): Finding | undefined {
   }
   if (!mover) return refusal;
   const why = `it needs ${needOf(mover)}`;
-  if (mover.isPrimary)
-    return plannedHandOver(view, mover, { id: goalOf(view, mover.name, mover.notes.cordonedSince), why });
+  const id = goalOf(view, mover.name, mover.notes.cordonedSince);
+  if (mover.isPrimary) return plannedHandOver(view, mover, { id, why });
   return isReturning(view, mover) ? undefined : retire(view, mover, why);
 }
 
@@ -121,15 +119,24 @@ function retire(view: View, member: Member, why: string): Finding {
 }
 
 /** Data is discarded only while a primary serves and no commit, past or future, depends on this member. */
+function isDispensable({ record, primary }: View, member: string): boolean {
+  return record !== undefined && primary?.healthy === true && !record.sync.members.includes(member);
+}
+
+/** WAL is of no use without the data claim that a person has deleted. */
+export function dropStrayWal(view: View): Act[] {
+  return view.objects.claims.flatMap((claim) => {
+    const { name, labels: own, deletionTimestamp } = claim.metadata;
+    const member = own?.[labels.member] ?? "";
+    const stray = name === walClaimName(member) && !named(view.objects.claims, member) && !deletionTimestamp;
+    const former = memberOrdinal(member) <= view.memo.lastOrdinal;
+    return stray && former && isDispensable(view, member) ? [remove("claims", claim, `${member} is gone`)] : [];
+  });
+}
+
 export function dismiss(view: View, member: Member): Finding {
   const { name, pod } = member;
-  const terms = { key: `leaving/${name}`, patienceMs: 10 * MINUTE, next: THEN_STALLED };
-  if (!view.record || !view.primary?.healthy || view.record.sync.members.includes(name)) {
-    return waitFor(`the primary to stop counting on ${name}`, {
-      ...terms,
-      remedy: readTheLog(view.primary?.name ?? name),
-    });
-  }
+  if (!isDispensable(view, name)) return awaitDeparture(view, member);
   // The claim outlasts the pod by its finalizer. On a lost node both stay until Kubernetes can clean up there.
   const drop = deletePod(member, "RemovedMember", `Deleting the pod and the volume of ${name}, which has left`);
   return { ...drop, writes: [...(isEnding(pod) ? [] : drop.writes), ...deleteClaims(member)] };

@@ -1,6 +1,6 @@
 // Brings the memo up to date with what has been observed, before anything is decided from it.
-import { labels, memberOrdinal } from "../api/names.ts";
-import { isProgressing, type Member } from "./members.ts";
+import { memberOrdinal } from "../api/names.ts";
+import { isMemberName, isProgressing, type Member } from "./members.ts";
 import type { MemberNotes, Memo } from "./memo.ts";
 import { isFinished } from "./operations/status.ts";
 import { isOrderOver } from "./orders.ts";
@@ -9,9 +9,7 @@ import type { View } from "./view.ts";
 
 export function settle(view: View): Memo {
   const { memo, everyone, now, spec, cluster } = view;
-  const names = [...view.objects.pods, ...everyone.map(({ claim }) => claim)].map(
-    ({ metadata }) => metadata.labels?.[labels.member] ?? "",
-  );
+  const names = [...view.objects.pods.map(({ metadata }) => metadata.name), ...everyone.map(({ name }) => name)];
   const operation = view.operations.find(({ metadata }) => metadata.uid === memo.operation?.uid);
   const running = operation !== undefined && !isFinished(operation);
   const orphaned = !running && memo.order?.id === memo.operation?.uid;
@@ -19,13 +17,16 @@ export function settle(view: View): Memo {
   return {
     ...memo,
     clusterUid: hasData ? cluster.metadata.uid : memo.clusterUid,
-    lastOrdinal: Math.max(memo.lastOrdinal, ...names.map(memberOrdinal).filter(Number.isSafeInteger)),
+    lastOrdinal: Math.max(
+      memo.lastOrdinal,
+      ...names.filter((name) => isMemberName(view.name, name)).map(memberOrdinal),
+    ),
     pins: everyone.length > 0 ? view.pins : memo.pins,
     members: Object.fromEntries(everyone.map((member) => [member.name, notesOf(view, member)])),
     order: memo.order && !orphaned && !isOrderOver(view, memo.order) ? memo.order : undefined,
     operation: running ? memo.operation : undefined,
     route: routeOf(view),
-    hibernatingSince: spec.hibernate ? (memo.hibernatingSince ?? now) : undefined,
+    hibernatingSince: spec.hibernate && !spec.paused ? (memo.hibernatingSince ?? now) : undefined,
   };
 }
 

@@ -130,6 +130,12 @@ export function foundRecord(view: View): Finding | undefined {
   }
   if (view.founder !== undefined) return undefined;
 
+  const [stray] = view.objects.claims;
+  if (stray) {
+    const cause = `claim ${stray.metadata.name} carries this cluster's label, but no member's data claim does`;
+    return stall("StrayClaim", cause, "restore the data claim that belongs to it, or delete it to start empty");
+  }
+
   const founder = memberName(view.name, 1);
   const message = `The cluster has no volume yet, so ${founder} may initialise one`;
   const write = recordObject

@@ -40,6 +40,7 @@ export function volumeMisfit({ storage }: ClusterSpec, { claim, walClaim }: Memb
   return claimMisfit(claim, storage) ?? (storage.wal && walClaim && claimMisfit(walClaim, storage.wal));
 }
 
+/** Rounded up, so that a size given as a remedy is enough. */
 export function formatBytes(bytes: number): string {
-  return bytes >= 2 ** 30 ? `${(bytes / 2 ** 30).toFixed(1)}Gi` : `${Math.ceil(bytes / 2 ** 20)}Mi`;
+  return bytes >= 2 ** 30 ? `${Math.ceil((bytes / 2 ** 30) * 10) / 10}Gi` : `${Math.ceil(bytes / 2 ** 20)}Mi`;
 }
