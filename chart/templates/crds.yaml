@@ -3034,6 +3034,12 @@ spec:
         - rule: self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')
           message: must be lower-case letters, digits and '-', starting with a letter and not ending with '-', because it names Services
           fieldPath: .metadata.name
+        - rule: "!has(self.spec.fenced) || self.spec.fenced.all(member, member.replace(self.metadata.name, '', 1).matches('^-[0-9]+$'))"
+          message: must list members of this cluster by their whole names, as in <name>-2
+          fieldPath: .spec.fenced
+        - rule: "!has(self.spec.services) || !has(self.spec.services.additional) || self.spec.services.additional.all(service, !(service.name.replace(self.metadata.name, '', 1) in ['-rw', '-ro']))"
+          message: must not name the cluster's own two Services, which exist anyway
+          fieldPath: .spec.services.additional
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

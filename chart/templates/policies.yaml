@@ -75,6 +75,8 @@ spec:
     expression: variables.changed.filter(name, !name.matches('^[A-Za-z_][A-Za-z0-9_]*([.][A-Za-z_][A-Za-z0-9_]*)*$'))
   - name: mistyped
     expression: variables.changed.filter(name, type(variables.parameters[name]) == list || type(variables.parameters[name]) == map)
+  - name: folded
+    expression: variables.changed.filter(name, type(variables.parameters[name]) == string && variables.parameters[name].contains('\n'))
   - name: repeated
     expression: variables.changed.filter(name, variables.parameters.exists(other, other != name && other.lowerAscii() == name.lowerAscii()))
   validations:
@@ -87,6 +89,9 @@ spec:
   - expression: size(variables.mistyped) == 0
     messageExpression: "'spec.postgres.parameters: ' + variables.mistyped.join(', ') + ': must be a string, a number or a boolean; write a list as one string, with commas'"
     message: "spec.postgres.parameters: must be a string, a number or a boolean; write a list as one string, with commas"
+  - expression: size(variables.folded) == 0
+    messageExpression: "'spec.postgres.parameters: ' + variables.folded.join(', ') + ': must be one line; to fold a long value in YAML, use >-'"
+    message: "spec.postgres.parameters: must be one line; to fold a long value in YAML, use >-"
   - expression: size(variables.repeated) == 0
     messageExpression: "'spec.postgres.parameters: ' + variables.repeated.join(', ') + ': given twice, because PostgreSQL ignores letter case; keep one'"
     message: "spec.postgres.parameters: given twice, because PostgreSQL ignores letter case; keep one"

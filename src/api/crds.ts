@@ -4,6 +4,7 @@ import { clusterSpec } from "./cluster.ts";
 import { DNS_LABEL_ADVICE, isDnsLabel, MAX_CLUSTER_NAME_LENGTH, rules, type Rule } from "./fields.ts";
 import { GROUP, pgClusters, pgOperations, VERSION, type Kind } from "./kinds.ts";
 import type { Manifest } from "./kubernetes.ts";
+import { readServiceName, writeServiceName } from "./names.ts";
 import { toOpenApi, type OpenApiSchema } from "./openapi.ts";
 import { operationSpec, operationStatus } from "./operation.ts";
 
@@ -22,6 +23,8 @@ export interface KindDefinition {
   spec: z.ZodType;
   status: z.ZodType;
   nameRules: Rule[];
+  /** Those that compare the spec with the name, which only the top level sees. */
+  rootRules: Rule[];
   columns: Column[];
   scale?: Record<string, string>;
 }
@@ -43,6 +46,18 @@ export const definitions: KindDefinition[] = [
         message: `must have at most ${MAX_CLUSTER_NAME_LENGTH} characters, to leave room in the names made from it`,
       },
       { rule: isDnsLabel("self.metadata.name"), message: `must be ${DNS_LABEL_ADVICE}, because it names Services` },
+    ],
+    rootRules: [
+      {
+        rule: "!has(self.spec.fenced) || self.spec.fenced.all(member, member.replace(self.metadata.name, '', 1).matches('^-[0-9]+$'))",
+        message: "must list members of this cluster by their whole names, as in <name>-2",
+        fieldPath: ".spec.fenced",
+      },
+      {
+        rule: `!has(self.spec.services) || !has(self.spec.services.additional) || self.spec.services.additional.all(service, !(service.name.replace(self.metadata.name, '', 1) in ['${writeServiceName("")}', '${readServiceName("")}']))`,
+        message: "must not name the cluster's own two Services, which exist anyway",
+        fieldPath: ".spec.services.additional",
+      },
     ],
     columns: [
       { name: "Instances", type: "integer", jsonPath: ".spec.instances" },
@@ -68,6 +83,7 @@ export const definitions: KindDefinition[] = [
     spec: operationSpec,
     status: operationStatus,
     nameRules: [],
+    rootRules: [],
     columns: [
       { name: "Cluster", type: "string", jsonPath: ".spec.cluster" },
       { name: "Verb", type: "string", jsonPath: ".status.verb" },
@@ -102,7 +118,8 @@ export function customResourceDefinition(definition: KindDefinition): Manifest {
   };
 }
 
-function rootSchema({ description, spec, status, nameRules }: KindDefinition): OpenApiSchema {
+function rootSchema({ description, spec, status, nameRules, rootRules }: KindDefinition): OpenApiSchema {
+  const checks = [...nameRules.map((rule) => ({ ...rule, fieldPath: ".metadata.name" })), ...rootRules];
   return {
     type: "object",
     description,
@@ -115,6 +132,6 @@ function rootSchema({ description, spec, status, nameRules }: KindDefinition): O
       // A default inside status applies only if status has one too. Without it, a new object looks current to Flux.
       status: { description: "What the operator observes.", ...toOpenApi(status), default: { observedGeneration: -1 } },
     },
-    ...(nameRules.length > 0 && rules(...nameRules.map((rule) => ({ ...rule, fieldPath: ".metadata.name" })))),
+    ...(checks.length > 0 && rules(...checks)),
   };
 }

@@ -75,6 +75,11 @@ const parameterFaults = [
     advice: "must be a string, a number or a boolean; write a list as one string, with commas",
   },
   {
+    variable: "folded",
+    test: "type(variables.parameters[name]) == string && variables.parameters[name].contains('\\n')",
+    advice: "must be one line; to fold a long value in YAML, use >-",
+  },
+  {
     variable: "repeated",
     test: "variables.parameters.exists(other, other != name && other.lowerAscii() == name.lowerAscii())",
     advice: "given twice, because PostgreSQL ignores letter case; keep one",

@@ -10,6 +10,7 @@ import { operationCommands } from "./commands/operate.ts";
 import { planCommand } from "./commands/plan.ts";
 import { psqlCommand } from "./commands/psql.ts";
 import { sandboxCommand } from "./commands/sandbox.ts";
+import { commandFirst } from "./options.ts";
 
 const isKubectlPlugin = basename(process.argv[1] ?? "") === "kubectl-howdah";
 
@@ -36,7 +37,7 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
 });
 
 try {
-  await program.parseAsync();
+  await program.parseAsync(commandFirst(process.argv.slice(2)), { from: "user" });
 } catch (error) {
   console.error(process.env.HOWDAH_DEBUG || !(error instanceof Error) ? error : `error: ${error.message}`);
   process.exit(1);

@@ -49,3 +49,12 @@ export function objectName(text: string): string {
   if (/^[a-z0-9][a-z0-9.-]*$/.test(name)) return name;
   throw new InvalidArgumentError("A name has lower-case letters, digits and '-'.");
 }
+
+/** kubectl takes its connection options before the command's name too. This moves them after it. */
+export function commandFirst(argv: string[]): string[] {
+  let at = 0;
+  while (/^(-n|--namespace|--context|--kubeconfig)/.test(argv[at] ?? "")) {
+    at += /^(-n|--[a-z]+)$/.test(argv[at] ?? "") ? 2 : 1;
+  }
+  return [...argv.slice(at, at + 1), ...argv.slice(0, at), ...argv.slice(at + 1)];
+}

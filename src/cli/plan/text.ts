@@ -55,7 +55,7 @@ function consequences(plan: ClusterPlan): string[] {
     spare && "A spare member is added first, for a while.",
     exists && outage(plan),
     held && `It does not begin at once: ${held}.`,
-    ...(exists ? objects.map((object) => `${object}.`) : []),
+    ...(exists ? objects.map((object) => `Also: ${object.replace(/^./, (initial) => initial.toLowerCase())}.`) : []),
     ...refusals.map((refusal) => `Refused: ${describeStall(refusal)}`),
   ].filter((line) => typeof line === "string");
 }
