@@ -12,6 +12,9 @@ import { ScenarioSandbox } from "./sandbox.ts";
 export const DEFAULT_SPEC: ClusterSpecInput = { instances: 3, postgres: { version: 17 }, storage: { size: "1Gi" } };
 export const DEFAULT_SECONDS = 300;
 
+/** Made before the first fault, so that there is something to lose. */
+const COMMITS_AT_STAKE = 50;
+
 /** Set it to keep the logs of a trial that passes, too. */
 const KEEP_VARIABLE = "HOWDAH_KEEP_LOGS";
 
@@ -88,6 +91,7 @@ export async function runTrial(title: string, options: TrialOptions, work: (tria
     await cluster.apply({ ...DEFAULT_SPEC, ...options.spec });
     await cluster.ready();
     const opened = (ledger = await Ledger.open(await cluster.connection()));
+    await ledger.advances(COMMITS_AT_STAKE);
     cluster.watch.reset();
     note("the cluster is Ready and the ledger runs");
     try {
