@@ -43,8 +43,8 @@ export function reasonToFence(view: View): string | undefined {
   const { record } = stored;
   if (!record || recordedPrimary(record) !== view.self) return "it is not the recorded primary";
 
-  const epochs = others(view).map((member) => view.peers.get(member)?.heartbeat.epoch ?? 0);
-  const newest = Math.max(recordIn(view.api.object)?.epoch ?? 0, ...epochs);
+  let newest = recordIn(view.api.object)?.epoch ?? 0;
+  for (const { heartbeat } of view.peers.values()) newest = Math.max(newest, heartbeat.epoch);
   if (newest > record.epoch) return `epoch ${newest} has begun`;
 
   // An agent that has just adopted its postmaster has had no time to ask.

@@ -6,6 +6,15 @@ import type { Peer, RunningPrimary, View } from "./view.ts";
 
 export const others = (view: View): string[] => view.orders.members.filter((member) => member !== view.self);
 
+/** The others, and any that has been taken out but that the record still names: that one may hold a vote. */
+export function electorate({ self, orders, stored: { record } }: View): string[] {
+  const named = record ? [lastPrimary(record), ...record.sync.members] : [];
+  return [...new Set([...orders.members, ...named])].filter((member) => member !== self);
+}
+
+/** The member that leads, or that led last. */
+export const lastPrimary = ({ lead }: ClusterRecord): string => (lead.kind === "election" ? lead.former : lead.member);
+
 /** The peer, if it was heard from lately. */
 export function reachable(view: View, member: string): Peer | undefined {
   const peer = view.peers.get(member);

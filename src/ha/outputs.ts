@@ -5,8 +5,8 @@ import type { Decision } from "./decision.ts";
 import { ownBallot } from "./election.ts";
 import { confirmedByStandbysAt, isReplaceable } from "./fencing.ts";
 import { isRecordLost } from "./lost-record.ts";
-import { canVote, leadingPostgres, pendingRebuild } from "./members.ts";
-import { isPeerAhead, lastPrimary } from "./record.ts";
+import { canVote, electorate, isFenced, leadingPostgres, pendingRebuild } from "./members.ts";
+import { isPeerAhead } from "./record.ts";
 import { couldElect, primarySilence, suspects } from "./suspicion.ts";
 import { soundStandbys } from "./sync-set.ts";
 import { ENDPOINTS_SETTLE_MS, FENCE_AFTER_MS, GRACE_MS, heartbeatInterval, REREAD_AFTER_MS } from "./timing.ts";
@@ -33,12 +33,8 @@ export function heartbeatOf(view: View): Heartbeat {
   };
 }
 
-/** Whose heartbeats to listen to. A member that has been taken out may hold a vote for as long as the record names it. */
-export function peersToHear(view: View): string[] {
-  const { record } = view.stored;
-  const named = record ? [lastPrimary(record), ...record.sync.members] : [];
-  return [...new Set([...view.orders.members, ...named])].filter((member) => member !== view.self);
-}
+/** Whose heartbeats to listen to. */
+export const peersToHear = electorate;
 
 /** Whether peers should hear of `next` at once, and not at the next interval. */
 export function isNews(next: Heartbeat, last: Heartbeat | undefined): boolean {
@@ -70,7 +66,8 @@ export function wantsRead(view: View): boolean {
   if (age > REREAD_AFTER_MS) return true;
   if (isPeerAhead(view)) return age > GRACE_MS / 8;
   if (age < GRACE_MS) return false;
-  if (!record || stopped || isRecordLost(view) || record.lead.kind !== "primary") return true;
+  const aboutToAct = stopped && !isFenced(view, view.self);
+  if (!record || aboutToAct || isRecordLost(view) || record.lead.kind !== "primary") return true;
   if (primary !== view.self) return primarySilence(view, record) > 2 * heartbeatInterval(view.orders);
   return isReplaceable(view, record) && now - confirmedByStandbysAt(view, record) > FENCE_AFTER_MS / 3;
 }

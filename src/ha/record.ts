@@ -2,15 +2,12 @@
 import type { Position } from "../wire/position.ts";
 import { recordedPrimary, type ClusterRecord, type SyncSet } from "../wire/record.ts";
 import { branch } from "./lineage.ts";
-import { others, reachable } from "./members.ts";
+import { lastPrimary, reachable } from "./members.ts";
 import type { RecordObject, View } from "./view.ts";
 
 export function amend(record: ClusterRecord, change: Partial<ClusterRecord>): ClusterRecord {
   return { ...record, ...change, serial: record.serial + 1 };
 }
-
-/** The member that leads, or that led last. */
-export const lastPrimary = ({ lead }: ClusterRecord): string => (lead.kind === "election" ? lead.former : lead.member);
 
 export function openElection(view: View, record: ClusterRecord, reason: string, rebuild = false): ClusterRecord {
   const round = `${view.self}/${view.run}/${Math.round(view.now)}`;
@@ -63,7 +60,9 @@ export function isRecordCurrent({ api, stored }: View): boolean {
 
 export function isPeerAhead(view: View): boolean {
   const serial = view.stored.record?.serial ?? 0;
-  return others(view).some((member) => (reachable(view, member)?.heartbeat.serial ?? 0) > serial);
+  for (const [member, { heartbeat }] of view.peers)
+    if (heartbeat.serial > serial && reachable(view, member)) return true;
+  return false;
 }
 
 /** Whether a write stands a chance, and would not build on a record that a peer knows to be old. */

@@ -1,6 +1,6 @@
 // When standbys give up on their primary. A wrong answer here costs a moment's outage, and never data.
 import { recordedPrimary, type ClusterRecord } from "../wire/record.ts";
-import { canVote, isHibernating, isVoter, others, reachable } from "./members.ts";
+import { canVote, electorate, isHibernating, isVoter, reachable } from "./members.ts";
 import { votesNeeded } from "./sync-set.ts";
 import { heartbeatInterval } from "./timing.ts";
 import type { View } from "./view.ts";
@@ -40,7 +40,7 @@ export function couldElect(record: ClusterRecord, voters: string[]): boolean {
 /** Whether enough standbys suspect the primary for an election to finish without it. */
 export function shouldOpenElection(view: View, record: ClusterRecord): boolean {
   if (!suspects(view, record)) return false;
-  const standbys = others(view).filter((member) => member !== recordedPrimary(record) && isVoter(view, member));
+  const standbys = electorate(view).filter((member) => member !== recordedPrimary(record) && isVoter(view, member));
   const agreeing = standbys.filter((member) => {
     const heartbeat = reachable(view, member)?.heartbeat;
     return heartbeat?.suspects && heartbeat.epoch === record.epoch;

@@ -7,6 +7,8 @@ type Plot = (random: Random) => Partial<Scenario> & Pick<Scenario, "faults">;
 
 const THREE = { instances: 3, durability: "Required", detectAfterMs: 3000, calm: false, early: false } as const;
 
+const CALM = { ...THREE, calm: true, reloadMs: 30 };
+
 function fault(kind: FaultKind, who: Fault["who"], afterMs: number, lastsMs: number, on?: Cue): Fault {
   const cue = on && { on, ended: true, skip: 0 };
   return { kind, who, afterMs: Math.round(afterMs), lastsMs: Math.round(lastsMs), cue, variant: 0 };
@@ -61,9 +63,9 @@ export const plots = {
     durability: "Async",
     faults: [fault("isolate", "primary", 0, 12_000)],
   }),
-  "the primary's disk hangs": () => ({ ...THREE, calm: true, faults: [fault("hang-disk", "primary", 0, 12_000)] }),
-  "one standby cannot hear the primary": () => ({ ...THREE, calm: true, faults: [fault("cut-link", 0, 0, 6000)] }),
-  "the API server is down": () => ({ ...THREE, calm: true, faults: [fault("api-outage", 0, 0, 12_000)] }),
+  "the primary's disk hangs": () => ({ ...CALM, faults: [fault("hang-disk", "primary", 0, 12_000)] }),
+  "one standby cannot hear the primary": () => ({ ...CALM, faults: [fault("cut-link", 0, 0, 6000)] }),
+  "the API server is down": () => ({ ...CALM, faults: [fault("api-outage", 0, 0, 12_000)] }),
 } satisfies Record<string, Plot>;
 
 export type PlotName = keyof typeof plots;

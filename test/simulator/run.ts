@@ -1,6 +1,6 @@
 // Plays one scenario to its end.
 import type { Step, Task } from "../../src/ha/decision.ts";
-import { lastPrimary } from "../../src/ha/record.ts";
+import { lastPrimary } from "../../src/ha/members.ts";
 import { expectFenced, expectOrdersDone, measureCost } from "./checks/cost.ts";
 import { expectHealth, expectService, isHealthy } from "./checks/liveness.ts";
 import { UndetectableRollback, Violation, type Property } from "./checks/violation.ts";
