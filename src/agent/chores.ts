@@ -42,7 +42,7 @@ export class Chores {
 
   /** What was found of one run of Postgres, or of one term as the primary, says nothing of the next. */
   get findings(): Findings {
-    const { view, choices, input } = this.#member;
+    const { view, choices, input, server } = this.#member;
     const { pendingOf, sqlOf, ...found } = this.#found;
     const current = pendingOf === view.times.started && view.postgres.state !== "stopped";
     return {
@@ -50,6 +50,7 @@ export class Chores {
       ...(!current && { pending: { parameters: [], lowersLimits: false } }),
       ...(sqlOf !== view.times.promoted && { sqlRevision: undefined, sqlError: undefined }),
       refusal: choices.refusalOf(input.postgres),
+      lockout: server.refusal,
     };
   }
 

@@ -1,22 +1,22 @@
 // Takes the signs of health that peers, and the rule for a hung postmaster, go by.
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { answers, FlushProbe } from "../postgres/probe.ts";
 import { recordedPrimary } from "../wire/record.ts";
 import { oneAtATime } from "./alarm.ts";
 import { warn } from "./log.ts";
 import type { Member } from "./member.ts";
+import { volumesOf } from "./volume/disk-use.ts";
 
 /** Nobody waits on a standby's health, and each probe costs a fork. */
 const STANDBY_INTERVAL_MS = 2000;
 
 export class Health {
   readonly #member: Member;
-  readonly #file: FlushProbe;
+  readonly #files: FlushProbe[];
 
   constructor(member: Member) {
     this.#member = member;
-    const { wal, data } = member.installation;
-    this.#file = new FlushProbe(join(dirname(wal ?? data), "probe"));
+    this.#files = volumesOf(member.installation).map((volume) => new FlushProbe(join(volume, "probe")));
   }
 
   async check(): Promise<void> {
@@ -31,7 +31,7 @@ export class Health {
   });
 
   readonly #flush = oneAtATime(() =>
-    this.#file.flush().then(
+    Promise.all(this.#files.map((file) => file.flush())).then(
       () => this.#member.observer.probed("flushed"),
       (error: unknown) => warn("the volume takes no write", error),
     ),

@@ -108,7 +108,7 @@ export class Member {
   });
 
   async start({ as, position }: Pick<Start, "as" | "position">): Promise<void> {
-    for (const volume of volumesOf(this.installation)) await releaseReserveIfFull(volume);
+    await this.makeRoom();
     await this.reviewChoices();
     if (!this.choices.current) {
       throw new Error(
@@ -125,6 +125,10 @@ export class Member {
         this.configure();
       },
     });
+  }
+
+  async makeRoom(): Promise<void> {
+    for (const volume of volumesOf(this.installation)) await releaseReserveIfFull(volume);
   }
 
   source(member: string): Source {

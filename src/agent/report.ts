@@ -16,6 +16,8 @@ export interface Findings {
   pending: PendingRestart;
   /** Why the newest configuration is not in force. */
   refusal?: string;
+  /** Why Postgres does not let the agent in. */
+  lockout?: string;
   sqlRevision?: string;
   sqlError?: string;
   collationMismatch?: string;
@@ -77,11 +79,20 @@ export function stateOf(view: View): MemberState {
   return stored.probation ? "CatchingUp" : "Streaming";
 }
 
-export function problemOf({ failures, self }: View, { refusal, sqlError, disk }: Findings): Problem | undefined {
+export function problemOf(
+  { failures, self }: View,
+  { refusal, lockout, sqlError, disk }: Findings,
+): Problem | undefined {
   if (refusal !== undefined) {
     return {
       cause: clipped(`PostgreSQL refuses the configuration: ${refusal}`),
       remedy: "correct postgres.parameters or postgres.hba; until then the last good configuration stays in force",
+    };
+  }
+  if (lockout !== undefined) {
+    return {
+      cause: clipped(`PostgreSQL refuses its agent: ${lockout}`),
+      remedy: "the role postgres must be able to log in to the database postgres, and find a free connection",
     };
   }
   const full = (cause: string): boolean => /no space left/i.test(cause);

@@ -81,7 +81,8 @@ export class Settings {
     for (const [path, text] of files) this.#write(path, text);
 
     const slots = leads(view) ? others(view).map((member) => slotName(member, view.self)) : [];
-    this.#server.intend({ attached: view.stored.upstream !== undefined, slots });
+    const fork = leads(view) ? view.stored.record?.lineage.at(-1) : undefined;
+    this.#server.intend({ attached: view.stored.upstream !== undefined, slots, hurries: hurries(view), fork });
     if (this.#reloadOwed) this.#server.reload();
     this.#reloadOwed = false;
   }
@@ -108,7 +109,7 @@ export class Settings {
       const key = join(installation.run, `upstream.${stored.record?.epoch}.${stored.upstream}.key`);
       files.set(key, input.tls.key);
       const connection = connectionTo(installation, { member: stored.upstream, address }, self, key);
-      role.hurries = view.now - view.times.epoch < HURRY_MS;
+      role.hurries = hurries(view);
       role.upstream = { connection, slot: slotName(self, stored.upstream) };
     }
 
@@ -131,3 +132,5 @@ export class Settings {
 function leads({ self, stored }: View): boolean {
   return stored.record !== undefined && recordedPrimary(stored.record) === self;
 }
+
+const hurries = (view: View): boolean => leads(view) || view.now - view.times.epoch < HURRY_MS;

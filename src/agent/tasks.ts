@@ -2,9 +2,9 @@
 import type { Task } from "../ha/decision.ts";
 import { standbyNames } from "../postgres/configuration.ts";
 import { clone, holdsData, initialize, rewind } from "../postgres/data-directory.ts";
-import { localServer, withSession } from "../postgres/session.ts";
+import { checkpoint, localServer, withSession } from "../postgres/session.ts";
 import { slotName } from "../postgres/slots.ts";
-import { connectionTo, positionOf } from "../postgres/source.ts";
+import { connectionTo, positionOf, requireRoom } from "../postgres/source.ts";
 import { confirmStandbyNames } from "../postgres/sync-confirmation.ts";
 import type { StoredState } from "../wire/stored.ts";
 import { log, messageOf } from "./log.ts";
@@ -59,7 +59,7 @@ export class Tasks {
     const { installation, input } = member;
     switch (task.kind) {
       case "checkpoint":
-        return void (await withSession(localServer(installation), (session) => session.query("checkpoint"), signal));
+        return withSession(localServer(installation), checkpoint, signal);
       case "confirmSync": {
         const names = standbyNames(task.sync);
         const floor = await withSession(
@@ -97,7 +97,10 @@ export class Tasks {
     const { installation, input, view } = this.#member;
     if (task.kind !== "initdb") {
       const timeline = view.stored.record?.timeline ?? 0;
-      await positionOf(installation, this.#member.source(task.source), { tls: input.tls, timeline, signal });
+      const source = this.#member.source(task.source);
+      await positionOf(installation, source, { tls: input.tls, timeline, signal });
+      if (task.kind === "rewind") await requireRoom(installation, source, { tls: input.tls, signal });
+      await this.#member.makeRoom();
     } else if (before.repair !== "initdb" && (await holdsData(installation))) {
       throw new Error(`${installation.data} is not empty, and Howdah never initialises over data`);
     }

@@ -40,6 +40,7 @@ test("a user's rules come after the members' and before the default, and a refus
 test.each([
   [{ fsync: "off" }, "is set by Howdah"],
   [{ "a = 1\nfsync": "off" }, "is not a parameter name"],
+  [{ wal_receiver_status_interval: "0s" }, "must be above 0"],
   [{ max_wal_senders: "2" }, "must be at least 10"],
 ])("%j is refused before Postgres is asked", (parameters, cause) => {
   expect(objectionTo(choose(parameters))).toContain(cause);

@@ -41,6 +41,8 @@ function defaults(major: number): Parameters {
   return {
     max_wal_senders: "32",
     max_replication_slots: "32",
+    // The default, `try`, dies of SIGBUS on a node that has huge pages, in a pod that was granted none.
+    huge_pages: "off",
     password_encryption: "scram-sha-256",
     ssl_min_protocol_version: "TLSv1.2",
     timezone: "UTC",
@@ -134,6 +136,9 @@ export function objectionTo({ parameters }: Choices): string | undefined {
   for (const [name, value] of Object.entries(parameters)) {
     if (!/^[a-z_][a-z0-9_.]*$/.test(name)) return `"${name}" is not a parameter name`;
     if (reservedParameters.includes(name)) return `parameter "${name}" is set by Howdah`;
+    if (name === "wal_receiver_status_interval" && !(Number.parseFloat(value) > 0)) {
+      return `parameter "${name}" must be above 0, or standbys confirm no commit`;
+    }
     if (["max_wal_senders", "max_replication_slots"].includes(name) && Number(value) < LEAST_SENDERS) {
       return `parameter "${name}" must be at least ${LEAST_SENDERS}, for replication and clones`;
     }

@@ -1,5 +1,5 @@
 // The three ways to fill a data directory. Postgres must be stopped, and the caller marks the directory as unfinished.
-import { mkdir, readdir, rm } from "node:fs/promises";
+import { mkdir, readdir, realpath, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { PostgresInput } from "../wire/input.ts";
 import { MEMBER_IDENTITY } from "../wire/pod.ts";
@@ -26,6 +26,8 @@ export async function initialize(installation: Installation, input: PostgresInpu
   const member = identifier(MEMBER_IDENTITY);
   const statements = [
     `create role ${member} login replication`,
+    `grant connect, temporary on database postgres to ${member}`,
+    `alter role ${member} set default_transaction_read_only = off`,
     `grant execute on function ${REWIND_FUNCTIONS.join(", ")} to ${member}`,
   ];
   await runAlone(installation, { fsync: "off", exit_on_error: "on" }, `${statements.join("\n")}\n`, signal);
@@ -40,7 +42,7 @@ export function initdbOptions({ version, initdb }: Pick<PostgresInput, "version"
       ? [`--locale=${locale}`]
       : ["--locale=C.UTF-8", `--locale-provider=${localeProvider}`, `--${localeProvider}-locale=${locale}`];
   const checksums = dataChecksums ? ["--data-checksums"] : version >= 18 ? ["--no-data-checksums"] : [];
-  return [`--encoding=${encoding}`, ...locales, ...checksums];
+  return [`--encoding=${encoding}`, ...locales, ...checksums, ...(version >= 16 ? ["--set=huge_pages=off"] : [])];
 }
 
 async function requireVersion(installation: Installation, wanted: number): Promise<void> {
@@ -94,13 +96,29 @@ const walOption = ({ wal }: Installation): string[] => (wal ? ["--waldir", wal] 
 const directories = ({ data, wal }: Installation): string[] => (wal ? [data, wal] : [data]);
 
 async function empty(installation: Installation): Promise<void> {
+  for (const tablespace of await tablespacesOf(installation)) {
+    const ours = (await readdir(tablespace)).filter((name) => /^PG_\d+_\d+$/.test(name));
+    for (const name of ours) await rm(join(tablespace, name), { recursive: true });
+  }
   for (const directory of directories(installation)) {
     await mkdir(directory, { recursive: true, mode: 0o700 });
     for (const name of await readdir(directory)) await rm(join(directory, name), { recursive: true, force: true });
   }
 }
 
+async function tablespacesOf({ data }: Installation): Promise<string[]> {
+  const links = join(data, "pg_tblspc");
+  const paths = ((await ifExists(readdir(links))) ?? []).map((name) => ifExists(realpath(join(links, name))));
+  return (await Promise.all(paths)).filter((path) => path !== undefined);
+}
+
 /** One syncfs is many times faster than the tools' own fsync of each file. */
 async function flushVolumes(installation: Installation): Promise<void> {
-  await run(installation, [installation.busybox, "sync", "-f", ...directories(installation)]);
+  await run(installation, [
+    installation.busybox,
+    "sync",
+    "-f",
+    ...directories(installation),
+    ...(await tablespacesOf(installation)),
+  ]);
 }

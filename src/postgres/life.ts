@@ -1,5 +1,7 @@
 // One life of a server, from its start to its end: what is learnt of it is void for the next.
-import type { Postgres, RunningPrimary, RunningStandby } from "../ha/view.ts";
+import pg from "pg";
+import { reaches } from "../ha/lineage.ts";
+import type { Postgres } from "../ha/view.ts";
 import type { Lsn, Position } from "../wire/position.ts";
 import { readControl, readRecoveryNeeds } from "./control.ts";
 import { walDirectory, type Installation } from "./installation.ts";
@@ -8,7 +10,7 @@ import { isOutgrown } from "./pending-restart.ts";
 import type { Postmaster } from "./postmaster.ts";
 import { signal } from "./processes.ts";
 import { keepSlots } from "./slots.ts";
-import { readStatus, walReceivers, type Status, type WalSender } from "./status.ts";
+import { endConflictingReaders, readStatus, walReceivers, type Status, type WalSender } from "./status.ts";
 import { fillHistories, listWal, readHistory } from "./wal-files.ts";
 import { readPosition } from "./wal-position.ts";
 
@@ -16,7 +18,13 @@ import { readPosition } from "./wal-position.ts";
 export interface Intent {
   /** When false, no WAL receiver can connect any more, though one that did may still run. */
   attached: boolean;
+  /** Counts the changes of `attached`. A position is final for one detachment only. */
+  turn: number;
   slots: string[];
+  /** Commits may be waiting for this member's replay. */
+  hurries: boolean;
+  /** If it leads: its timeline, and where the record says that this begins. */
+  fork?: { timeline: number; from: Position };
 }
 
 export interface Surroundings {
@@ -33,16 +41,23 @@ const HOUSEKEEPING_MS = 5000;
 const NUDGE_MS = 30;
 /** A standby that does not confirm the last WAL would hold the postmaster until `wal_sender_timeout`. */
 const LINGER_MS = 1000;
+const READER_PATIENCE_MS = 100;
+const RECEIVER_TRIAL_MS = 150;
 
 export class Life {
   /** WAL was whole up to here. */
   known: Lsn | undefined;
+  /** Why a server that is ready cannot be asked. */
+  refusal: string | undefined;
 
   readonly #around: Surroundings;
   #status: Status | undefined;
   #position: Position | undefined;
-  #final: Position | undefined;
-  #promotion: { from: Position; timeline: number } | undefined;
+  #final: { position: Position; turn: number } | undefined;
+  #receiver: { pid: number; received: Lsn; at: number } | undefined;
+  #replay = { lsn: 0, at: 0 };
+  #promoting = false;
+  #forkChecked = false;
   #nudgedAt = -Infinity;
   #stopping = false;
   #end: { position: Position; at: number } | undefined;
@@ -69,26 +84,50 @@ export class Life {
     const { installation, postmaster } = this.#around;
     await fillHistories(walDirectory(installation), from.timeline, timeline - 1);
     await postmaster.promote();
-    this.#promotion = { from, timeline };
+    this.#promoting = true;
     this.#nudgedAt = performance.now();
   }
 
   async look(intent: Intent): Promise<Postgres> {
-    const { postmaster, monitor } = this.#around;
+    const { postmaster } = this.#around;
     const phase = this.#stopping ? "stopping" : await postmaster.phase();
     if (phase === undefined && this.#status) return this.#abort("its lock file was removed");
     if (phase === "stopping") return this.#lookAtShutdown();
 
-    const status = phase === "ready" ? await monitor.use(readStatus).catch(() => undefined) : undefined;
-    if (!status) return { state: "starting", asStandby: !this.#promotion && (await postmaster.isStandby()) };
+    const status = phase === "ready" ? await this.#ask() : undefined;
+    if (!status) return { state: "starting", asStandby: !this.#promoting && (await postmaster.isStandby()) };
     this.#status = status;
     this.known = status.standby ? status.received : status.position.lsn;
 
     // Slots are made while a promotion is under way, and not before it, where they would add to the outage.
-    const awaitsPromotion = status.standby && !this.#promotion && intent.slots.length > 0;
+    const awaitsPromotion = status.standby && !this.#promoting && intent.slots.length > 0;
     if (!awaitsPromotion) await this.#keepHouse(intent.slots);
-    if (!status.standby) return this.#lookAtPrimary(status);
-    return this.#promotion ? this.#nudge() : this.#lookAtStandby(status, intent);
+    if (!status.standby) return this.#lookAtPrimary(status, intent);
+    if (intent.hurries && !status.receiver) await this.#unblockReplay(status);
+    return this.#promoting ? this.#nudge() : this.#lookAtStandby(status, intent);
+  }
+
+  async #ask(): Promise<Status | undefined> {
+    try {
+      const status = await this.#around.monitor.use(readStatus);
+      this.refusal = undefined;
+      return status;
+    } catch (error) {
+      // Class 57 is a server that is starting, stopping or ending this one session, and all that passes.
+      if (error instanceof pg.DatabaseError && !error.code?.startsWith("57")) {
+        this.refusal = error.message;
+        this.#around.warn("Postgres refuses the agent", error);
+      }
+      return undefined;
+    }
+  }
+
+  async #unblockReplay({ received, replayed }: Status & { standby: true }): Promise<void> {
+    const now = performance.now();
+    const blocked = replayed === this.#replay.lsn && replayed < Math.max(received, this.#position?.lsn ?? 0);
+    if (blocked && now - this.#replay.at < READER_PATIENCE_MS) return;
+    this.#replay = { lsn: replayed, at: now };
+    if (blocked) await this.#around.monitor.use(endConflictingReaders);
   }
 
   #nudge(): Postgres {
@@ -99,42 +138,52 @@ export class Life {
     return { state: "starting", asStandby: false };
   }
 
-  async #lookAtPrimary({ position, senders }: Status & { standby: false }): Promise<RunningPrimary | Postgres> {
+  async #lookAtPrimary(status: Status & { standby: false }, { fork }: Intent): Promise<Postgres> {
     const { installation } = this.#around;
-    if (this.#promotion?.timeline === position.timeline) {
-      const fork = (await readHistory(walDirectory(installation), position.timeline)).at(-1);
-      if (!fork || fork.lsn < this.#promotion.from.lsn) {
+    const { position } = status;
+    if (!this.#forkChecked && fork?.timeline === position.timeline) {
+      const actual = (await readHistory(walDirectory(installation), position.timeline)).at(-1);
+      if (actual && !reaches(actual, fork.from)) {
         await this.#around.onShortPromotion();
         return this.#abort("it could not replay all the WAL that it had reported");
       }
+      this.#forkChecked = true;
     }
-    this.#promotion = undefined;
+    const senders = status.senders.filter(({ member }) => member !== "");
     this.#checkpointed ||= (await readControl(installation.data))?.checkpoint.timeline === position.timeline;
     return { state: "primary", position, senders, oldestWal: this.#oldestWal, checkpointed: this.#checkpointed };
   }
 
-  async #lookAtStandby(status: Status & { standby: true }, { attached }: Intent): Promise<RunningStandby | Postgres> {
+  async #lookAtStandby(status: Status & { standby: true }, { attached, turn }: Intent): Promise<Postgres> {
     const { installation, monitor } = this.#around;
-    const { received, replayed, streamingOn } = status;
-    if (attached) this.#final = undefined;
-    else if (!this.#final) {
+    const { received, replayed, receiver } = status;
+    const final = this.#final?.turn === turn ? this.#final.position : undefined;
+    if (final) return { state: "standby", position: final, detached: true, streaming: false, replayed };
+    if (!attached) {
       const receivers = await monitor.use(walReceivers);
       for (const pid of receivers) signal(pid, "SIGTERM");
-      if (receivers.length === 0) return this.#settle(status);
+      if (receivers.length === 0) return this.#settle(status, turn);
     }
 
-    if (streamingOn !== undefined) this.#position = { timeline: streamingOn, lsn: received };
+    if (receiver) this.#position = { timeline: receiver.timeline, lsn: received };
     else if (!this.#position || this.#position.lsn < received) {
       this.#position = await readPosition(installation.data, received);
     }
-    const position = this.#final ?? this.#position;
-    if (!position) return { state: "starting", asStandby: true };
-    const streaming = attached && streamingOn !== undefined;
-    return { state: "standby", position, detached: this.#final !== undefined, streaming, replayed };
+    if (!this.#position) return { state: "starting", asStandby: true };
+    const streaming = attached && this.#streams(status);
+    return { state: "standby", position: this.#position, detached: false, streaming, replayed };
+  }
+
+  /** A receiver calls itself streaming as soon as it is connected, even one that fails at every try. */
+  #streams({ receiver, received }: Status & { standby: true }): boolean {
+    if (!receiver) return false;
+    const now = performance.now();
+    if (this.#receiver?.pid !== receiver.pid) this.#receiver = { pid: receiver.pid, received, at: now };
+    return received > this.#receiver.received || now - this.#receiver.at > RECEIVER_TRIAL_MS;
   }
 
   /** The last receiver is gone, so what is on disk now is all that there will be. */
-  async #settle({ received, replayed }: Status & { standby: true }): Promise<Postgres> {
+  async #settle({ received, replayed }: Status & { standby: true }, turn: number): Promise<Postgres> {
     const { installation } = this.#around;
     const [position, wal] = await Promise.all([
       readPosition(installation.data, received),
@@ -143,7 +192,8 @@ export class Life {
     if (!position) return this.#abort("its WAL cannot be read");
     // Recovery may have made that timeline its target, and would then refuse every other. A start forgets it.
     if ((wal?.histories[0] ?? 0) > position.timeline) return this.#abort("it is headed for an abandoned timeline");
-    this.#final = this.#position = position;
+    this.#position = position;
+    this.#final = { position, turn };
     return { state: "standby", position, detached: true, streaming: false, replayed };
   }
 

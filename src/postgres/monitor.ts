@@ -1,8 +1,10 @@
 // The one connection that stays open, so that a server whose connection slots are used up can still be watched.
+import { hasCode } from "./files.ts";
 import type { Installation } from "./installation.ts";
-import { localServer, newSession, sever, type Session } from "./session.ts";
+import { localServer, newSession, sever, withSession, type Session } from "./session.ts";
 
 const QUERY_TIMEOUT_MS = 10_000;
+const NO_SUCH_DATABASE = "3D000";
 
 export class Monitor {
   readonly #installation: Installation;
@@ -21,6 +23,7 @@ export class Monitor {
       return await work(this.#session ?? (await this.#connect()));
     } catch (error) {
       this.close();
+      if (hasCode(error, NO_SUCH_DATABASE)) await this.#restoreDatabase();
       throw error;
     }
   }
@@ -28,6 +31,12 @@ export class Monitor {
   close(): void {
     if (this.#session) sever(this.#session);
     this.#session = undefined;
+  }
+
+  /** It fails on a standby, which gets the database back from its primary. */
+  async #restoreDatabase(): Promise<void> {
+    const template = localServer(this.#installation, "template1");
+    await withSession(template, (session) => session.query("create database postgres")).catch(() => undefined);
   }
 
   async #connect(): Promise<Session> {

@@ -20,7 +20,7 @@ export function answers(installation: Installation): Promise<boolean> {
   });
 }
 
-/** Flushes a file beside WAL. Flushing WAL itself would keep an idle cluster writing it. */
+/** Flushes a file on a volume. Flushing WAL itself would keep an idle cluster writing it. */
 export class FlushProbe {
   readonly #path: string;
   #file: FileHandle | undefined;

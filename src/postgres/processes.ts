@@ -17,7 +17,7 @@ export function processesIn(directory: string): number[] {
 
 /** The name spares a person's shell that happens to be in the data directory. */
 export function serverProcesses(data: string): number[] {
-  return processesIn(data).filter((pid) => programOf(pid) === "postgres");
+  return processesIn(data).filter((pid) => /postgres|postmaster/.test(programOf(pid) ?? ""));
 }
 
 function programOf(pid: number): string | undefined {

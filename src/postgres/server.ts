@@ -38,7 +38,7 @@ export class Server {
   readonly #events: ServerEvents;
   readonly #around: Surroundings;
   #life: Life;
-  #intent: Intent = { attached: true, slots: [] };
+  #intent: Intent = { attached: true, turn: 0, slots: [], hurries: false };
   #actions = 0;
   #looking: Promise<void> | undefined;
   /** A stopped server is inspected once, and a directory that is being rewritten not at all. */
@@ -50,6 +50,11 @@ export class Server {
     const [postmaster, monitor] = [new Postmaster(installation, stir), new Monitor(installation, stir)];
     this.#around = { ...events, installation, postmaster, monitor };
     this.#life = new Life(this.#around);
+  }
+
+  /** Why the running server refuses the agent's connection, if it does. */
+  get refusal(): string | undefined {
+    return this.state.state === "starting" ? this.#life.refusal : undefined;
   }
 
   async adopt(): Promise<void> {
@@ -65,9 +70,9 @@ export class Server {
   }
 
   /** To be called once the configuration files say the same. */
-  intend(intent: Intent): void {
+  intend(intent: Omit<Intent, "turn">): void {
     const changed = intent.attached !== this.#intent.attached;
-    this.#intent = intent;
+    this.#intent = { ...intent, turn: this.#intent.turn + Number(changed) };
     if (changed) this.#act(this.state.state === "standby" ? { ...this.state, detached: false } : this.state);
   }
 
@@ -110,7 +115,8 @@ export class Server {
   async promote(from: Position, timeline: number): Promise<void> {
     await this.#whenListening();
     await this.#life.promote(from, timeline);
-    if (this.state.state !== "stopping") this.#act({ state: "starting", asStandby: false });
+    if (this.state.state === "standby" || this.state.state === "starting")
+      this.#act({ state: "starting", asStandby: false });
   }
 
   /** Keeps its eyes off the data directory while `work` rewrites it. */
@@ -129,6 +135,7 @@ export class Server {
 
   #act(state: Postgres): void {
     this.#actions++;
+    this.#settled &&= state.state === "stopped";
     this.state = state;
     this.#events.onState();
   }

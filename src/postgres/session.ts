@@ -9,7 +9,9 @@ const SETTINGS = {
   synchronous_commit: "local",
   search_path: "pg_catalog",
   statement_timeout: 0,
-  lock_timeout: 0,
+  lock_timeout: "10s",
+  local_preload_libraries: "",
+  session_preload_libraries: "",
   default_transaction_read_only: "off",
   default_transaction_isolation: "read\\ committed",
   log_statement: "none",
@@ -64,4 +66,12 @@ export async function rowOf<T extends object>(session: Session, query: string | 
   const [row] = (await session.query<T>(query)).rows;
   if (!row) throw new Error("a query that always has a row had none");
   return row;
+}
+
+export async function checkpoint(session: Session): Promise<void> {
+  // The setting exists from PostgreSQL 17, and naming it when connecting would fail on an older one.
+  await session.query(
+    "select set_config('transaction_timeout', '0', false) where current_setting('transaction_timeout', true) <> '0'",
+  );
+  await session.query("checkpoint");
 }

@@ -4,9 +4,12 @@ import type { TlsInput } from "../wire/input.ts";
 import { MEMBER_IDENTITY } from "../wire/pod.ts";
 import { parseLsn, type Position } from "../wire/position.ts";
 import { tlsFiles } from "./configuration.ts";
+import { hasCode } from "./files.ts";
 import type { Installation } from "./installation.ts";
 import { connectionString } from "./quote.ts";
-import { rowOf, withSession } from "./session.ts";
+import { rowOf, withSession, type Session } from "./session.ts";
+
+const TOO_MANY_CONNECTIONS = "53300";
 
 export interface Source {
   member: string;
@@ -35,35 +38,39 @@ export function connectionTo(installation: Installation, source: Source, name: s
   });
 }
 
+interface Visit {
+  tls: TlsInput;
+  signal: AbortSignal;
+}
+
+function serverAt({ port }: Installation, { address }: Source, tls: TlsInput): pg.ClientConfig {
+  const ssl = { ca: tls.ca, cert: tls.certificate, key: tls.key, servername: MEMBER_IDENTITY };
+  return { host: address, port, user: MEMBER_IDENTITY, database: "postgres", query_timeout: 5000, ssl };
+}
+
 /**
  * The flushed position of `source`, which must be on `timeline`. A replication connection needs none of the slots
  * that clients may have used up.
  */
-export async function positionOf(
-  { port }: Installation,
+export function positionOf(
+  installation: Installation,
   source: Source,
-  { tls, timeline, signal }: { tls: TlsInput; timeline: number; signal: AbortSignal },
+  { tls, timeline, signal }: Visit & { timeline: number },
 ): Promise<Position> {
-  const server: pg.ClientConfig & { replication: string } = {
-    host: source.address,
-    port,
-    user: MEMBER_IDENTITY,
-    replication: "true",
-    query_timeout: 5000,
-    ssl: { ca: tls.ca, cert: tls.certificate, key: tls.key, servername: MEMBER_IDENTITY },
+  const identify = async (session: Session): Promise<Position> => {
+    const { cluster_name: name } = await rowOf<{ cluster_name: string }>(session, "SHOW cluster_name");
+    const system = await rowOf<{ timeline: number | string; xlogpos: string }>(session, "IDENTIFY_SYSTEM");
+    if (name === source.member && Number(system.timeline) === timeline)
+      return { timeline, lsn: parseLsn(system.xlogpos) };
+    throw new Error(`${source.address} is ${name} on timeline ${system.timeline}, not ${source.member} on ${timeline}`);
   };
-  return withSession(
-    server,
-    async (session) => {
-      const { cluster_name: name } = await rowOf<{ cluster_name: string }>(session, "SHOW cluster_name");
-      const system = await rowOf<{ timeline: number | string; xlogpos: string }>(session, "IDENTIFY_SYSTEM");
-      if (name === source.member && Number(system.timeline) === timeline) {
-        return { timeline, lsn: parseLsn(system.xlogpos) };
-      }
-      throw new Error(
-        `${source.address} is ${name} on timeline ${system.timeline}, not ${source.member} on ${timeline}`,
-      );
-    },
-    signal,
-  );
+  const server = { ...serverAt(installation, source, tls), replication: "true" };
+  return withSession(server, identify, signal);
+}
+
+/** Fails while `source` has no ordinary connection to spare, as in the rush after a failover. pg_rewind needs one. */
+export async function requireRoom(installation: Installation, source: Source, { tls, signal }: Visit): Promise<void> {
+  await withSession(serverAt(installation, source, tls), () => Promise.resolve(), signal).catch((error: unknown) => {
+    if (hasCode(error, TOO_MANY_CONNECTIONS)) throw error;
+  });
 }

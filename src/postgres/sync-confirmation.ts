@@ -1,7 +1,7 @@
 // Makes sure that a stricter synchronous_standby_names binds every process. `SHOW` speaks for one session only.
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseLsn, type Position } from "../wire/position.ts";
-import { rowOf, rowsOf, type Session } from "./session.ts";
+import { checkpoint, rowOf, rowsOf, type Session } from "./session.ts";
 import { timelineOfFile } from "./status.ts";
 
 /** A sender that takes longer to send one record is ended, which stops it from acknowledging just as well. */
@@ -20,7 +20,7 @@ export async function confirmStandbyNames(session: Session, names: string, fromN
   if (value !== names) throw new Error("the postmaster has not yet reloaded its configuration");
 
   // The checkpointer tells backends whether to wait at all. It may have begun the first of these before it reloaded.
-  if (fromNone) for (let round = 0; round < 2; round++) await session.query("checkpoint");
+  if (fromNone) for (let round = 0; round < 2; round++) await checkpoint(session);
 
   await awaitSenders(session, (await writeMarker(session)).text);
   return (await writeMarker(session)).position;

@@ -1,5 +1,5 @@
 // Proves a configuration with the real binary, without touching the data.
-import { copyFile, mkdir, rm, writeFile } from "node:fs/promises";
+import { copyFile, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { renderParameters, type Parameters } from "./configuration.ts";
 import type { Installation } from "./installation.ts";
@@ -19,6 +19,9 @@ export async function tryConfiguration(
   parameters: Parameters,
   hba: string,
 ): Promise<string | undefined> {
+  if (needsHugePages(parameters) && !/^HugePages_Total:\s+[1-9]/m.test(await readFile("/proc/meminfo", "utf8"))) {
+    return 'parameter "huge_pages" is on, but the node has no huge pages';
+  }
   const scratch = join(installation.run, "trial");
   await rm(scratch, { recursive: true, force: true });
   try {
@@ -38,17 +41,24 @@ export async function tryConfiguration(
   }
 }
 
+const needsHugePages = ({ huge_pages = "" }: Parameters): boolean => /^(on|true|yes|1)$/i.test(huge_pages);
+
 /** Keeps the trial out of the real server's way. */
 function harmless(parameters: Parameters, scratch: string): Parameters {
   // A session library that is missing would let the server start, and then refuse every client.
-  const libraries = [parameters.shared_preload_libraries, parameters.session_preload_libraries];
+  const plugins = (parameters.local_preload_libraries ?? "").split(",").map((name) => name.trim());
+  const libraries = [
+    parameters.shared_preload_libraries,
+    parameters.session_preload_libraries,
+    ...plugins.map((name) => (name === "" || name.includes("/") ? name : `$libdir/plugins/${name}`)),
+  ];
   return {
     ...parameters,
     shared_preload_libraries: libraries.filter(Boolean).join(","),
     hba_file: join(scratch, "pg_hba.conf"),
     listen_addresses: "",
     unix_socket_directories: scratch,
-    ...(parameters.huge_pages === "on" && { huge_pages: "try" }),
+    ...(needsHugePages(parameters) && { huge_pages: "off" }),
     log_min_messages: "warning",
     lc_messages: "C",
   };
