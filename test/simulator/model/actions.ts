@@ -1,5 +1,6 @@
 // What each step and task does to the model. Each returns why it failed, if it did.
 import type { Step, Task } from "../../../src/ha/decision.ts";
+import type { RecordObject } from "../../../src/ha/view.ts";
 import type { ClusterRecord, SyncSet } from "../../../src/wire/record.ts";
 import type { StoredState } from "../../../src/wire/stored.ts";
 import type { Agent } from "./agent.ts";
@@ -9,7 +10,8 @@ import { positionOf, RECORD_BYTES, upTo } from "./wal.ts";
 
 type Outcome = Routine<string | undefined>;
 
-export function* carryOut(agent: Agent, step: Step): Outcome {
+/** `basis` is the record as it was known at the decision. A swap on any later version would undo others' writes. */
+export function* carryOut(agent: Agent, step: Step, basis: RecordObject | undefined): Outcome {
   const { member, world } = agent;
   const { server } = member;
   switch (step.kind) {
@@ -17,7 +19,7 @@ export function* carryOut(agent: Agent, step: Step): Outcome {
       yield* store(agent, step.change);
       break;
     case "write":
-      return yield* write(agent, step.record);
+      return yield* write(agent, step.record, basis!);
     case "route":
       return yield* route(agent, step.version);
     case "start":
@@ -94,9 +96,8 @@ export function* store(agent: Agent, change: Partial<StoredState>): Routine {
   agent.observer.stored(member.stored);
 }
 
-function* write(agent: Agent, record: ClusterRecord): Outcome {
+function* write(agent: Agent, record: ClusterRecord, expected: RecordObject): Outcome {
   const { member, world, observer } = agent;
-  const expected = observer.view().api.object!;
   const landed = world.safety.writing(agent, record);
   const beganAt = agent.clock();
   observer.recordWriting();

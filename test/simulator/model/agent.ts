@@ -5,6 +5,7 @@ import { reasonToFence } from "../../../src/ha/fencing.ts";
 import { Observer } from "../../../src/ha/observer.ts";
 import { heartbeatOf, isNews, pauseAfter, peersToHear, wantsRead } from "../../../src/ha/outputs.ts";
 import { heartbeatInterval } from "../../../src/ha/timing.ts";
+import type { RecordObject } from "../../../src/ha/view.ts";
 import type { Heartbeat } from "../../../src/wire/heartbeat.ts";
 import { recordedPrimary } from "../../../src/wire/record.ts";
 import type { StoredState } from "../../../src/wire/stored.ts";
@@ -124,7 +125,7 @@ export class Agent {
 
     if (decision.kind === "step") {
       this.#busy = true;
-      return this.process.spawn(this.#step(decision.step));
+      return this.process.spawn(this.#step(decision.step, view.api.object));
     }
     if (decision.kind === "task") {
       this.#busy = true;
@@ -135,13 +136,13 @@ export class Agent {
     this.wake(Math.max(pauseAfter(view, decision, waited), Math.min(250, 20 + waited)));
   }
 
-  *#step(step: Step): Routine {
+  *#step(step: Step, basis: RecordObject | undefined): Routine {
     const { world, member, observer } = this;
     observer.stepBegins(step);
     world.happened(member, step);
     yield 0;
     if (step.kind === "cancelTask") this.#endTask();
-    const error = yield* carryOut(this, step);
+    const error = yield* carryOut(this, step, basis);
     if (error === undefined) observer.stepEnded(step);
     else observer.failed(step.kind, error);
     if (["start", "promote", "shutDown", "kill"].includes(step.kind)) this.#observe(false);
