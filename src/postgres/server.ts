@@ -108,8 +108,11 @@ export class Server {
 
   async kill(): Promise<void> {
     if (this.state.state === "stopped") return;
-    this.#ending();
+    // Reading a long WAL is part of stopping, and must not begin anew each time that patience runs out.
+    if (this.state.state !== "stopping") this.#ending();
     if (!(await this.#around.postmaster.kill())) throw new Error("its processes wait for the disk, and do not end");
+    this.#around.monitor.close();
+    await this.refresh();
   }
 
   async promote(from: Position, timeline: number): Promise<void> {

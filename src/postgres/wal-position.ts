@@ -33,9 +33,7 @@ export async function readPosition(data: string, known?: Lsn): Promise<Position 
     const branch = { directory, segmentSize: listing.segmentSize, timeline, history };
     if (timelineAt(branch, checkpoint.lsn) !== checkpoint.timeline) continue;
 
-    const shortcut = known !== undefined && known - PAGE_SIZE > checkpoint.lsn;
-    const last =
-      (shortcut && (await lastRecord(branch, known - PAGE_SIZE))) || (await lastRecord(branch, checkpoint.lsn));
+    const last = await lastRecordAfter(branch, checkpoint.lsn, known);
     if (last && last.start >= checkpoint.lsn && timelineAt(branch, last.start) === timeline) {
       return { timeline, lsn: last.end };
     }
@@ -45,6 +43,15 @@ export async function readPosition(data: string, known?: Lsn): Promise<Position 
 
 function timelineAt({ history, timeline }: Branch, lsn: Lsn): number {
   return history.find((end) => lsn < end.lsn)?.timeline ?? timeline;
+}
+
+/** The last record may begin well before `known`, so the search reaches ever further back. */
+async function lastRecordAfter(branch: Branch, checkpoint: Lsn, known = checkpoint): Promise<WalRecord | undefined> {
+  for (let back = PAGE_SIZE; known - back > checkpoint; back *= 8) {
+    const last = await lastRecord(branch, known - back);
+    if (last) return last;
+  }
+  return lastRecord(branch, checkpoint);
 }
 
 async function lastRecord(branch: Branch, from: Lsn): Promise<WalRecord | undefined> {
