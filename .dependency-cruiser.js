@@ -8,7 +8,7 @@ const ALLOWED = {
   api: ["wire"],
   kube: ["api", "wire"],
   ha: ["api", "wire"],
-  postgres: ["api", "wire"],
+  postgres: ["api", "wire", "ha"],
   plan: ["api", "wire", "kube", "ha"],
   agent: ["api", "wire", "kube", "ha", "postgres"],
   operator: ["api", "wire", "kube", "ha", "plan"],
