@@ -64,6 +64,7 @@ function follow(view: View, record: ClusterRecord, primary: string): Decision {
     if (source && unknown) return step({ kind: "kill" }, `its position must be known before it follows ${primary}`);
     return waitFor(`${primary} to serve`, primaryToLead(primary));
   }
+  if (postgres.state !== "standby" && isStuck(view)) return awaitStream(view, primary, source);
   if (postgres.state !== "standby") return waitFor("Postgres to start", readTheLog(view.self, "then it streams", 10));
   if (!postgres.streaming) return awaitStream(view, primary, source);
   return serveProbation(view, record, postgres, primary) ?? rest(`it streams from ${primary}`);
@@ -133,8 +134,10 @@ export function isReadFresh({ api, times, now }: View): boolean {
 }
 
 /** Whether this standby has neither streamed nor replayed for too long. */
-export function isStuck({ postgres, now, times }: View): boolean {
-  return postgres.state === "standby" && now - Math.max(times.progress, times.epoch, times.awake) > STUCK_AFTER_MS;
+export function isStuck({ postgres, stored: { probation }, now, times }: View): boolean {
+  // A copy answers no query until it is consistent, so only a stop can show that the WAL which it needs is gone.
+  const follows = postgres.state === "standby" || (postgres.state === "starting" && !!probation && !probation.until);
+  return follows && now - Math.max(times.progress, times.epoch, times.awake) > STUCK_AFTER_MS;
 }
 
 function awaitStream(view: View, primary: string, source: Peer | undefined): Decision {

@@ -5,6 +5,7 @@ import { mutations } from "./mutations.ts";
 import { shrink } from "./shrink.ts";
 
 const MOST_FAILURES_SHOWN = 20;
+const PROGRESS_EVERY = 2500;
 
 function wholeNumber(text: string): number {
   if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError("Give a whole number of at most nine digits.");
@@ -40,6 +41,8 @@ function sweep({ run, scenarioOf }: Simulator, from: number, runs: number): bool
     if (result.ending === "violation" && count <= MOST_FAILURES_SHOWN) {
       console.log(`seed ${seed}: ${result.property}: ${result.message}`);
     }
+    const done = seed - from + 1;
+    if (done % PROGRESS_EVERY === 0 && done < runs) console.log(`${done} runs, ${endings.violation ?? 0} violations`);
   }
   const counts = Object.entries(endings).map(([ending, count]) => `${count} ${ending}`);
   console.log(`${runs} runs in ${((performance.now() - began) / 1000).toFixed(1)} s: ${counts.join(", ")}`);
