@@ -1,8 +1,10 @@
 import { pgClusters, type PgCluster } from "../api/kinds.ts";
 import { labels } from "../api/names.ts";
+import type { KubeClient } from "../kube/client.ts";
 import { ApiError, isConflict, isNotFound, NoAnswer } from "../kube/errors.ts";
 import { claims, pods, type KubeObject, type Metadata, type Pod, type Resource } from "../kube/resources.ts";
 import { stall, type Act, type Stall, type Write } from "../plan/finding.ts";
+import { fitsInPlaceOf } from "../plan/quota.ts";
 import { ownedKinds } from "../plan/snapshot.ts";
 import type { Context } from "./controller.ts";
 import { recordEvent } from "./events.ts";
@@ -56,19 +58,18 @@ async function send({ client, caches }: Context, write: Write): Promise<void> {
     const metadata = { ...(write.patch.metadata as object | undefined), ...guard };
     return cache.offer(await client.patch(resource, target, { ...write.patch, metadata }));
   }
-  if (write.successor) await rehearse({ client }, write.successor);
+  if (write.successor) await rehearse(client, write.successor, cache.get(target));
   await client.delete(resource, target, { preconditions: { uid: target.uid }, gracePeriodSeconds: write.graceSeconds });
   const ending = await client.get(resource, target);
   if (ending) cache.offer(ending);
 }
 
 /** Admission and validation come before the check that the name is free, so a conflict means that both passed. */
-async function rehearse({ client }: Pick<Context, "client">, pod: Pod): Promise<void> {
+async function rehearse(client: KubeClient, successor: Pod, present: Pod | undefined): Promise<void> {
   try {
-    await client.create(pods, pod, { dryRun: true });
+    await client.create(pods, successor, { dryRun: true });
   } catch (error) {
-    // A quota counts the pod that is about to go.
-    if (!isConflict(error) && !(error as Error).message.includes("exceeded quota")) throw error;
+    if (!isConflict(error) && !(present && fitsInPlaceOf(present, (error as Error).message))) throw error;
   }
 }
 

@@ -33,7 +33,8 @@ test("the members' certificate is good for every name of the Services", async ()
 test("after years, a client that still has the first CA certificate trusts the renewed ones", async () => {
   const world = new World();
   const first = await provide(world);
-  const { tls } = await provide(world.after(2500 * DAYS));
+  expect((await provide(world.after(2500 * DAYS))).tls).toEqual(first.tls);
+  const { tls } = await provide(world);
   const [old, renewed] = [new X509Certificate(first.tls.ca), new X509Certificate(tls.certificate)];
   expect(tls.ca).not.toBe(first.tls.ca);
   expect(Date.parse(renewed.validTo)).toBeGreaterThan(world.now);

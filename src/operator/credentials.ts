@@ -27,7 +27,8 @@ export async function credentialsFor(sources: Sources): Promise<Credentials> {
   const given = secretText(named(objects.secrets, appSecret), "password");
   const password = given === undefined || given === "" ? randomBytes(24).toString("base64url") : given;
   // With the same salt the same password gives the same verifier, so the input does not change.
-  const before = presentInput(sources)?.sql.roles.find((role) => role.name === APPLICATION)?.verifier;
+  const input = presentInput(sources);
+  const before = input?.sql.roles.find((role) => role.name === APPLICATION)?.verifier;
   const verifier = await scramVerifier(password, saltOf(before) ?? randomBytes(16));
 
   const host = `${writeServiceName(name)}.${namespace}.svc`;
@@ -37,9 +38,13 @@ export async function credentialsFor(sources: Sources): Promise<Credentials> {
     "tls.crt": member.certificate,
     "tls.key": member.key,
   };
+  const tls = { ca: authority.certificate, ...member };
+  const sql = { roles: [{ name: APPLICATION, verifier }], databases: [{ name: APPLICATION, owner: APPLICATION }] };
+  const tlsStored = stored("ca").certificate === tls.ca && stored("tls").certificate === tls.certificate;
   return {
-    tls: { ca: authority.certificate, ...member },
-    sql: { roles: [{ name: APPLICATION, verifier }], databases: [{ name: APPLICATION, owner: APPLICATION }] },
+    // What has just been made may never be stored, so the agents keep what they have until it is.
+    tls: tlsStored ? tls : (input?.tls ?? tls),
+    sql: password === given ? sql : (input?.sql ?? sql),
     secrets: {
       [appSecret]: { type: "servicebinding.io/postgresql", texts: binding(host, password, authority.certificate) },
       [caName(name)]: { type: "Opaque", texts: keys },

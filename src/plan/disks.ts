@@ -7,7 +7,16 @@ import { act, MINUTE, stall, THEN_STALLED, waitFor, type Finding, type Stall } f
 import type { Member } from "./members.ts";
 import { newVolumeBytes } from "./objects/claims.ts";
 import type { View } from "./view.ts";
-import { capacityOf, formatBytes, isTooLarge, requestOf, sizeAskedOf, volumeMisfit } from "./volumes.ts";
+import {
+  capacityOf,
+  formatBytes,
+  isLowered,
+  isOverasked,
+  isTooLarge,
+  requestOf,
+  sizeAskedOf,
+  volumeMisfit,
+} from "./volumes.ts";
 import type { VolumeSpec } from "./volumes.ts";
 
 const GROW_ABOVE = 0.8;
@@ -39,7 +48,7 @@ function dataBytesWanted(view: View): number {
     const use = report?.disk?.data;
     // A report from before the last growth describes a smaller volume than the claim asks for.
     const current = use !== undefined && use.sizeBytes * GROWTH > requestOf(claim) * 1.01;
-    if (!current || share(use) <= GROW_ABOVE || isTooLarge(claim, storage)) return 0;
+    if (!current || share(use) <= GROW_ABOVE || isLowered(claim, storage)) return 0;
     return Math.min(Math.ceil((requestOf(claim) * GROWTH) / MIB) * MIB, ceiling);
   });
   return Math.max(newVolumeBytes(view, "claim", storage), ...grown);
@@ -52,14 +61,18 @@ function resize(view: View, member: Member, claim: Claim, wanted: VolumeSpec, by
   // One of another class is about to be replaced, often because its class cannot grow.
   const inClass = wanted.className === undefined || wanted.className === claim.spec?.storageClassName;
   const asked = parseQuantity(wanted.size);
-  const grows = bytes > requestOf(claim);
+  // Kubernetes lets a request go down only to more than the capacity.
+  const request = isOverasked(claim, wanted)
+    ? Math.max(asked, capacityOf(claim) + MIB)
+    : Math.max(bytes, requestOf(claim));
+  const grows = request !== requestOf(claim);
   if (inClass && (grows || asked !== sizeAskedOf(claim))) {
     const patch = {
       metadata: { annotations: { [annotations.size]: String(asked) } },
-      ...(grows && { spec: { resources: { requests: { storage: formatQuantity(bytes) } } } }),
+      ...(grows && { spec: { resources: { requests: { storage: formatQuantity(request) } } } }),
     };
     const why = bytes > asked ? "the data is filling it" : "the spec asks for that";
-    const message = `Growing claim ${name} to ${formatBytes(Math.max(bytes, requestOf(claim)))} because ${why}`;
+    const message = `Growing claim ${name} to ${formatBytes(request)} because ${why}`;
     return act("GrowingVolume", message, {
       quiet: !grows,
       writes: [{ verb: "patch", kind: "claims", target: claim.metadata, patch }],

@@ -1,19 +1,27 @@
-// Moves the primary off a node that is about to be drained.
+// Moves the primary off a node that is about to be drained, or that Kubernetes has lost touch with.
 import { parseDuration } from "../api/duration.ts";
-import type { Finding } from "./finding.ts";
+import { MINUTE, type Finding } from "./finding.ts";
 import { bestSuccessor, handOver, unsettled } from "./gate.ts";
 import { hash } from "./hash.ts";
 import type { Member } from "./members.ts";
-import { isCordoned } from "./pod-state.ts";
+import { isCordoned, nodeChangedAt } from "./pod-state.ts";
 import type { View } from "./view.ts";
 
 /** It does not wait for absent standbys, as the drain would not: the same drain has often just evicted one. */
 export function leaveCordonedNode(view: View): Finding | undefined {
   const { primary } = view;
   const to = bestSuccessor(view);
-  if (!primary || !isCordoned(primary.node) || !to || isCordoned(to.node) || unsettled(view)) return undefined;
-  const id = hash([view.cluster.metadata.uid, primary.name, primary.notes.cordonedSince]);
-  return handOver(view, to, { id, why: `node ${primary.node?.metadata.name} is being drained` });
+  if (!primary || !to || isCordoned(to.node) || unsettled(view)) return undefined;
+  // After an outage of the API server, nodes report back one by one.
+  const abandoned = primary.nodeLost && view.now >= nodeChangedAt(primary.node) + MINUTE;
+  if (!isCordoned(primary.node) && !abandoned) return undefined;
+  const id = hash([
+    view.cluster.metadata.uid,
+    primary.name,
+    primary.notes.cordonedSince ?? nodeChangedAt(primary.node),
+  ]);
+  const why = `node ${primary.node?.metadata.name} ${abandoned ? "has stopped reporting" : "is being drained"}`;
+  return handOver(view, to, { id, why });
 }
 
 /** Under `Surge`, a single instance gets a spare to hand over to, and holds up the drain for `replaceAfter` at most. */

@@ -63,7 +63,8 @@ export function bestSuccessor(view: View): Member | undefined {
     2 * Number(volumeMisfit(view.spec, member) !== undefined) +
     Number(podChanges(view, member.pod).length > 0);
   const able = standbysOf(view).filter(
-    ({ healthy, fenced, report }) => healthy && !fenced && !report?.collationMismatch,
+    ({ healthy, fenced, report }) =>
+      healthy && !fenced && (!report?.collationMismatch || view.primary?.report?.collationMismatch),
   );
   return able.toSorted((a, b) => burden(a) - burden(b))[0];
 }

@@ -3,9 +3,9 @@ import { DAY, listed, MINUTE, readTheLog, stall, THEN_STALLED, waitFor, type Sta
 import { podChanges } from "./intent.ts";
 import { hasVolume, isProgressing, type Member } from "./members.ts";
 import { walClaimOf } from "./objects/pod.ts";
-import { isEnding, isUnschedulable, podTrouble } from "./pod-state.ts";
-import { isLost, nextRung, runsLikePrimary } from "./repair.ts";
-import { awaitConfiguration } from "./rollout.ts";
+import { isEnding, isReady, isUnschedulable, podTrouble } from "./pod-state.ts";
+import { isLost, keepsEnding, nextRung, runsLikePrimary } from "./repair.ts";
+import { awaitConfiguration, awaitWholePod } from "./rollout.ts";
 import { afterRouteMoved } from "./routing.ts";
 import type { View } from "./view.ts";
 
@@ -15,7 +15,7 @@ export function diagnose(view: View): (Wait | Stall)[] {
   const members = view.members.toSorted((a, b) => leads(b) - leads(a));
   return [
     ...members.flatMap((member) => [
-      problemOf(view, member),
+      problemOf(view, member) ?? keepsEnding(member),
       member.fenced ? awaitFence(member) : awaitMember(view, member),
     ]),
     awaitPrimary(view),
@@ -34,6 +34,13 @@ function problemOf(view: View, member: Member): Stall | undefined {
       `restore it, or delete claim ${name} and its pod`,
     );
   }
+  if (member.isPrimary && report?.collationMismatch) {
+    return stall(
+      "CollationMismatch",
+      `the image of the primary ${name} sorts text differently, so indexes may be corrupt: ${report.collationMismatch}`,
+      "go back to the earlier image, or run REINDEX DATABASE and ALTER DATABASE ... REFRESH COLLATION VERSION in each database",
+    );
+  }
   if (!report?.problem) return undefined;
   // A configuration may need the image that comes with it, which this pod is about to get.
   const excused = report.revision !== view.configuration.revision && podChanges(view, pod).length > 0;
@@ -49,7 +56,7 @@ function awaitFence({ name, report }: Member): Wait | undefined {
 function awaitMember(view: View, member: Member): Wait | undefined {
   const { name, report, notes } = member;
   const waiting = member.state === "Unreachable" ? undefined : report?.waiting;
-  if (member.healthy && !waiting) return undefined;
+  if (member.healthy && !waiting) return isReady(member.pod) ? undefined : awaitWholePod(member);
 
   const { what, remedy, patienceMs } = ailmentOf(member);
   const rung = nextRung(view, member);

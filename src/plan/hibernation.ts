@@ -1,5 +1,6 @@
 // Every member is fenced first, so that Postgres stops cleanly and nobody takes the primary's end for a failure.
 import { listed, MINUTE, readTheLog, stall, THEN_STALLED, waitFor, type Finding } from "./finding.ts";
+import { isClaimDeleted } from "./members.ts";
 import { isEnding } from "./pod-state.ts";
 import { deletePod } from "./repair.ts";
 import type { View } from "./view.ts";
@@ -16,7 +17,7 @@ export function hibernate({ everyone, members, memo, now }: View): Finding[] {
   return everyone.flatMap((member): Finding[] => {
     const { pod, name } = member;
     if (!pod) return [];
-    if (member.claim.metadata.deletionTimestamp) {
+    if (isClaimDeleted(member)) {
       const cause = `claim ${name} has been deleted, and its data would go with its pod`;
       return [stall("ClaimDeleted", cause, "set spec.hibernate to false until the member has moved to a new volume")];
     }

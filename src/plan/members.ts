@@ -5,7 +5,7 @@ import { decode } from "../wire/codec.ts";
 import { recordedPrimary, type ClusterRecord } from "../wire/record.ts";
 import { memberReport, type MemberReport, type MemberState } from "../wire/report.ts";
 import type { MemberNotes, Memo } from "./memo.ts";
-import { isEnding, isNodeReady, isReady, isRunning, postgresStatus } from "./pod-state.ts";
+import { isEnding, isNodeReady, isPostgresReady, isRunning, isUnschedulable, postgresStatus } from "./pod-state.ts";
 import { named, type Snapshot } from "./snapshot.ts";
 
 /** The agent's own word, or what is known in its absence. */
@@ -29,7 +29,7 @@ interface Sighting {
 export interface Member extends Sighting {
   isPrimary: boolean;
   state: State;
-  /** It serves or streams, and its pod is ready. */
+  /** It serves or streams, and its container is ready. */
   healthy: boolean;
 }
 
@@ -50,7 +50,7 @@ export function observeMembers(snapshot: Snapshot, memo: Memo, record: ClusterRe
 
   // While the record is lost, the primary goes on.
   const primaryName = record ? recordedPrimary(record) : sightings.find(({ report }) => report?.primary)?.name;
-  const report = sightings.find(({ name }) => name === primaryName)?.report;
+  const report = primaryReport(sightings, primaryName);
   const current = !record || (record.lead.kind === "primary" && report?.epoch === record.epoch);
   // A live primary soon stops listing a standby that cannot hear it. A dead one never corrects its report.
   const silent = sightings.some(
@@ -61,14 +61,24 @@ export function observeMembers(snapshot: Snapshot, memo: Memo, record: ClusterRe
   );
   const serving = current && !silent ? report?.primary : undefined;
 
-  const everyone = sightings.map((member): Member => {
-    const isPrimary = member.name === primaryName;
+  const everyone = sightings.map((sighting): Member => {
+    const isPrimary = sighting.name === primaryName;
+    const member = isPrimary ? { ...sighting, report } : sighting;
     const confirmed = isPrimary ? serving !== undefined : (serving?.streaming.includes(member.name) ?? false);
     const state = stateOf(member, { confirmed, silent: isPrimary && silent });
-    const healthy = state === (isPrimary ? "Serving" : "Streaming") && confirmed && isReady(member.pod);
+    const healthy = state === (isPrimary ? "Serving" : "Streaming") && confirmed && isPostgresReady(member.pod);
     return { ...member, isPrimary, state, healthy };
   });
   return { everyone, primary: everyone.find(({ isPrimary }) => isPrimary), serving };
+}
+
+/** A node may have lost only its kubelet. A standby on another node that still streams vouches for the primary there. */
+function primaryReport(sightings: Sighting[], name: string | undefined): MemberReport | undefined {
+  const { report, lastReport, nodeLost, pod } = sightings.find((member) => member.name === name) ?? {};
+  if (!nodeLost || !lastReport || lastReport.podUid !== pod?.metadata.uid) return report;
+  const vouches = (other: Sighting): boolean =>
+    other.report?.state === "Streaming" && other.report.epoch === lastReport.epoch && !other.report.primarySilent;
+  return sightings.some(vouches) ? lastReport : undefined;
 }
 
 export function isMemberName(cluster: string, name: string): boolean {
@@ -105,7 +115,7 @@ function isGone({ claim, pod }: Sighting): boolean {
 
 function stateOf({ pod, nodeLost, report }: Sighting, word: { confirmed: boolean; silent: boolean }): State {
   if (!pod) return "NoPod";
-  if (nodeLost || word.silent) return "Unreachable";
+  if ((nodeLost && !report) || word.silent) return "Unreachable";
   if (isEnding(pod)) return "Terminating";
   if (!isRunning(pod)) {
     const container = postgresStatus(pod);
@@ -121,5 +131,12 @@ function stateOf({ pod, nodeLost, report }: Sighting, word: { confirmed: boolean
 export function isProgressing({ state }: Member): boolean {
   return state === "Initializing" || state === "Cloning" || state === "Rewinding" || state === "CatchingUp";
 }
+
+/** Its data goes with its pod, so nothing may end that pod before the member has been replaced. */
+export const isClaimDeleted = ({ claim }: Member): boolean => claim.metadata.deletionTimestamp !== undefined;
+
+/** Its volume is where no pod can run. */
+export const isStranded = (member: Member): boolean =>
+  member.nodeLost || (isUnschedulable(member.pod) && hasVolume(member));
 
 export const hasVolume = ({ claim }: Member): boolean => claim.spec?.volumeName !== undefined;

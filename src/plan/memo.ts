@@ -26,6 +26,8 @@ const notes = z.object({
   ailingSince: z.optional(time),
   /** The UID of the pod that was replaced for that reason. */
   repairedPod: z.optional(z.string()),
+  /** The last few pods that were replaced because their container had ended, with no health in between. */
+  endedPods: z.optional(z.array(z.string())),
   cordonedSince: z.optional(time),
   /** It is out of the agents' orders, and is deleted once no commit depends on it. */
   leaving: z.optional(z.boolean()),
@@ -52,6 +54,8 @@ const operation = z.object({
   members: z.array(z.string()),
   /** The member that its order went to. The order's id is the operation's UID. */
   ordered: z.optional(z.string()),
+  /** What a security upgrade moved away from. */
+  formerPins: z.optional(pins),
   /** Lets a rollout go on whatever the policy and the windows say. `pods` are replaced even if up to date. */
   rollout: z.optional(z.object({ method: z.enum(["InPlace", "Surge"]), pods: z.array(z.string()) })),
 });

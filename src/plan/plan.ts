@@ -5,7 +5,9 @@ import { leaveCordonedNode } from "./drain.ts";
 import { stall, type Act, type Finding, type Stall, type Wait } from "./finding.ts";
 import { diagnose } from "./health.ts";
 import { hibernate } from "./hibernation.ts";
+import { isClaimDeleted } from "./members.ts";
 import { readMemo } from "./memo.ts";
+import { checkMetadata } from "./objects/metadata.ts";
 import { planOperations, type OperationsPlan } from "./operations/queue.ts";
 import { awaitOrder } from "./orders.ts";
 import { checkVersion } from "./pins.ts";
@@ -64,7 +66,7 @@ function decide(view: View, { finding: forOperation, ending }: OperationsPlan): 
   if (founding) return [founding];
 
   const { spec, members, everyone, memo } = view;
-  const refusals = [view.configuration.refusal, checkVersion(view), checkWindows(spec.updates.windows ?? [], view.now)];
+  const refusals = refusalsOf(view);
   const volumes = members.flatMap((member) => tendVolumes(view, member));
   if (spec.hibernate) return compact([...refusals, ...volumes, ...hibernate(view)]);
 
@@ -88,10 +90,20 @@ function decide(view: View, { finding: forOperation, ending }: OperationsPlan): 
   ]);
 }
 
+/** What is wrong with the spec that the CRD cannot see. */
+export function refusalsOf(view: View): Stall[] {
+  const windows = checkWindows(view.spec.updates.windows ?? [], view.now);
+  return [view.configuration.refusal, checkVersion(view), windows, checkMetadata(view)].filter(
+    (each) => each !== undefined,
+  );
+}
+
 /** The first of these that can act does, and the others wait for a later plan. So at most one member is stopped. */
 function nextDisruption(view: View): Finding[] {
   const allowed = permission(view);
-  const awaitsMove = allowed.kind !== "granted" && view.members.some((member) => volumeMisfit(view.spec, member));
+  const awaitsMove =
+    allowed.kind !== "granted" &&
+    view.members.some((member) => !isClaimDeleted(member) && volumeMisfit(view.spec, member));
   const findings = compact([
     leaveCordonedNode(view),
     reshape(view),

@@ -17,12 +17,19 @@ export function podCondition(pod: Pod | undefined, type: string): PodCondition |
 }
 
 export const isRunning = (pod: Pod | undefined): boolean => postgresStatus(pod)?.state?.running !== undefined;
+/** Whatever its sidecars do. */
+export const isPostgresReady = (pod: Pod | undefined): boolean => postgresStatus(pod)?.ready === true;
 export const isReady = (pod: Pod | undefined): boolean => podCondition(pod, "Ready")?.status === "True";
 export const isEnding = (pod: Pod | undefined): boolean => pod?.metadata.deletionTimestamp !== undefined;
 export const isUnschedulable = (pod: Pod | undefined): boolean => podCondition(pod, "PodScheduled")?.status === "False";
 
 export function isNodeReady(node: Node): boolean {
   return node.status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") ?? false;
+}
+
+/** When it last became ready, or ceased to be. */
+export function nodeChangedAt(node: Node | undefined): number {
+  return Date.parse(node?.status?.conditions?.find(({ type }) => type === "Ready")?.lastTransitionTime ?? "") || 0;
 }
 
 /** Autoscalers announce a drain with a taint, and do not cordon. */

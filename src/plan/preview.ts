@@ -7,15 +7,13 @@ import { podChanges } from "./intent.ts";
 import type { Member } from "./members.ts";
 import { converge } from "./objects/converge.ts";
 import { podMetadata } from "./objects/pod.ts";
-import { checkVersion } from "./pins.ts";
-import { plan } from "./plan.ts";
+import { plan, refusalsOf } from "./plan.ts";
 import { lowersLimits, needsRestart } from "./restart-parameters.ts";
 import { permission } from "./rollout.ts";
 import { surplusOf } from "./roster.ts";
 import type { Snapshot } from "./snapshot.ts";
 import type { View } from "./view.ts";
 import { volumeMisfit } from "./volumes.ts";
-import { checkWindows } from "./windows.ts";
 
 /** From the cheapest to the dearest. */
 export type Effect = "none" | "patch" | "grow" | "reload" | "restart" | "newPod" | "newVolume" | "stop" | "remove";
@@ -67,7 +65,6 @@ export function preview(snapshot: Snapshot, present?: Snapshot["cluster"]): Prev
   const moves =
     primary !== undefined && (stopping.includes(primary) || (primary.effect === "stop" && !view.spec.hibernate));
   const inPlace = primary?.effect === "restart" && lowersLimits(before?.parameters ?? {}, parameters);
-  const { refusal } = view.configuration;
   return {
     members,
     added: view.spec.hibernate ? 0 : Math.max(view.spec.instances - members.length, 0),
@@ -77,12 +74,7 @@ export function preview(snapshot: Snapshot, present?: Snapshot["cluster"]): Prev
       .filter(({ quiet, writes }) => quiet && writes.every(({ kind }) => kind === "services" || kind === "budgets"))
       .map(({ message }) => message),
     held: snapshot.cluster.spec.paused ? "the cluster is paused" : stopping.length > 0 ? holdOf(view) : undefined,
-    refusals: [
-      refusal,
-      checkVersion(view),
-      checkWindows(view.spec.updates.windows ?? [], view.now),
-      refuseMove(view),
-    ].filter((each) => each !== undefined),
+    refusals: [...refusalsOf(view), refuseMove(view)].filter((each) => each !== undefined),
   };
 }
 

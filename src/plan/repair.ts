@@ -1,19 +1,20 @@
 // The operator's rungs of the repair ladder: replace the pod, then give the member up. Restarting Postgres, rewinding
 // and cloning again are the agent's. Repair never waits for the rest of the cluster to be healthy.
 import { parseDuration } from "../api/duration.ts";
-import { act, MINUTE, readTheLog, SECOND, waitFor, type Act, type Finding } from "./finding.ts";
+import { act, MINUTE, readTheLog, SECOND, stall, waitFor, type Act, type Finding, type Stall } from "./finding.ts";
 import { podChanges, stampedIntent } from "./intent.ts";
-import { hasVolume, isProgressing, type Member } from "./members.ts";
+import { isClaimDeleted, isProgressing, isStranded, type Member } from "./members.ts";
 import { withNotes } from "./memo.ts";
 import { stableJson } from "./hash.ts";
 import { podFor } from "./objects/pod.ts";
-import { isEnding, isRunning, isUnschedulable, podTrouble, postgresStatus } from "./pod-state.ts";
+import { isEnding, isPostgresReady, isRunning, nodeChangedAt, podTrouble, postgresStatus } from "./pod-state.ts";
 import type { View } from "./view.ts";
 
 /** The kubelet restarts a container within this time if it is going to. */
 const KUBELET_PATIENCE_MS = 15 * SECOND;
 /** Longer than a standby takes to follow a new primary. */
 const BLIP_MS = 15 * SECOND;
+const ENDINGS_TO_STALL = 3;
 
 export function repairPod(view: View, member: Member): Finding | undefined {
   const { pod, name } = member;
@@ -21,9 +22,8 @@ export function repairPod(view: View, member: Member): Finding | undefined {
     const writes = [{ verb: "create", kind: "pods", object: podFor(view, member) } as const];
     return act("CreatingPod", `Creating pod ${name}, as the member has none`, { writes });
   }
-  // A pod on a lost node cannot be ended, and its volume must not be used from elsewhere. Nor is a pod ended
-  // whose claim would go with it.
-  if (isEnding(pod) || member.nodeLost || member.claim.metadata.deletionTimestamp) return undefined;
+  // A pod on a lost node cannot be ended, and its volume must not be used from elsewhere.
+  if (isEnding(pod) || member.nodeLost || isClaimDeleted(member)) return undefined;
   return replaceBrokenAttempt(view, member) ?? replaceEnded(view, member) ?? replaceAiling(view, member);
 }
 
@@ -47,10 +47,10 @@ function replaceBrokenAttempt(view: View, member: Member): Act | undefined {
 }
 
 function isBroken(view: View, member: Member): boolean {
-  const { pod, report, healthy, notes, state } = member;
+  const { pod, report, notes, state } = member;
   // A kubelet that has just restarted may for a moment know nothing of a container that runs.
   if (!isRunning(pod)) return member.lastReport?.podUid !== pod?.metadata.uid || podTrouble(pod) !== undefined;
-  if (healthy || member.fenced || isProgressing(member) || state === "Serving") return false;
+  if (isPostgresReady(pod) || member.fenced || isProgressing(member) || state === "Serving") return false;
   if (notes.ailingSince !== undefined) return view.now >= notes.ailingSince + BLIP_MS;
   if (view.serving) return false;
   // With no primary, only a member that is itself at fault is touched: the others are needed for the election.
@@ -74,7 +74,20 @@ function replaceEnded(view: View, member: Member): Finding | undefined {
     const terms = { key: `ended/${name}`, since, patienceMs: KUBELET_PATIENCE_MS, remedy: readTheLog(name) };
     return waitFor(`the kubelet to restart the container of ${name}`, { ...terms, next: "its pod is replaced" });
   }
-  return deletePod(member, "ReplacingPod", `The postgres container of ${name} has ended and was not restarted`);
+  const endedPods = [...new Set([...(member.notes.endedPods ?? []), pod.metadata.uid ?? ""])].slice(-ENDINGS_TO_STALL);
+  const replace = deletePod(
+    member,
+    "ReplacingPod",
+    `The postgres container of ${name} has ended and was not restarted`,
+  );
+  return { ...replace, remember: (memo) => withNotes(memo, name, { endedPods }) };
+}
+
+/** Its pod goes on being replaced, but a person should know. */
+export function keepsEnding({ name, notes }: Member): Stall | undefined {
+  if ((notes.endedPods?.length ?? 0) < ENDINGS_TO_STALL) return undefined;
+  const cause = `${ENDINGS_TO_STALL} pods of ${name} in a row have ended before it was healthy`;
+  return stall("KeepsEnding", cause, `correct or revert the spec; ${readTheLog(name)}`);
 }
 
 function replaceAiling(view: View, member: Member): Act | undefined {
@@ -94,16 +107,21 @@ export function nextRung(view: View, member: Member): { step: "pod" | "member"; 
   if (notes.ailingSince === undefined) return undefined;
   const patience = parseDuration(view.spec.failover.replaceAfter);
   const giveUp = { step: "member", at: notes.ailingSince + patience } as const;
-  if (member.nodeLost || (isUnschedulable(pod) && hasVolume(member))) return giveUp;
+  if (isStranded(member)) return giveUp;
 
   // A new member would fare no better if the agent asks for a person, or if the cause may lie in the spec.
   const needsPerson = report?.problem !== undefined || report?.waiting?.patienceMs === 0;
   if (needsPerson || !pod || !runsLikePrimary(view, member) || !notes.joined) return undefined;
 
-  // Neither rung comes sooner than a pod may need to start.
-  const at = notes.ailingSince + Math.max(patience / 2, MINUTE);
+  // Each pod gets its time to start, also on a node that has only just come back.
+  const since = Math.max(
+    notes.ailingSince,
+    Date.parse(pod.metadata.creationTimestamp ?? "") || 0,
+    nodeChangedAt(member.node),
+  );
   const repaired = notes.repairedPod !== undefined && notes.repairedPod !== pod.metadata.uid;
-  return repaired ? { ...giveUp, at: Math.max(giveUp.at, at + MINUTE) } : { step: "pod", at };
+  if (repaired) return { ...giveUp, at: Math.max(giveUp.at, since + MINUTE) };
+  return { step: "pod", at: since + Math.max(patience / 2, MINUTE) };
 }
 
 export function runsLikePrimary({ primary }: View, { pod }: Member): boolean {

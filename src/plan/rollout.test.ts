@@ -110,6 +110,43 @@ test("a revert replaces a broken attempt at once, whatever the policy", () => {
   expect(world.pass()).toEqual(["shop-2 does not work as it is, so it gets image postgres:17 now"]);
 });
 
+test("lost reports make no pod that runs look broken", () => {
+  const world = World.ready({ updates: { policy: "Manual" } })
+    .change(NEW_IMAGE)
+    .remove("configMaps", "shop.reports");
+  expect(world.after(600).passes()).toEqual([]);
+});
+
+describe("a sidecar that is not ready", () => {
+  const SIDECAR = { podTemplate: { spec: { containers: [{ name: "exporter", image: "missing" }] } } };
+  const unready = (world: World, member: string) => (world.pod(member).status!.conditions![0]!.status = "False");
+
+  test.each([1, 3])("stops a rollout of %i, and not its revert", (instances) => {
+    const world = World.ready({ instances }).change(SIDECAR);
+    const first = instances === 1 ? "shop-1" : "shop-2";
+    world.passes();
+    unready(world.obey(), first);
+    expect([...world.passes(), ...world.after(120).passes()]).toEqual([]);
+    expect(world.condition("Stalled").message).toMatch(/though Postgres runs/);
+    expect(stops(world.change({ podTemplate: null }).runToRest())).toEqual([
+      `Replacing pod ${first}, which needs a new podTemplate`,
+    ]);
+  });
+
+  test("is no reason to repair a standby", () => {
+    const world = World.ready(SIDECAR);
+    for (const member of world.members) unready(world, member);
+    expect([...world.passes(), ...world.after(3600).passes()]).toEqual([]);
+  });
+});
+
+test("a primary with other collation versions is Stalled", () => {
+  const world = World.ready({ instances: 1 });
+  world.report("shop-1", { collationMismatch: "en_US was 2.36 and is 2.41" });
+  world.pass();
+  expect(world.condition("Stalled").message).toMatch(/REINDEX/);
+});
+
 test("other collation versions stop the rollout at the first standby, and a revert undoes it", () => {
   const world = World.ready().change(NEW_IMAGE);
   world.passes();

@@ -4,11 +4,11 @@ import { listed, MINUTE, readTheLog, stall, THEN_STALLED, waitFor } from "./find
 import type { Finding, Stall, Wait } from "./finding.ts";
 import { plannedHandOver, throughGate } from "./gate.ts";
 import { goalOf, podChanges, stampedIntent } from "./intent.ts";
-import type { Member } from "./members.ts";
+import { isClaimDeleted, type Member } from "./members.ts";
 import { withNotes } from "./memo.ts";
 import { podFor } from "./objects/pod.ts";
 import { giveOrder } from "./orders.ts";
-import { isEnding } from "./pod-state.ts";
+import { isEnding, isReady, podTrouble } from "./pod-state.ts";
 import { deletePod, isReturning } from "./repair.ts";
 import type { View } from "./view.ts";
 import { awaitWindow } from "./windows.ts";
@@ -24,7 +24,7 @@ export interface Update {
 export function pendingUpdates(view: View): Update[] {
   const updates = view.members.flatMap((member): Update[] => {
     const { pod, report } = member;
-    if (!pod || isEnding(pod)) return [];
+    if (!pod || isEnding(pod) || isClaimDeleted(member)) return [];
     const asked = view.memo.operation?.rollout?.pods.includes(pod.metadata.uid ?? "") ? ["a restart"] : [];
     const forPod = [...podChanges(view, pod), ...asked];
     const parameters = (report?.pendingRestart ?? []).map((name) => `a new ${name}`);
@@ -32,7 +32,7 @@ export function pendingUpdates(view: View): Update[] {
     return changes.length > 0 ? [{ member, path: forPod.length > 0 ? "replace" : "restart", changes }] : [];
   });
   // One that is down goes first: the gate would wait for it before any other.
-  const turn = ({ member }: Update): number => (member.isPrimary ? 2 : Number(member.healthy));
+  const turn = ({ member }: Update): number => (member.isPrimary ? 2 : Number(member.healthy && isReady(member.pod)));
   return updates.sort((a, b) => turn(a) - turn(b));
 }
 
@@ -65,7 +65,7 @@ export function nextRolloutStep(view: View): Finding | undefined {
   const allowed = permission(view);
   if (allowed.kind !== "granted") return allowed;
 
-  const blocker = collationsDiffer(view, first) ?? awaitConfiguration(view);
+  const blocker = collationsDiffer(view, first) ?? awaitSidecars(view, first) ?? awaitConfiguration(view);
   if (blocker) return blocker;
 
   // No standby may run with lower limits than its primary, so for once the primary goes first.
@@ -97,6 +97,26 @@ function collationsDiffer(view: View, next: Update): Stall | undefined {
       `indexes: ${witness.report?.collationMismatch}`,
     "go back to the earlier image, or choose one built on the same C library and ICU versions",
   );
+}
+
+/** Postgres may run well in a new pod whose other containers do not. That must not spread. */
+function awaitSidecars(view: View, next: Update): Wait | undefined {
+  const isSuspect = ({ healthy, pod }: Member): boolean =>
+    healthy && !isReady(pod) && podChanges(view, pod).length === 0;
+  const suspect = podChanges(view, next.member.pod).length > 0 ? view.members.find(isSuspect) : undefined;
+  return suspect && awaitWholePod(suspect);
+}
+
+export function awaitWholePod({ name, pod, nodeLost }: Member): Wait {
+  const trouble = nodeLost ? `node ${pod?.spec?.nodeName} does not report` : podTrouble(pod);
+  return waitFor(`pod ${name} to be ready, though Postgres runs in it${trouble ? `: ${trouble}` : ""}`, {
+    key: `unready/${name}`,
+    patienceMs: 2 * MINUTE,
+    next: THEN_STALLED,
+    remedy: nodeLost
+      ? "check that node's kubelet"
+      : `correct or revert podTemplate; see \`kubectl describe pod ${name}\``,
+  });
 }
 
 /** A member is stopped only for a configuration that all have tried, so that one restart picks up all of it. */

@@ -65,8 +65,50 @@ describe("repair", () => {
     expect(world.after(150).pass()).toEqual(["Adding member shop-4 because shop-2 is lost"]);
   });
 
+  test("gives a pod its time on a node that has just come back", () => {
+    const world = World.ready().stopStreaming("shop-2").setNode("shop-2", { ready: false });
+    world.passes();
+    expect(world.after(200).setNode("shop-2", {}).after(100).passes()).toEqual([]);
+  });
+
+  test("keeps a replacement through an election", () => {
+    const world = World.ready().stopStreaming("shop-2").setNode("shop-2", { ready: false });
+    world.passes();
+    world.after(300).passes();
+    const { lead } = world.record!;
+    world.setRecord({ lead: { kind: "election", former: "shop-1", round: "r", rebuild: false } }).passes();
+    expect(world.setRecord({ lead }).passes()).toEqual([]);
+  });
+
+  test("makes room for a replacement that fits nowhere else", () => {
+    const world = World.ready().stopStreaming("shop-2");
+    for (const seconds of [0, 150, 150]) world.after(seconds).passes();
+    world.pod("shop-4").status = { conditions: [{ type: "PodScheduled", status: "False" }] };
+    expect(world.pass()).toEqual(["Removing shop-2 because it is lost, and its replacement needs its place"]);
+  });
+
+  test("says so when one pod after another ends", () => {
+    const world = World.ready({ instances: 1 });
+    for (let pods = 0; pods < 3; pods++)
+      world
+        .setContainer("shop-1", { terminated: { exitCode: 1 } })
+        .after(15)
+        .passes();
+    expect(world.condition("Stalled").reason).toBe("KeepsEnding");
+  });
+
+  test("rescues the data of a deleted claim, whatever the policy", () => {
+    const world = World.ready({ instances: 1, updates: { policy: "Manual" } });
+    world.objects.claims[0]!.metadata.deletionTimestamp = world.time;
+    expect(world.passes()[0]).toMatch(/^Adding member shop-2/);
+    expect(world.objects.budgets[0]?.spec?.minAvailable).toBe(1);
+    world.runToRest();
+    expect(world.members).toEqual(["shop-2"]);
+  });
+
   test("discards nothing while there is no primary", () => {
     const world = World.ready().setNode("shop-1", { ready: false }).setNode("shop-2", { ready: false });
+    world.report("shop-3", { primarySilent: true });
     world.passes();
     expect(world.after(86_400).passes()).toEqual([]);
     expect(world.condition("Stalled").message).toMatch(/bring node node-of-shop-1 back/);
@@ -96,6 +138,15 @@ describe("a primary's report", () => {
     expect([world.condition("Available").status, world.condition("Protected").status]).toEqual(["False", "False"]);
   });
 
+  test("is believed on a node without a kubelet, which the primary then leaves", () => {
+    const world = World.ready().setNode("shop-1", { ready: false });
+    expect(world.passes()).toEqual([]);
+    expect(world.condition("Available").status).toBe("True");
+    expect(world.after(60).pass()).toEqual([
+      "shop-1 hands over to shop-2 because node node-of-shop-1 has stopped reporting",
+    ]);
+  });
+
   test("is believed when it has dropped that standby", () => {
     const world = World.ready().stopStreaming("shop-2");
     world.report("shop-2", { primarySilent: true });
@@ -114,6 +165,14 @@ describe("a drain", () => {
 
   test.each([1, 2, 3])("may evict one of %i", (instances) => {
     expect(allowed(World.ready({ instances }))).toBe(instances - 1);
+  });
+
+  test("does not wait for ever for a standby that needs a person", () => {
+    const world = World.ready({ instances: 2 }).stopStreaming("shop-2");
+    world.report("shop-2", { problem: { cause: "a cause", remedy: "a remedy" } });
+    world.passes();
+    world.after(300).passes();
+    expect(allowed(world)).toBe(0);
   });
 
   test("of a single instance waits for its spare under Surge, but not for ever", () => {
@@ -156,6 +215,13 @@ describe("volumes", () => {
     world.cluster.metadata.uid = "cluster-2";
     expect(world.passes()).toEqual([]);
     expect(world.condition("Stalled").reason).toBe("StrayClaim");
+  });
+
+  test("stay when a growth that never happened is taken back", () => {
+    const world = World.ready({ instances: 1 });
+    world.change({ storage: { size: "100Ti" } }).passes();
+    world.change({ storage: { size: "20Gi" } }).passes();
+    expect(claims(world)).toEqual(["shop-1 20Gi"]);
   });
 
   test("that are nearly full say what fills them", () => {

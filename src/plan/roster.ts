@@ -6,11 +6,11 @@ import { isEscapingDrain } from "./drain.ts";
 import { act, type Act, type Finding, type Write } from "./finding.ts";
 import { awaitDeparture, plannedHandOver, throughGate, unsettled } from "./gate.ts";
 import { goalOf, podChanges } from "./intent.ts";
-import { hasVolume, type Member } from "./members.ts";
+import { hasVolume, isClaimDeleted, isStranded, type Member } from "./members.ts";
 import { withNotes } from "./memo.ts";
 import { claimsFor } from "./objects/claims.ts";
 import { remove } from "./objects/converge.ts";
-import { isCordoned, isEnding } from "./pod-state.ts";
+import { isCordoned, isEnding, isUnschedulable } from "./pod-state.ts";
 import { deletePod, isLost, isReturning } from "./repair.ts";
 import { permission, wantsSpare } from "./rollout.ts";
 import { named } from "./snapshot.ts";
@@ -60,12 +60,15 @@ export function reshape(view: View): Finding | undefined {
   // Its data is kept until its replacement has it all, in case its node comes back first.
   const replaced = sound.filter(({ healthy }) => healthy).length >= spec.instances;
   if (lost[0] && replaced) return retire(view, lost[0], "it is lost, and has been replaced");
+  const crowded = sound.some(({ pod, notes }) => isUnschedulable(pod) && !notes.joined);
+  const inTheWay = crowded ? lost.find((member) => !isStranded(member)) : undefined;
+  if (inTheWay) return retire(view, inTheWay, "it is lost, and its replacement needs its place");
 
   const refusal = refuseMove(view);
   const allowed = !refusal && permission(view).kind === "granted";
   const needOf = (member: Member): string | undefined => {
     if (isEscapingDrain(view, member)) return "a node that is not being drained";
-    return allowed ? volumeMisfit(spec, member) : undefined;
+    return allowed || (isClaimDeleted(member) && !refusal) ? volumeMisfit(spec, member) : undefined;
   };
   const moving = sound.filter(needOf).sort(byDispensability(view));
   const [mover] = moving;
@@ -96,6 +99,7 @@ function byDispensability(view: View): (a: Member, b: Member) => number {
   const worth = (member: Member): number[] => [
     Number(member.isPrimary),
     Number(member.healthy),
+    Number(!isStranded(member)),
     Number(!volumeMisfit(view.spec, member)),
     Number(!isCordoned(member.node)),
     Number(podChanges(view, member.pod).length === 0),

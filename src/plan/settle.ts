@@ -1,7 +1,9 @@
 // Brings the memo up to date with what has been observed, before anything is decided from it.
+import { trueCondition, type PgOperation } from "../api/kinds.ts";
 import { memberOrdinal } from "../api/names.ts";
-import { isMemberName, isProgressing, type Member } from "./members.ts";
-import type { MemberNotes, Memo } from "./memo.ts";
+import { stampedIntent } from "./intent.ts";
+import { isMemberName, isProgressing, isStranded, type Member } from "./members.ts";
+import type { MemberNotes, Memo, Pins } from "./memo.ts";
 import { isFinished } from "./operations/status.ts";
 import { isOrderOver } from "./orders.ts";
 import { isCordoned } from "./pod-state.ts";
@@ -21,13 +23,22 @@ export function settle(view: View): Memo {
       memo.lastOrdinal,
       ...names.filter((name) => isMemberName(view.name, name)).map(memberOrdinal),
     ),
-    pins: everyone.length > 0 ? view.pins : memo.pins,
+    pins: everyone.length > 0 ? (running ? view.pins : pinsAfter(view, operation)) : memo.pins,
     members: Object.fromEntries(everyone.map((member) => [member.name, notesOf(view, member)])),
     order: memo.order && !orphaned && !isOrderOver(view, memo.order) ? memo.order : undefined,
     operation: running ? memo.operation : undefined,
     route: routeOf(view),
     hibernatingSince: spec.hibernate && !spec.paused ? (memo.hibernatingSince ?? now) : undefined,
   };
+}
+
+/** A security upgrade that is cut short is undone, unless the primary already runs well on its images. */
+function pinsAfter({ memo, pins, primary }: View, operation: PgOperation | undefined): Pins {
+  const former = memo.operation?.formerPins;
+  if (!former || (operation && trueCondition(operation, "Complete"))) return pins;
+  const { toolkit, image } = stampedIntent(primary?.pod) ?? {};
+  const arrived = primary?.healthy && toolkit === pins.toolkit && image === pins.image;
+  return arrived ? pins : { ...pins, toolkit: former.toolkit, defaultImage: former.defaultImage };
 }
 
 function routeOf({ memo: { route }, serving, primary, now }: View): Memo["route"] {
@@ -37,13 +48,14 @@ function routeOf({ memo: { route }, serving, primary, now }: View): Memo["route"
 
 function notesOf({ now, serving, spec }: View, member: Member): MemberNotes {
   const { notes, healthy, isPrimary } = member;
-  // Without a primary no standby can stream, and that is not the standby's fault.
-  const excused = !serving || isPrimary || member.fenced || spec.hibernate || spec.paused || isProgressing(member);
-  const ailing = !healthy && !excused;
+  const excused = healthy || isPrimary || member.fenced || spec.hibernate || spec.paused || isProgressing(member);
+  // Without a primary no standby can stream, and that is not its fault. But an election cures nothing either.
+  const withoutPrimary = isStranded(member) || notes.repairedPod ? notes.ailingSince : undefined;
   return {
     ...notes,
     joined: notes.joined ?? (healthy || undefined),
-    ailingSince: ailing ? (notes.ailingSince ?? now) : undefined,
+    ailingSince: excused ? undefined : serving ? (notes.ailingSince ?? now) : withoutPrimary,
+    endedPods: healthy ? undefined : notes.endedPods,
     repairedPod: healthy ? undefined : notes.repairedPod,
     cordonedSince: isCordoned(member.node) ? (notes.cordonedSince ?? now) : undefined,
     // It may have won an election before it heard that it was to leave.

@@ -106,6 +106,16 @@ test("labels come and go without a restart, and those of others stay", () => {
   expect(Object.keys(world.pod("shop-1").metadata.labels!).filter((key) => !key.includes("/"))).toEqual(["mesh"]);
 });
 
+test.each([{ team: "a b" }, { "a/b/c": "d" }, { ["k".repeat(64)]: "" }])(
+  "the label %j is left out, and named",
+  (bad) => {
+    const world = World.ready().change({ metadata: { labels: { "example.com/fine": "", ...bad } } });
+    world.passes();
+    expect(Object.keys(world.configMap("memo").metadata.labels!)).toEqual(["howdah.dev/cluster", "example.com/fine"]);
+    expect(world.condition("Stalled").reason).toBe("InvalidMetadata");
+  },
+);
+
 test("a paused cluster is left alone, and says what is held back", () => {
   const world = World.ready().change({ paused: true }).remove("pods", "shop-2");
   expect(world.passes()).toEqual([]);

@@ -3,6 +3,7 @@ import { memberName, memoName, recordName, reportsName } from "../api/names.ts";
 import type { KubeObject } from "../kube/resources.ts";
 import { secretData } from "../kube/secret-data.ts";
 import { FOUNDER_KEY, RECORD_KEY } from "../wire/record.ts";
+import { presentInput } from "./configuration.ts";
 import { act, MINUTE, stall, THEN_STALLED, waitFor, type Act, type Finding } from "./finding.ts";
 import { stableJson } from "./hash.ts";
 import { BLANK_MEMO, MEMO_KEY } from "./memo.ts";
@@ -38,8 +39,9 @@ export function foundations(view: View): Act[] {
   // A change of its type may be refused for as long as it likes without holding up a repair.
   const isCreation = service?.writes[0]?.verb === "create";
   return [
+    // Agents that have their credentials get others only once those are stored, so a refusal holds up nothing.
+    ...(presentInput(view) ? present(secrets) : vital(secrets)),
     ...vital([
-      ...secrets,
       converge(view, "secrets", inputSecret(view)),
       converge(view, "serviceAccounts", agentAccount(view)),
       converge(view, "roles", agentRole(view)),

@@ -24,7 +24,14 @@ export function sizeAskedOf(claim: Claim): number {
   return Number.isFinite(stamp) ? stamp : 0;
 }
 
-export const isTooLarge = (claim: Claim, { size }: VolumeSpec): boolean => parseQuantity(size) < sizeAskedOf(claim);
+export const isLowered = (claim: Claim, { size }: VolumeSpec): boolean => parseQuantity(size) < sizeAskedOf(claim);
+
+export const isTooLarge = (claim: Claim, wanted: VolumeSpec): boolean =>
+  isLowered(claim, wanted) && capacityOf(claim) > parseQuantity(wanted.size);
+
+/** The spec has taken back a growth that has not happened. The volume is fine, and only its request is too high. */
+export const isOverasked = (claim: Claim, wanted: VolumeSpec): boolean =>
+  isLowered(claim, wanted) && !isTooLarge(claim, wanted);
 
 function claimMisfit(claim: Claim, wanted: VolumeSpec): string | undefined {
   const { className, size } = wanted;

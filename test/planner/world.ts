@@ -141,7 +141,9 @@ export class World implements Snapshot {
 
   setNode(member: string, { ready = true, cordoned = false }) {
     const name = `node-of-${member}`;
-    const status = { conditions: [{ type: "Ready", status: ready ? "True" : "Unknown" }] };
+    const status = {
+      conditions: [{ type: "Ready", status: ready ? "True" : "Unknown", lastTransitionTime: this.time }],
+    };
     const node = { metadata: { name }, spec: { unschedulable: cordoned }, status };
     this.nodes = [...this.nodes.filter(({ metadata }) => metadata.name !== name), node];
     return this;

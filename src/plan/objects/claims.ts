@@ -2,7 +2,7 @@ import { annotations, labels, walClaimName } from "../../api/names.ts";
 import { formatQuantity, parseQuantity } from "../../api/quantity.ts";
 import type { Claim, Metadata } from "../../kube/resources.ts";
 import type { View } from "../view.ts";
-import { isTooLarge, requestOf, type VolumeSpec } from "../volumes.ts";
+import { isLowered, requestOf, type VolumeSpec } from "../volumes.ts";
 import { memberSelector, metadataFor } from "./metadata.ts";
 
 export function claimMetadata(view: View, member: string, name: string, stamps?: Record<string, string>): Metadata {
@@ -13,7 +13,7 @@ export function claimMetadata(view: View, member: string, name: string, stamps?:
 /** The size of a new volume: as asked, or as far as the others have grown. */
 export function newVolumeBytes(view: View, which: "claim" | "walClaim", wanted: VolumeSpec): number {
   const peers = view.members.flatMap((member) => member[which] ?? []);
-  const grown = peers.filter((claim) => !isTooLarge(claim, wanted)).map(requestOf);
+  const grown = peers.filter((claim) => !isLowered(claim, wanted)).map(requestOf);
   return Math.max(parseQuantity(wanted.size), ...grown);
 }
 

@@ -3,6 +3,7 @@ import { pgClusters } from "../../api/kinds.ts";
 import { annotations, labels } from "../../api/names.ts";
 import type { Metadata } from "../../kube/resources.ts";
 import { decode } from "../../wire/codec.ts";
+import { stall, type Stall } from "../finding.ts";
 import { hash, stableJson } from "../hash.ts";
 import type { View } from "../view.ts";
 
@@ -22,6 +23,36 @@ const metadataStamp = z.object({ labels: z.array(z.string()), annotations: z.arr
 
 export const isOurKey = (key: string): boolean => key.startsWith("howdah.dev/");
 
+const NAME = "[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?";
+const DNS_LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?";
+const KEY = new RegExp(`^((?=[^/]{1,253}/)${DNS_LABEL}(\\.${DNS_LABEL})*/)?${NAME}$`);
+const LABEL_VALUE = new RegExp(`^(${NAME})?$`);
+
+function isLegal(field: "labels" | "annotations", key: string, value: string): boolean {
+  return field === "labels" ? KEY.test(key) && LABEL_VALUE.test(value) : KEY.test(key.toLowerCase());
+}
+
+/** What Kubernetes would refuse is left out, or one bad label would stop every write, repairs among them. */
+export function checkMetadata({ spec }: View): Stall | undefined {
+  const places: Record<string, MetadataOptions["extra"]> = {
+    metadata: spec.metadata,
+    "podTemplate.metadata": spec.podTemplate?.metadata,
+    "services.rw": spec.services?.rw,
+    "services.ro": spec.services?.ro,
+  };
+  const [illegal] = Object.entries(places).flatMap(([place, given]) =>
+    (["labels", "annotations"] as const).flatMap((field) =>
+      Object.entries(given?.[field] ?? {})
+        .filter(([key, value]) => !isLegal(field, key, value))
+        .map(([key]) => `${place}.${field}: "${key}"`),
+    ),
+  );
+  if (!illegal) return undefined;
+  const remedy =
+    "keep a name, and a label's value, to 63 letters, digits, '-', '_' and '.', with a letter or digit at each end";
+  return stall("InvalidMetadata", `${illegal} is not legal in Kubernetes, and is left out`, remedy);
+}
+
 export function stampOf({ annotations: present }: Metadata): z.infer<typeof metadataStamp> | undefined {
   const decoded = decode(metadataStamp, present?.[annotations.metadata] ?? "");
   return decoded.ok ? decoded.value : undefined;
@@ -34,7 +65,7 @@ export function memberSelector(cluster: string): Strings {
 export function metadataFor({ cluster, spec }: View, name: string, options: MetadataOptions = {}): Metadata {
   const theirs = (field: "labels" | "annotations"): Strings => {
     const all = Object.entries({ ...spec.metadata?.[field], ...options.extra?.[field] });
-    return Object.fromEntries(all.filter(([key]) => !isOurKey(key)));
+    return Object.fromEntries(all.filter(([key, value]) => !isOurKey(key) && isLegal(field, key, value)));
   };
   const user = { labels: theirs("labels"), annotations: theirs("annotations") };
   const keys = { labels: Object.keys(user.labels).sort(), annotations: Object.keys(user.annotations).sort() };

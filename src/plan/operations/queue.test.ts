@@ -30,6 +30,16 @@ test("a security upgrade takes the operator's images, but keeps one that the spe
   });
 });
 
+test("cancelling a security upgrade that cannot be pulled brings the earlier toolkit back", () => {
+  const world = World.ready();
+  world.installation = { ...world.installation, toolkitImage: "missing" };
+  const upgrade = world.operate({ securityUpgrade: {} });
+  world.passes();
+  upgrade.spec.cancel = true;
+  expect(world.passes()[0]).toBe("shop-2 does not work as it is, so it gets toolkit howdah:1 now");
+  expect(world.runToRest()).toEqual([]);
+});
+
 test("cancelling a restart spares the members that it has not reached", () => {
   const world = World.ready();
   const restart = world.operate({ restart: {} });
@@ -56,6 +66,7 @@ test("an operation waits for runAt, and its timeout withdraws its order", () => 
 
 test("a forced failover goes ahead of an operation that is stuck", () => {
   const world = World.ready().setNode("shop-1", { ready: false });
+  for (const standby of ["shop-2", "shop-3"]) world.report(standby, { primarySilent: true });
   const restart = world.operate({ restart: {} });
   world.passes();
   world.operate({ failover: { to: "shop-3", acceptDataLoss: true }, clusterUID: "cluster-1" });

@@ -86,7 +86,7 @@ function interruption(
   next?: PgOperation,
 ): Progress | undefined {
   const { cancel, timeout, failover } = operation.spec;
-  if (cancel) return failed("Cancelled", "It was cancelled. What it had done stays done");
+  if (cancel) return failed("Cancelled", "It was cancelled");
   if (view.now >= expiry(operation, run)) return failed("TimedOut", `It did not finish within ${timeout}`);
   if (view.spec.hibernate) return failed("Hibernated", "The cluster was told to hibernate");
   if (next?.spec.failover && !failover)
@@ -102,6 +102,7 @@ function begin(view: View, { metadata, spec }: PgOperation): Act {
     uid: metadata.uid ?? "",
     since: view.now,
     members: members.map(({ name }) => name),
+    formerPins: spec.securityUpgrade && view.pins,
     rollout: options && { method: options.method ?? view.spec.updates.method, pods },
   };
   const { toolkit, defaultImage } = freshPins(view, view.pins.version);
