@@ -16,6 +16,7 @@ interface Report {
 }
 
 const totals = { passed: 0, failed: 0, skipped: 0 };
+let interrupted = false;
 
 function vitest(verb: string, projects: readonly string[]): Argv {
   return [process.execPath, "node_modules/vitest/vitest.mjs", verb, ...projects.map((name) => `--project=${name}`)];
@@ -41,11 +42,9 @@ async function count(projects: string[], reporter: string, run: (command: Argv) 
 async function runScenarios(projects: string[]): Promise<void> {
   const sandbox = new Sandbox();
   const wasUp = sandbox.isUp();
-  // Ctrl-C ends the step at hand, and the sandbox is still taken down.
-  process.on("SIGINT", () => undefined);
   try {
     await sandbox.up();
-    await count(projects, "verbose", (command) => runInside(sandbox, command));
+    if (!interrupted) await count(projects, "verbose", (command) => runInside(sandbox, command));
   } catch (error) {
     console.error(`The scenarios could not run: ${(error as Error).message}`);
     totals.failed += 1;
@@ -62,6 +61,9 @@ async function skipScenarios(projects: string[], reason: string): Promise<void> 
   totals.skipped += skipped.length;
 }
 
+// A signal ends the step at hand and starts no other, and the sandbox is still taken down.
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => (interrupted = true));
+
 const chosen = process.argv.slice(2);
 const local = chosen.filter((name) => !SCENARIO_PROJECTS.includes(name));
 const scenarios = chosen.filter((name) => SCENARIO_PROJECTS.includes(name));
@@ -69,11 +71,15 @@ const scenarios = chosen.filter((name) => SCENARIO_PROJECTS.includes(name));
 if (local.length > 0) {
   await count(local, "default", ([program = "", ...args]) => attend(spawn(program, args, { stdio: "inherit" })));
 }
-if (scenarios.length > 0) {
+if (scenarios.length > 0 && !interrupted) {
   const obstacle = missingPrerequisite();
   await (obstacle ? skipScenarios(scenarios, obstacle) : runScenarios(scenarios));
 }
 
+if (interrupted) {
+  console.error("The tests were interrupted.");
+  process.exit(130);
+}
 if (totals.skipped > 0 && process.env.CI) {
   console.error(`Under CI, the ${totals.skipped} skipped tests count as failed.`);
   totals.failed += totals.skipped;
