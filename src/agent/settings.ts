@@ -29,7 +29,7 @@ export interface Sources {
 }
 
 /** How long after an election a standby may still be on its way to the new timeline. */
-const HURRY_MS = 10_000;
+const HURRY_MS = 5000;
 const UPSTREAM_KEY = /^upstream\..*\.key$/;
 const BUILT_IN_LIMITS: Record<string, number> = {
   max_connections: 100,
@@ -101,6 +101,7 @@ export class Settings {
       member: self,
       sync: leads(view) ? stored.sync : undefined,
       admitsClients: admitsClients(view),
+      hurries: hurries(view),
     };
     const address = stored.upstream && addresses[stored.upstream];
     if (stored.upstream && address) {
@@ -109,7 +110,6 @@ export class Settings {
       const key = join(installation.run, `upstream.${stored.record?.epoch}.${stored.upstream}.key`);
       files.set(key, input.tls.key);
       const connection = connectionTo(installation, { member: stored.upstream, address }, self, key);
-      role.hurries = hurries(view);
       role.upstream = { connection, slot: slotName(self, stored.upstream) };
     }
 
@@ -133,4 +133,7 @@ function leads({ self, stored }: View): boolean {
   return stored.record !== undefined && recordedPrimary(stored.record) === self;
 }
 
-const hurries = (view: View): boolean => leads(view) || view.now - view.times.epoch < HURRY_MS;
+function hurries(view: View): boolean {
+  if (leads(view)) return view.postgres.state !== "primary" || view.now - view.times.promoted < HURRY_MS;
+  return view.now - view.times.epoch < HURRY_MS;
+}

@@ -24,6 +24,9 @@ export function decideAsPrimary(view: View, record: ClusterRecord): Decision {
   const from = record.lineage.at(-1)?.from;
   const promotable = postgres.state === "starting" ? postgres.asStandby : finalPosition(view) !== undefined;
   if (from && promotable) return step({ kind: "promote", from, timeline: record.timeline }, record.reason);
+  // A new route takes about as long to reach the proxies as a promotion takes.
+  const early = postgres.state === "starting" ? route(view) : undefined;
+  if (early?.kind === "step") return early;
   return waitFor("Postgres to become the primary", readTheLog(view.self, "then it serves", 10));
 }
 

@@ -54,8 +54,8 @@ function follow(view: View, record: ClusterRecord, primary: string): Decision {
   const position = finalPosition(view);
   const stopped = postgres.state === "stopped";
   if (stopped && isInTheWay(view, record, source)) return waitFor(`${primary} to serve`, primaryToLead(primary));
-  // A stopped member attaches before it starts: once it is starting, its position is unknown for a while.
-  if (position && (source || stopped) && !stored.upstream) return store({ upstream: primary }, `it follows ${primary}`);
+  // It need not wait for the promotion: a stream that is already open simply moves on to the new timeline.
+  if (position && !stored.upstream) return store({ upstream: primary }, `it follows ${primary}`);
   if (stopped && position) return step({ kind: "start", as: "standby", position }, "it is a standby");
 
   if (!stored.upstream) {

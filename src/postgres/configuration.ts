@@ -22,7 +22,7 @@ export interface Role {
   sync?: SyncSet;
   upstream?: { connection: string; slot: string };
   admitsClients: boolean;
-  /** Commits are waiting for this standby to reach the primary's new timeline. */
+  /** Commits may be waiting for this standby to be promoted, or to reach the primary's new timeline. */
   hurries?: boolean;
 }
 
@@ -79,7 +79,6 @@ function plumbing(installation: Installation, major: number): Parameters {
     synchronous_commit: "on",
     // A standby takes over sooner than crash recovery ends, so the agent decides what follows a crash.
     restart_after_crash: "off",
-    wal_retrieve_retry_interval: "200ms",
     ...(major >= 17 && { allow_alter_system: "off" }),
   };
 }
@@ -99,6 +98,7 @@ function replication({ member, sync, upstream, hurries }: Role): Parameters {
     synchronous_standby_names: standbyNames(sync),
     primary_conninfo: upstream?.connection ?? "",
     primary_slot_name: upstream?.slot ?? "",
+    wal_retrieve_retry_interval: hurries ? "50ms" : "500ms",
     // A new timeline begins with a new segment, and filling that with zeros first would lengthen the outage.
     ...(hurries && { wal_init_zero: "off" }),
     // No reader may hold up the replay that a promotion waits for.
