@@ -19,6 +19,8 @@ import { Waits } from "./waits.ts";
 const LOOK_PATIENCE_MS = 50;
 /** Keeps a step that changes nothing from spinning. */
 const REPEAT_PAUSE_MS = 20;
+/** After this the watchdog reports in the loop's place. */
+const LOOP_OVERDUE_MS = 1500;
 
 export class Agent {
   readonly #identity: Identity;
@@ -29,6 +31,7 @@ export class Agent {
   readonly #chores: Chores;
   #links: Links | undefined;
   #lastReason = "";
+  #reportedAt = -Infinity;
 
   constructor(identity: Identity, beginning: Beginning) {
     this.#identity = identity;
@@ -149,13 +152,14 @@ export class Agent {
       const interval = heartbeatInterval(orders);
       await within(interval / 2, health.check());
       this.#guard(true);
-      this.#report();
+      if (now - this.#reportedAt > LOOP_OVERDUE_MS) this.#report();
       await pause.sleep(now + interval - performance.now());
     }
   }
 
   #report(): void {
     const { view, server } = this.#member;
+    this.#reportedAt = view.now;
     const facts = { findings: this.#chores.findings, wait: this.#waits.noteworthy, major: server.major };
     this.#links?.reports.publish(reportOf(view, this.#identity, facts));
   }

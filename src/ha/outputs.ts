@@ -95,7 +95,7 @@ export function isProtected(view: View): boolean {
 /** How long to sleep if nothing happens. Postgres announces nothing, so a young wait is polled closely. */
 export function pauseAfter(view: View, decision: Decision, waitedMs: number): number {
   const interval = heartbeatInterval(view.orders);
-  if (decision.kind === "rest") return interval;
+  if (decision.kind === "rest") return 2 * interval;
   if (decision.kind !== "wait") return 0;
   const cap = waitedMs < 2 * FENCE_AFTER_MS ? interval / 10 : interval;
   return Math.min(cap, Math.max(2, waitedMs / 8));

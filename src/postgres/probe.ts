@@ -1,5 +1,5 @@
 // The two signs of health. Neither needs a free connection slot or a standby.
-import { open, type FileHandle } from "node:fs/promises";
+import { constants, open, type FileHandle } from "node:fs/promises";
 import { createConnection } from "node:net";
 import { socketFile, type Installation } from "./installation.ts";
 
@@ -31,8 +31,7 @@ export class FlushProbe {
 
   /** It overwrites one byte in place, which works on a full volume. */
   async flush(): Promise<void> {
-    this.#file ??= await open(this.#path, "r+").catch(() => open(this.#path, "w"));
+    this.#file ??= await open(this.#path, constants.O_WRONLY | constants.O_CREAT | constants.O_DSYNC);
     await this.#file.write("\n", 0);
-    await this.#file.datasync();
   }
 }
