@@ -7,6 +7,9 @@ export interface PsqlOptions extends ConnectionOptions {
   member?: string;
 }
 
+/** An image may lack a pager, and psql then shows no result at all. Nor has the pod a home for a history. */
+const PSQL = ["psql", "--username=postgres", "--pset=pager=off", "--set=HISTFILE=/dev/null"];
+
 /** Runs the pod's own psql through kubectl, which knows terminals and every way to log in. */
 export async function psql(name: string, psqlArguments: string[], options: PsqlOptions): Promise<void> {
   const target = await withSession(options, async (session) => [
@@ -19,7 +22,7 @@ export async function psql(name: string, psqlArguments: string[], options: PsqlO
     ...(options.kubeconfig ? [`--kubeconfig=${options.kubeconfig}`] : []),
     ...(options.context ? [`--context=${options.context}`] : []),
     ...(process.stdin.isTTY && process.stdout.isTTY ? ["--tty"] : []),
-    ...["--stdin", "--container=postgres", "--", "psql", "--username=postgres", ...psqlArguments],
+    ...["--stdin", "--container=postgres", "--", ...PSQL, ...psqlArguments],
   ];
   try {
     process.exitCode = await attend(spawn("kubectl", argv, { stdio: "inherit" }));

@@ -13,7 +13,8 @@ export type Application = Pick<Request, "method" | "query" | "body" | "contentTy
 export function applicationOf(manifest: ClusterManifest, live: PgCluster | undefined): Application {
   // The output of `kubectl get` has a status and the server's own metadata, and no plan depends on either.
   const { status, metadata, ...rest } = manifest;
-  const body = { ...rest, metadata: { name: metadata.name } };
+  const { namespace, uid, resourceVersion, generation, creationTimestamp, managedFields, ...authored } = metadata;
+  const body = { ...rest, metadata: authored };
   if (!live) return { method: "POST", body };
 
   const fieldManager = serverSideApplier(live);

@@ -38,6 +38,8 @@ test.each([
   ],
   [`${head("a")}spec: {instances: 1, instances: 2}`, /keys must be unique at line 4/],
   [`${head("a")}spec: *nowhere`, /document 1: .*nowhere/],
+  [head("a").replace("PgCluster", "PgClutser"), /no kind "PgClutser"/],
+  [head("a").replace("howdah.dev", "howdah.io"), /no kind "PgCluster" of "howdah.io\/v1"/],
   ["instances: 3", /lacks apiVersion or kind/],
   [head("off"), /needs metadata.name.*as text/],
 ])("a broken file is refused with the place and the cause", (content, refusal) => {

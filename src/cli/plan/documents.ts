@@ -1,7 +1,7 @@
 // Reads manifests as kubectl does, so that a plan is about what `kubectl apply` would send.
 import { parseAllDocuments, Schema, type Document, type Tags } from "yaml";
 import * as z from "zod";
-import { GROUP, pgClusters } from "../../api/kinds.ts";
+import { API_VERSION, GROUP, pgClusters, pgOperations } from "../../api/kinds.ts";
 
 /** Kubernetes reads `on`, `n` and `0400` as YAML 1.1 does, but leaves dates and `1:30` as text. */
 const olderTags = new Schema({ schema: "yaml-1.1" }).tags.filter(
@@ -48,8 +48,11 @@ function clustersIn(value: unknown): ClusterManifest[] {
   const { apiVersion, kind, items } = object;
   if (kind.endsWith("List") && Array.isArray(items)) return items.flatMap(clustersIn);
 
-  // One with a slip in its kind or version is kept, for the API server to refuse, and not passed over in silence.
-  if (kind.toLowerCase() !== pgClusters.kind.toLowerCase() || !apiVersion.startsWith(GROUP)) return [];
+  const isOurs = apiVersion.includes(GROUP) || kind === pgClusters.kind;
+  if (!isOurs || kind === pgOperations.kind) return [];
+  if (apiVersion !== API_VERSION || kind !== pgClusters.kind) {
+    throw new Error(`there is no kind "${kind}" of "${apiVersion}". Write ${pgClusters.kind} and ${API_VERSION}.`);
+  }
   const cluster = clusterManifest.safeParse(object).data;
   if (!cluster) throw new Error(`its ${kind} needs metadata.name, and any metadata.namespace, as text`);
   return [cluster];

@@ -44,6 +44,13 @@ scenario("list, status and psql show the cluster as it is", async ({ sandbox, cl
   const inRecovery = "select pg_is_in_recovery()";
   expect(await howdah(["psql", "shop", ...at, "--", "-Atc", inRecovery])).toBe("f");
   expect(await howdah(["psql", "shop", ...at, "--member", standby, "-At"], inRecovery)).toBe("t");
+  const onTerminal = [
+    "script",
+    "-qec",
+    `howdah psql shop -n ${namespace} -c 'select generate_series(1, 200)'`,
+    "/dev/null",
+  ];
+  expect((await attempt(onTerminal)).stdout).toContain("(200 rows)");
   const broken = await attempt(["howdah", "psql", "shop", ...at, "--", "-v", "ON_ERROR_STOP=1"], {
     input: "nonsense;",
   });

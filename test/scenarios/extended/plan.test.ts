@@ -87,6 +87,8 @@ bareScenario("one bad cluster in a file does not hide the plan of another", asyn
     stdout: `good in ${namespace} would be created.\n\n3 members are added.\n`,
     stderr: expect.stringMatching(/would refuse bad: .*spec.instances/),
   });
+  const misplaced = manifest({}).replace('"name":', '"namepsace":"sales","name":');
+  expect((await planText(namespace, misplaced)).stderr).toMatch(/unknown field "metadata.namepsace"/);
   expect(await kubectl(["get", "pgc", "-n", namespace, "-o", "name"])).toBe("");
 });
 
