@@ -32,7 +32,7 @@ export async function courseOf({ kube, cluster, namespace }: Stage, change: () =
     const ready = members.list().filter((pod) => isReady(pod) && !isEnding(pod));
     const up = ready.filter(({ metadata }) => cluster.watch.pidOf(metadata.name, "postmaster"));
     fewestUp = Math.min(fewestUp, up.length);
-  }, 200);
+  }, 400);
   try {
     await change();
     await cluster.ready(seconds);
