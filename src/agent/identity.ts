@@ -1,6 +1,8 @@
 import { existsSync, realpathSync } from "node:fs";
+import * as z from "zod/mini";
 import type { Installation } from "../postgres/installation.ts";
-import { environment, paths, ports } from "../wire/pod.ts";
+import { decode } from "../wire/codec.ts";
+import { DEFAULTS_VARIABLE, environment, paths, ports } from "../wire/pod.ts";
 
 /** Who this agent is. */
 export type Identity = Record<keyof typeof environment, string>;
@@ -22,5 +24,12 @@ export function findInstallation(): Installation {
     run: realpathSync(paths.run),
     port: ports.postgres,
     busybox: `${paths.toolkit}/bin/busybox`,
+    defaults: podDefaults(),
   };
+}
+
+function podDefaults(): Record<string, string> {
+  const defaults = decode(z.record(z.string(), z.string()), process.env[DEFAULTS_VARIABLE] ?? "{}");
+  if (!defaults.ok) throw new Error(`${DEFAULTS_VARIABLE} cannot be used, because ${defaults.error}`);
+  return defaults.value;
 }

@@ -33,7 +33,7 @@ export function configurationOf(snapshot: Snapshot, version: number, members: Me
   const { tls, sql } = snapshot.credentials ?? present ?? blank;
 
   const given = Object.entries(spec.postgres.parameters ?? {});
-  const defaults = { ...memoryDefaults(spec), ...walDefaults(spec, members) };
+  const defaults = walDefaults(spec, members);
   const refusal = refusalOf(given);
   const parameters = refusal
     ? (present?.postgres.parameters ?? defaults)
@@ -72,8 +72,8 @@ function megabytes(bytes: number, least: number, most = Infinity): string {
   return `${Math.min(Math.max(Math.floor(bytes / MIB), least), most)}MB`;
 }
 
-/** `shared_buffers` takes a restart, so a change to its formula would restart every cluster that leaves it unset. */
-function memoryDefaults({ resources }: ClusterSpec): Record<string, string> {
+/** These go with the pod, which keeps them for its life. */
+export function memoryDefaults({ resources }: ClusterSpec): Record<string, string> {
   const memory = parseQuantity(resources?.requests?.memory ?? resources?.limits?.memory ?? 0);
   if (memory === 0) return {};
   return {

@@ -136,14 +136,14 @@ test.each([
   expect(world.input.postgres.parameters.jit).toBe("off");
 });
 
-test("memory and WAL parameters follow from the spec unless they are set", () => {
-  const postgres = { version: 17, parameters: { effective_cache_size: "1GB" } };
-  expect(World.ready({ postgres, resources: { requests: { memory: "4Gi" } } }).input.postgres.parameters).toMatchObject(
-    {
-      shared_buffers: "1024MB",
-      effective_cache_size: "1GB",
-      max_slot_wal_keep_size: "2730MB",
-      max_wal_size: "1365MB",
-    },
-  );
+test("WAL parameters follow from the spec unless they are set, and memory ones go with the pod", () => {
+  const postgres = { version: 17, parameters: { min_wal_size: "1GB" } };
+  const world = World.ready({ postgres, resources: { requests: { memory: "4Gi" } } });
+  expect(world.input.postgres.parameters).toEqual({
+    min_wal_size: "1GB",
+    max_slot_wal_keep_size: "2730MB",
+    max_wal_size: "1365MB",
+  });
+  const defaults = world.pod("shop-1").spec?.containers[0]?.env?.find(({ name }) => name === "HOWDAH_DEFAULTS");
+  expect(JSON.parse(defaults?.value ?? "")).toMatchObject({ shared_buffers: "1024MB", effective_cache_size: "3072MB" });
 });

@@ -19,6 +19,12 @@ test("a user's value replaces a default, and never what the promises rest on", (
   });
 });
 
+test("the pod's defaults yield to the user's values", () => {
+  const pod = { ...installation, defaults: { shared_buffers: "1GB", maintenance_work_mem: "256MB" } };
+  const parameters = parametersFor(pod, 17, choose({ shared_buffers: "2GB" }), { member: "a", admitsClients: true });
+  expect(parameters).toMatchObject({ shared_buffers: "2GB", maintenance_work_mem: "256MB" });
+});
+
 test("a value with quotes and line breaks stays one value", () => {
   expect(renderParameters({ search_path: "a'\nfsync = off\\" })).toBe("search_path = 'a''\\nfsync = off\\\\'\n");
 });

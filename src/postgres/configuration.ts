@@ -107,7 +107,13 @@ function replication({ member, sync, upstream, hurries }: Role): Parameters {
 }
 
 export function parametersFor(installation: Installation, major: number, choices: Choices, role: Role): Parameters {
-  return { ...defaults(major), ...choices.parameters, ...plumbing(installation, major), ...replication(role) };
+  return {
+    ...defaults(major),
+    ...installation.defaults,
+    ...choices.parameters,
+    ...plumbing(installation, major),
+    ...replication(role),
+  };
 }
 
 export function renderParameters(parameters: Parameters): string {

@@ -9,6 +9,8 @@ export interface Installation {
   run: string;
   port: number;
   busybox: string;
+  /** Parameters that suit the machine. */
+  defaults?: Record<string, string>;
 }
 
 export const walDirectory = ({ data }: Installation): string => join(data, "pg_wal");

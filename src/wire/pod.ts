@@ -31,6 +31,12 @@ export const environment = {
   address: "HOWDAH_POD_IP",
 } as const;
 
+/**
+ * A variable with a JSON object of parameters that suit this pod's memory, and that the user's override. In the input
+ * they would reach a pod that still has its old limit.
+ */
+export const DEFAULTS_VARIABLE = "HOWDAH_DEFAULTS";
+
 export const agentCommand = [
   `${paths.toolkit}/bin/init`,
   "--",

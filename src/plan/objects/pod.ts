@@ -2,7 +2,8 @@ import type { V1Container, V1PodAntiAffinity, V1PodSpec, V1Volume } from "@kuber
 import { agentAccountName, annotations, labels } from "../../api/names.ts";
 import type { Quantity } from "../../api/quantity.ts";
 import type { Json, Metadata, Pod } from "../../kube/resources.ts";
-import { agentCommand, environment, paths, ports, probes } from "../../wire/pod.ts";
+import { agentCommand, DEFAULTS_VARIABLE, environment, paths, ports, probes } from "../../wire/pod.ts";
+import { memoryDefaults } from "../configuration.ts";
 import { stableJson } from "../hash.ts";
 import { intentOf } from "../intent.ts";
 import type { Member } from "../members.ts";
@@ -89,6 +90,7 @@ function postgresContainer(view: View, member: Member): Json<V1Container> {
       { name: environment.member, value: member.name },
       field(environment.podUid, "metadata.uid"),
       field(environment.address, "status.podIP"),
+      { name: DEFAULTS_VARIABLE, value: JSON.stringify(memoryDefaults(view.spec)) },
       { name: "PGHOST", value: paths.run },
       { name: "PGDATA", value: paths.data },
     ],
