@@ -9,7 +9,9 @@ import type { View } from "./view.ts";
 const isAsync = (view: View, record: ClusterRecord): boolean => record.async || view.orders.durability === "Async";
 
 export function isReplaceable(view: View, record: ClusterRecord): boolean {
-  return isAsync(view, record) ? others(view).length > 0 : view.stored.sync.required > 0;
+  if (!isAsync(view, record)) return view.stored.sync.required > 0;
+  // The last standby may have opened an election just before it was taken out.
+  return others(view).length > 0 || view.api.readAt < view.times.resized;
 }
 
 /** The latest moment at which enough standbys to block an election were still in this epoch. */

@@ -18,7 +18,16 @@ const NEVER = -Infinity;
 function timesAtBirth(now: number): Times {
   const never = { promoted: NEVER, answered: NEVER, flushed: NEVER, checkpoint: NEVER, restart: NEVER };
   const atBirth = { born: now, awake: now, epoch: now, lead: now, postgres: now, started: now, progress: now };
-  return { ...never, ...atBirth, ordered: now, recovered: NEVER, unrouted: NEVER, confirmed: NEVER, elections: [] };
+  return {
+    ...never,
+    ...atBirth,
+    ordered: now,
+    resized: NEVER,
+    recovered: NEVER,
+    unrouted: NEVER,
+    confirmed: NEVER,
+    elections: [],
+  };
 }
 
 /** Folds events into a view. It does no I/O, so the agent and the simulator share it. */
@@ -64,6 +73,7 @@ export class Observer {
     const before = { ...view };
     const now = this.#now();
     this.#keepConfirmation();
+    if (orders.members.length !== view.orders.members.length) view.times.resized = now;
     view.orders = orders;
     const [wasFenced, fenced] = [isFenced(before, view.self), isFenced(view, view.self)];
     if ((fenced && !wasFenced) || pendingRebuild(view) !== pendingRebuild(before)) view.times.ordered = now;

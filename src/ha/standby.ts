@@ -28,7 +28,9 @@ export function decideAsStandby(view: View, record: ClusterRecord, primary: stri
 
   const decision = follow(view, record, primary);
   if (decision.kind === "step" || decision.kind === "task") return decision;
-  if (lead.kind === "handover") return waitFor(`${lead.to} to take over`, primaryToLead(lead.to));
+  if (lead.kind === "handover" && primarySilence(view, record) < patience(view)) {
+    return waitFor(`${lead.to} to take over`, primaryToLead(lead.to));
+  }
   return awaitSilentPrimary(view, record, primary) ?? decision;
 }
 

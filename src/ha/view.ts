@@ -104,6 +104,8 @@ export interface Times {
   checkpoint: number;
   /** A restart order was carried out, or this member's fence was lifted. */
   restart: number;
+  /** The number of members changed. */
+  resized: number;
   /** This member was fenced, or told to rebuild. */
   ordered: number;
   /** The write Service stopped selecting it. */

@@ -34,6 +34,8 @@ export class Safety {
   /** For each member, the place in the API server's history of the newest record on its volume, rebuilds aside. */
   readonly #knows = new Map<Member, number>();
   #forgotten = -1;
+  /** Until then, a record that was put back told a replaced primary that it still led. */
+  #misledUntil = 0;
   /** The fewest standbys that the orders have ever asked a commit to wait for. */
   #copies: number;
 
@@ -108,6 +110,7 @@ export class Safety {
 
     return (before) => {
       world.trace?.("record", `${record.serial}, by ${member.name}: ${describe(record)}`);
+      if (before && before.epoch < this.#claim.epoch) this.#misledUntil = world.now;
       if (this.tampered && !isRebuild(record)) this.#buildsOnTampered(member, before, wasWarned);
       if (record.lead.kind === "election") this.elections++;
       else if (before && history && (before.lead.kind === "election" || record.epoch > before.epoch)) {
@@ -161,7 +164,8 @@ export class Safety {
   takesWrites({ member, epoch }: Server) {
     const { kind, at } = this.#claim;
     if (epoch >= this.#claim.epoch || kind === "forced") return;
-    const since = kind === "async" ? member.watchedSince : Math.max(at, member.watchedSince);
+    if (this.#world.api.object?.record?.epoch === epoch) return;
+    const since = Math.max(kind === "async" ? 0 : at, member.watchedSince, this.#misledUntil);
     if (this.#world.now - since > STALE_LIMIT_MS && !member.agent?.process.pause.isShut) {
       const ago = Math.round(this.#world.now - at);
       this.#world.fail("staleness", `${member.name} still takes writes, ${ago} ms after it was replaced`);
