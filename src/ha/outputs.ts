@@ -92,11 +92,19 @@ export function isProtected(view: View): boolean {
   return hasFloor && couldElect(record, sound);
 }
 
-/** How long to sleep if nothing happens. Postgres announces nothing, so a young wait is polled closely. */
+/** How long to sleep if nothing happens. Postgres announces nothing, so an urgent wait is polled closely. */
 export function pauseAfter(view: View, decision: Decision, waitedMs: number): number {
   const interval = heartbeatInterval(view.orders);
   if (decision.kind === "rest") return 2 * interval;
   if (decision.kind !== "wait") return 0;
   const cap = waitedMs < 2 * FENCE_AFTER_MS ? interval / 10 : interval;
-  return Math.min(cap, Math.max(2, waitedMs / 8));
+  return Math.min(cap, Math.max(holdsUpCommits(view) ? 3 : cap, waitedMs / 8));
+}
+
+/** Whether the others can go on only when this member has seen its Postgres move. Each look takes CPU from that. */
+function holdsUpCommits({ self, stored, postgres }: View): boolean {
+  const lead = stored.record?.lead;
+  if (postgres.state === "stopped" || postgres.state === "primary") return false;
+  if (lead?.kind === "handover") return lead.end ? lead.to === self : lead.member === self;
+  return postgres.state === "standby" ? !postgres.detached && !stored.upstream : postgres.state === "stopping";
 }

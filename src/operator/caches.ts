@@ -24,8 +24,8 @@ export class Caches {
   readonly nodes: WatchCache<Node>;
   readonly owned: Record<OwnedKind, WatchCache<KubeObject>>;
 
-  /** `touch` hears the key of each cluster that a change concerns. */
-  constructor(client: KubeClient, log: Logger, touch: (key: string) => void) {
+  /** `touch` hears the key of each cluster that a change concerns, and the name of what changed. */
+  constructor(client: KubeClient, log: Logger, touch: (key: string, name?: string) => void) {
     const onError = (kind: string) => (error: unknown) =>
       log.warn(`The watch of ${kind} broke: ${(error as Error).message}`);
     const watch = <T extends KubeObject>(
@@ -37,7 +37,7 @@ export class Caches {
         labelSelector,
         groupBy,
         onError: onError(resource.plural),
-        onChange: (...versions) => versions.forEach((object) => object && touch(groupBy(object))),
+        onChange: (...versions) => versions.forEach((object) => object && touch(groupBy(object), object.metadata.name)),
       });
 
     this.clusters = watch(pgClusters, ({ metadata }) => keyOf(metadata.namespace, metadata.name));

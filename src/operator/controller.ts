@@ -1,9 +1,10 @@
 import type { Logger } from "pino";
+import { recordName } from "../api/names.ts";
 import type { KubeClient } from "../kube/client.ts";
 import { isConflict } from "../kube/errors.ts";
 import { WorkQueue } from "../kube/work-queue.ts";
 import type { Installation } from "../plan/snapshot.ts";
-import { Caches } from "./caches.ts";
+import { Caches, refOf } from "./caches.ts";
 import { reconcile } from "./reconcile.ts";
 
 export interface Setting {
@@ -24,16 +25,19 @@ const CONCURRENCY = 16;
 /** A refusal whose words differ each time changes the status, which would start the next pass at once. */
 const REFUSAL_PAUSE_MS = 1000;
 
+/** A change of primary takes several writes to the record. Following each would slow the API server that they need. */
+const RECORD_PAUSE_MS = 600;
+
 /** Reconciles every cluster, from its construction until `stop`. */
 export class Controller {
   readonly #caches: Caches;
   readonly #queue: WorkQueue;
-  readonly #refusedAt = new Map<string, number>();
+  readonly #heldUntil = new Map<string, number>();
   #stopped = false;
 
   constructor(setting: Setting) {
     const { client, log } = setting;
-    const caches = (this.#caches = new Caches(client, log, (key) => this.#queue.add(key)));
+    const caches = (this.#caches = new Caches(client, log, (key, name) => this.#touch(key, name)));
     const synced = caches.synced();
     this.#queue = new WorkQueue({
       concurrency: CONCURRENCY,
@@ -54,12 +58,19 @@ export class Controller {
     await this.#queue.stop();
   }
 
+  #touch(key: string, name: string | undefined): void {
+    if (name === recordName(refOf(key).name) && !this.#heldUntil.has(key)) {
+      this.#heldUntil.set(key, performance.now() + RECORD_PAUSE_MS);
+    }
+    this.#queue.add(key);
+  }
+
   async #pass(context: Context, key: string): Promise<number | undefined> {
-    const early = (this.#refusedAt.get(key) ?? -Infinity) + REFUSAL_PAUSE_MS - performance.now();
+    const early = (this.#heldUntil.get(key) ?? -Infinity) - performance.now();
     if (early > 0) return early;
-    this.#refusedAt.delete(key);
+    this.#heldUntil.delete(key);
     const { afterMs, refused } = await reconcile(context, key);
-    if (refused) this.#refusedAt.set(key, performance.now());
+    if (refused) this.#heldUntil.set(key, performance.now() + REFUSAL_PAUSE_MS);
     return afterMs;
   }
 }

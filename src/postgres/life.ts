@@ -37,8 +37,8 @@ export interface Surroundings {
 }
 
 const HOUSEKEEPING_MS = 5000;
-/** Recovery can sleep through a promotion or a new upstream. A reload wakes it. */
-const NUDGE_MS = 30;
+/** Recovery can sleep through a promotion. A reload wakes it, but costs every process some work. */
+const NUDGE_MS = 250;
 /** A standby that does not confirm the last WAL would hold the postmaster until `wal_sender_timeout`. */
 const LINGER_MS = 1000;
 const READER_PATIENCE_MS = 100;

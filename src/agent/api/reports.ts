@@ -11,7 +11,7 @@ import { warn } from "../log.ts";
 import { follow, LIMITS } from "./follow.ts";
 
 /** A failover passes through many states, and has better uses for the API server than to report each. */
-const SETTLE_MS = 400;
+const SETTLE_MS = 600;
 const RETRY_MS = 2000;
 
 export class Reports {
