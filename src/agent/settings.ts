@@ -80,7 +80,10 @@ export class Settings {
     }
     for (const [path, text] of files) this.#write(path, text);
 
-    const slots = leads(view) ? others(view).map((member) => slotName(member, view.self)) : [];
+    // A candidate makes its slots while the old primary is still shutting down.
+    const lead = view.stored.record?.lead;
+    const needsSlots = leads(view) || (lead?.kind === "handover" && lead.to === view.self);
+    const slots = needsSlots ? others(view).map((member) => slotName(member, view.self)) : [];
     const fork = leads(view) ? view.stored.record?.lineage.at(-1) : undefined;
     this.#server.intend({ attached: view.stored.upstream !== undefined, slots, hurries: hurries(view), fork });
     if (this.#reloadOwed) this.#server.reload();

@@ -1,4 +1,5 @@
 // A planned change of primary.
+import type { Position } from "../wire/position.ts";
 import type { ClusterRecord, Lead } from "../wire/record.ts";
 import { step, task, waitFor, write, type Decision } from "./decision.ts";
 import { reaches } from "./lineage.ts";
@@ -6,7 +7,7 @@ import { canVote, isAvailable, others } from "./members.ts";
 import { readTheLog } from "./outlooks.ts";
 import { amend, canWrite, openElection, takeLead } from "./record.ts";
 import { firstSyncSet, soundStandbys } from "./sync-set.ts";
-import { SHUTDOWN_DEADLINE_MS, TAKEOVER_DEADLINE_MS } from "./timing.ts";
+import { GRACE_MS, SHUTDOWN_DEADLINE_MS, TAKEOVER_DEADLINE_MS } from "./timing.ts";
 import type { RunningPrimary, View } from "./view.ts";
 
 type Handover = Extract<Lead, { kind: "handover" }>;
@@ -58,14 +59,32 @@ export function handOver(view: View, record: ClusterRecord, lead: Handover): Dec
     const spare = others(view).filter((member) => isAvailable(view, member));
     return step({ kind: "shutDown", spare }, `it is handing over to ${lead.to}`);
   }
-  const end = postgres.state === "stopped" ? postgres.position : postgres.end;
-  if (end && canVote(view)) return write(amend(record, { lead: { ...lead, end } }), "it has written its last WAL");
-  return waitFor("the shutdown checkpoint", outlook);
+  const end = ownEnd(view);
+  if (!end) return waitFor("the shutdown checkpoint", outlook);
+  // Its heartbeat has told the candidate already. A write now would only get in the way of the claim.
+  if (waited < GRACE_MS && isAvailable(view, lead.to)) return waitFor(`${lead.to} to take over`, outlook);
+  return write(amend(record, { lead: { ...lead, end } }), "it has written its last WAL");
+}
+
+/** Where this member's WAL ends, once it has stopped writing for a handover. */
+export function ownEnd(view: View): Position | undefined {
+  const { postgres, stored } = view;
+  const lead = stored.record?.lead;
+  if (lead?.kind !== "handover" || lead.member !== view.self || !canVote(view)) return undefined;
+  if (postgres.state === "stopped") return postgres.position;
+  return postgres.state === "stopping" ? postgres.end : undefined;
+}
+
+/** Where the old primary's WAL ends. It hands over once in an epoch, so its own word is as good as the record's. */
+export function handoverEnd(view: View, lead: Handover): Position | undefined {
+  const heartbeat = view.peers.get(lead.member)?.heartbeat;
+  return lead.end ?? (heartbeat?.epoch === view.stored.record?.epoch ? heartbeat?.end : undefined);
 }
 
 /** The candidate's claim, once it has all of the old primary's WAL. */
-export function takeOver(view: View, record: ClusterRecord, { end }: Handover): Decision | undefined {
+export function takeOver(view: View, record: ClusterRecord, lead: Handover): Decision | undefined {
   const { postgres } = view;
+  const end = handoverEnd(view, lead);
   if (!end || postgres.state !== "standby" || !canVote(view) || view.leavingSince !== undefined) return undefined;
   if (postgres.position.timeline !== end.timeline || !reaches(postgres.position, end)) return undefined;
 

@@ -4,6 +4,7 @@ import { recordedPrimary } from "../wire/record.ts";
 import type { Decision } from "./decision.ts";
 import { ownBallot } from "./election.ts";
 import { confirmedByStandbysAt, isReplaceable } from "./fencing.ts";
+import { handoverEnd, ownEnd } from "./handover.ts";
 import { isRecordLost } from "./lost-record.ts";
 import { canVote, electorate, isFenced, leadingPostgres, pendingRebuild } from "./members.ts";
 import { isPeerAhead } from "./record.ts";
@@ -29,6 +30,7 @@ export function heartbeatOf(view: View): Heartbeat {
     suspects: record !== undefined && suspects(view, record),
     ballot: ownBallot(view),
     healthAgeMs: primary === view.self && Number.isFinite(healthAgeMs) ? healthAgeMs : undefined,
+    end: ownEnd(view),
     leading: leading && { oldestWal: leading.oldestWal, checkpointed: leading.checkpointed },
   };
 }
@@ -46,6 +48,7 @@ export function isNews(next: Heartbeat, last: Heartbeat | undefined): boolean {
     next.suspects !== last.suspects ||
     next.ballot?.round !== last.ballot?.round ||
     next.ballot?.stands !== last.ballot?.stands ||
+    next.end?.lsn !== last.end?.lsn ||
     next.leading?.checkpointed !== last.leading?.checkpointed
   );
 }
@@ -102,9 +105,12 @@ export function pauseAfter(view: View, decision: Decision, waitedMs: number): nu
 }
 
 /** Whether the others can go on only when this member has seen its Postgres move. Each look takes CPU from that. */
-function holdsUpCommits({ self, stored, postgres }: View): boolean {
+function holdsUpCommits(view: View): boolean {
+  const { self, stored, postgres } = view;
   const lead = stored.record?.lead;
   if (postgres.state === "stopped" || postgres.state === "primary") return false;
-  if (lead?.kind === "handover") return lead.end ? lead.to === self : lead.member === self;
+  if (lead?.kind === "handover") {
+    return lead.member === self ? !ownEnd(view) : lead.to === self && handoverEnd(view, lead) !== undefined;
+  }
   return postgres.state === "standby" ? !postgres.detached && !stored.upstream : postgres.state === "stopping";
 }

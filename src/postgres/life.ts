@@ -100,7 +100,7 @@ export class Life {
     this.known = status.standby ? status.received : status.position.lsn;
 
     // Slots are made while a promotion is under way, and not before it, where they would add to the outage.
-    const awaitsPromotion = status.standby && !this.#promoting && intent.slots.length > 0;
+    const awaitsPromotion = status.standby && !this.#promoting && intent.fork !== undefined;
     if (!awaitsPromotion) await this.#keepHouse(intent.slots);
     if (!status.standby) return this.#lookAtPrimary(status, intent);
     if (intent.hurries && !status.receiver) await this.#unblockReplay(status);
