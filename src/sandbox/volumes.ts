@@ -42,6 +42,10 @@ export class Volumes {
   async mount(pid: number, name: string): Promise<void> {
     if (isMounted(pid, name)) return;
     await this.#execIn(pid, ["mount", "-t", "xfs", "-o", "loop,X-mount.mkdir", this.#file(name), mountPoint(name)]);
+    // A disk has no second page cache behind it. Where the machine's file system cannot do without, so be it.
+    for (const device of await this.#devices(name)) {
+      await attempt(["losetup", "--direct-io=on", device], { env: this.#layout.environment });
+    }
   }
 
   async grow(pid: number, name: string, bytes: number): Promise<void> {
