@@ -121,7 +121,8 @@ function forEveryPlan(check: (decided: Plan) => void) {
       if (seen || name === "members obey") world.pass();
     }
   });
-  fc.assert(property, { numRuns: Number(process.env.HOWDAH_PLANNER_RUNS ?? 150) });
+  const { HOWDAH_PLANNER_RUNS: runs = 150, HOWDAH_PLANNER_SEED: seed = 1 } = process.env;
+  fc.assert(property, { numRuns: Number(runs), seed: Number(seed) });
 }
 
 const deleted = (acts: Act[], kind: string) =>

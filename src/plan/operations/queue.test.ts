@@ -87,3 +87,12 @@ test.each([
   expect(operation.status?.conditions).toMatchObject([{ type: "Failed", reason }]);
   expect(world.input.orders).toEqual(orders);
 });
+
+test("a restart that a fenced member holds up says so", () => {
+  const world = World.ready({ instances: 1 });
+  world.operate({ restart: {} });
+  world.passes();
+  world.change({ fenced: ["shop-1"] });
+  world.passes();
+  expect(world.condition("Stalled").message).toMatch(/cannot finish while shop-1 is fenced/);
+});

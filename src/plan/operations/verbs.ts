@@ -1,6 +1,6 @@
 // Each verb is a function from what is observed to how far it has come, so an operator that restarts resumes it.
 import type { OperationSpec } from "../../api/operation.ts";
-import { listed, MINUTE, readTheLog, THEN_STALLED, waitFor, type Finding } from "../finding.ts";
+import { listed, MINUTE, readTheLog, stall, THEN_STALLED, waitFor, type Finding } from "../finding.ts";
 import { bestSuccessor, handOver, throughGate, unsettled } from "../gate.ts";
 import type { Member } from "../members.ts";
 import type { RunningOperation } from "../memo.ts";
@@ -136,5 +136,10 @@ function rollout(view: View, run: RunningOperation): Turn {
     ...last,
     ...(surge ? [{ name: "Remove the spare member", done: settled }] : []),
   ];
-  return settled ? { phase: "Complete", message: "Every member is up to date", steps } : running(steps);
+  if (settled) return { phase: "Complete", message: "Every member is up to date", steps };
+
+  const fenced = members.filter((member) => member.fenced);
+  if (fenced.length === 0) return running(steps);
+  const cause = `an operation cannot finish while ${listed(fenced)} is fenced`;
+  return running(steps, stall("Fenced", cause, `take ${listed(fenced)} out of spec.fenced, or cancel the operation`));
 }
