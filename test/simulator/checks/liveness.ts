@@ -48,10 +48,13 @@ function isProvable(world: World, record: ClusterRecord): boolean {
   const { sync, floor } = record;
   const hasFloor = (name: string) => votes(name) && isAtLeast(positionOf(world.find(name)!.data!.flushed), floor);
   const former = lastPrimary(record);
+  // A record that was put back may name a member that has been removed since. It may have led, for all that is known.
+  const rebuilds = record.lead.kind === "election" && record.lead.rebuild;
+  if (rebuilds && sync.members.some((name) => !world.find(name))) return false;
   if (hasFloor(former)) return true;
   if (!members.some(hasFloor)) return false;
   if (record.async) return true;
-  if (record.lead.kind === "election" && record.lead.rebuild) {
+  if (rebuilds) {
     return [...new Set([...members, former, ...sync.members])].filter((name) => !votes(name)).length <= sync.required;
   }
   return sync.required > 0 && sync.members.filter(votes).length + sync.required > sync.members.length;
