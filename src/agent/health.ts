@@ -1,7 +1,7 @@
 // Takes the signs of health that peers, and the rule for a hung postmaster, go by.
 import { join } from "node:path";
+import { leads } from "../ha/members.ts";
 import { answers, FlushProbe } from "../postgres/probe.ts";
-import { recordedPrimary } from "../wire/record.ts";
 import { oneAtATime } from "./alarm.ts";
 import { warn } from "./log.ts";
 import type { Member } from "./member.ts";
@@ -20,9 +20,10 @@ export class Health {
   }
 
   async check(): Promise<void> {
-    const { postgres, stored, self, times, now } = this.#member.view;
+    const { view } = this.#member;
+    const { postgres, times, now } = view;
     if (postgres.state === "stopped") return;
-    if (stored.record && recordedPrimary(stored.record) === self) await Promise.all([this.#connect(), this.#flush()]);
+    if (leads(view)) await Promise.all([this.#connect(), this.#flush()]);
     else if (now - times.answered > STANDBY_INTERVAL_MS) await this.#connect();
   }
 

@@ -1,11 +1,10 @@
 // What this member tells the operator and the kubelet.
-import { isFenced, leader, leadingPostgres } from "../ha/members.ts";
+import { isFenced, leader, leadingPostgres, leads } from "../ha/members.ts";
 import { isProtected } from "../ha/outputs.ts";
 import { primarySilence } from "../ha/suspicion.ts";
 import { blockingStandbys, soundStandbys } from "../ha/sync-set.ts";
 import type { View } from "../ha/view.ts";
 import type { PendingRestart } from "../postgres/pending-restart.ts";
-import { recordedPrimary } from "../wire/record.ts";
 import type { DiskUse, MemberReport, MemberState, Problem } from "../wire/report.ts";
 import type { Identity } from "./identity.ts";
 import type { Wait } from "./waits.ts";
@@ -74,7 +73,7 @@ export function stateOf(view: View): MemberState {
   if (leadingPostgres(view) && view.route?.member === self) return "Serving";
   if (postgres.state === "starting") return "Starting";
   if (postgres.state === "stopped") return "Waiting";
-  if (stored.record && recordedPrimary(stored.record) === self) return "Promoting";
+  if (leads(view)) return "Promoting";
   if (postgres.state !== "standby" || !postgres.streaming) return "Waiting";
   return stored.probation ? "CatchingUp" : "Streaming";
 }

@@ -1,7 +1,7 @@
 // Keeps Postgres's configuration files equal to what this member's state calls for.
 import { existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { others } from "../ha/members.ts";
+import { leads, others } from "../ha/members.ts";
 import { admitsClients } from "../ha/outputs.ts";
 import type { View } from "../ha/view.ts";
 import {
@@ -19,7 +19,6 @@ import type { Server } from "../postgres/server.ts";
 import { slotName } from "../postgres/slots.ts";
 import { connectionTo } from "../postgres/source.ts";
 import type { AgentInput } from "../wire/input.ts";
-import { recordedPrimary } from "../wire/record.ts";
 
 export interface Sources {
   view: Readonly<View>;
@@ -130,10 +129,6 @@ export class Settings {
     }
     this.#written.set(path, text);
   }
-}
-
-function leads({ self, stored }: View): boolean {
-  return stored.record !== undefined && recordedPrimary(stored.record) === self;
 }
 
 function hurries(view: View): boolean {

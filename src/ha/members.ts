@@ -12,6 +12,11 @@ export function electorate({ self, orders, stored: { record } }: View): string[]
   return [...new Set([...orders.members, ...named])].filter((member) => member !== self);
 }
 
+/** Whether the record on this member's disk names it as the primary. */
+export function leads({ self, stored }: View): boolean {
+  return stored.record !== undefined && recordedPrimary(stored.record) === self;
+}
+
 /** The member that leads, or that led last. */
 export const lastPrimary = ({ lead }: ClusterRecord): string => (lead.kind === "election" ? lead.former : lead.member);
 

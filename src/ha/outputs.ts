@@ -6,7 +6,7 @@ import { ownBallot } from "./election.ts";
 import { confirmedByStandbysAt, isReplaceable } from "./fencing.ts";
 import { handoverEnd, ownEnd } from "./handover.ts";
 import { isRecordLost } from "./lost-record.ts";
-import { canVote, electorate, isFenced, leadingPostgres, pendingRebuild } from "./members.ts";
+import { canVote, electorate, isFenced, leadingPostgres, leads, pendingRebuild } from "./members.ts";
 import { isPeerAhead } from "./record.ts";
 import { couldElect, primarySilence, suspects } from "./suspicion.ts";
 import { soundStandbys } from "./sync-set.ts";
@@ -78,8 +78,7 @@ export function wantsRead(view: View): boolean {
 /** A member takes no client while it cannot write and the write Service, or a proxy that lags, still leads to it. */
 export function admitsClients(view: View): boolean {
   const { postgres, route, stored } = view;
-  const leads = stored.record !== undefined && recordedPrimary(stored.record) === view.self;
-  if (leadingPostgres(view) || (leads && postgres.state === "starting" && !postgres.asStandby)) return true;
+  if (leadingPostgres(view) || (leads(view) && postgres.state === "starting" && !postgres.asStandby)) return true;
   if (view.now - view.times.unrouted < 2 * ENDPOINTS_SETTLE_MS) return false;
   return route ? route.member !== view.self : stored.upstream !== undefined;
 }
