@@ -6,11 +6,11 @@ import type { ScenarioSandbox } from "./sandbox.ts";
 export async function moveOperatorTo(sandbox: ScenarioSandbox, node: string) {
   const misplaced = async () => (await sandbox.operatorPods()).filter(({ spec }) => spec?.nodeName !== node);
   const others = sandbox.nodes.filter((other) => other !== node);
-  for (const other of others) await sandbox.cordon(other);
+  const reopenings = await Promise.all(others.map((other) => sandbox.repelPods(other)));
   for (const { metadata } of await misplaced()) await sandbox.kube.delete(pods, metadata);
   await waitFor(`the operator to run on ${node}`, async () => {
     const running = (await sandbox.operatorPods()).some(({ status }) => status?.phase === "Running");
     return running && (await misplaced()).length === 0;
   });
-  for (const other of others) await sandbox.uncordon(other);
+  await Promise.all(reopenings.map((reopen) => reopen()));
 }

@@ -7,9 +7,11 @@ import { contentOf, unlessGone } from "../../../src/sandbox/files.ts";
 import { Layout } from "../../../src/sandbox/layout.ts";
 import { Sandbox } from "../../../src/sandbox/sandbox.ts";
 import { together, waitFor } from "../../../src/sandbox/wait.ts";
+import { kubectl } from "./commands.ts";
 import type { RestartKind } from "./member-watch.ts";
 
 const OPERATOR = { namespace: OPERATOR_NAMESPACE, name: OPERATOR_NAME };
+const TAINT = "scenario";
 
 export interface ApiWrite {
   verb: string;
@@ -124,6 +126,15 @@ export class ScenarioSandbox {
     return this.#mend(`cordon ${node}`);
   }
 
+  /** Keeps new pods off a node, and returns the way to end that. Unlike a cordon, it moves no primary. */
+  async repelPods(node: string) {
+    const taint = (change: string) => kubectl(["taint", "node", node, change]);
+    this.#requireOpen();
+    await taint(`${TAINT}:NoSchedule`);
+    this.#break(`taint ${node}`, () => taint(`${TAINT}-`));
+    return () => this.#mend(`taint ${node}`);
+  }
+
   /** Blocks every write to a PersistentVolume, and returns the way to end that. */
   async freezeVolume(node: string, volume: string) {
     const key = `volume ${volume}`;
@@ -208,11 +219,11 @@ export class ScenarioSandbox {
     const isUsable = async () =>
       (await this.kube.list(nodes)).items.every(
         ({ spec, status }) =>
-          !spec?.taints?.some(({ key }) => key.startsWith("node.kubernetes.io/")) &&
+          !spec?.taints?.some(({ key }) => key === TAINT || key.startsWith("node.kubernetes.io/")) &&
           status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True"),
       );
-    const explain = () => "`howdah sandbox up` heals the sandbox.";
-    await waitFor("every node to be Ready and uncordoned", isUsable, { seconds: 90, explain });
+    const explain = () => "`howdah sandbox up` heals a node; kubectl removes a cordon or a taint.";
+    await waitFor("every node to be Ready and untainted", isUsable, { seconds: 90, explain });
   }
 
   #breakNode(node: string, excuses: RestartKind, key: string, remedy: Remedy) {
