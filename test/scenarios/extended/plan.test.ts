@@ -109,8 +109,10 @@ scenario("explain names the wait, the remedy and a stopped operator", { spec: { 
 
   await sandbox.startOperator();
   await cluster.patch({ resources: null, postgres: { parameters: { work_men: "8MB" } } });
-  const stalled = await cluster.becomes("Stalled");
-  expect(stalled.message).toContain(JSON.parse(await explain("-o", "json")).stalls[0]);
+  // Each member reports the refusal when it meets it, so only with both is the status at rest.
+  const stalled = async () => (await cluster.condition("Stalled"))?.message;
+  await expect.poll(stalled).toMatch(/shop-1: [^]*shop-2: /);
+  expect(JSON.parse(await explain("-o", "json")).stalls.join(" ")).toBe(await stalled());
   expect(await explain()).toMatch(/^shop is Stalled.[^]*A person is needed:\n.*work_men.*Remedy/);
   await cluster.patch({ postgres: { parameters: null } });
 });
