@@ -15,7 +15,7 @@ import { metadataFor } from "./objects/metadata.ts";
 import { tendNetworkPolicies } from "./objects/network.ts";
 import { podMetadata } from "./objects/pod.ts";
 import { additionalServices, readService, writeService } from "./objects/services.ts";
-import { poolerBudgets, poolerServices, poolerUpkeep } from "./pooler/objects.ts";
+import { poolerAccess, poolerBudgets, poolerServices, poolerUpkeep } from "./pooler/objects.ts";
 import { named, type OwnedKind, type WantedSecret } from "./snapshot.ts";
 import type { View } from "./view.ts";
 
@@ -54,6 +54,8 @@ export function foundations(view: View): Act[] {
     ]),
     ...(isCreation ? vital([service]) : present([service])),
     ...present(tendNetworkPolicies(view)),
+    // A Deployment names only the first refusal of its pods, so a missing account would hide a real one.
+    ...present(poolerAccess(view)),
   ];
 }
 

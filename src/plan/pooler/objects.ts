@@ -33,16 +33,22 @@ export function poolerBudgets(view: View): Budget[] {
 }
 
 /** A pooler reads its own input and the members' addresses, and writes nothing. */
-export function poolerUpkeep(view: View): (Act | undefined)[] {
-  const { pooler } = view.spec;
-  if (!pooler) return dismantle(view);
+export function poolerAccess(view: View): (Act | undefined)[] {
+  if (!view.spec.pooler) return [];
   const name = poolerInternalName(view.name);
   const metadata = metadataFor(view, name);
   return [
-    convergeInput(view, pooler),
     converge(view, "serviceAccounts", { metadata }),
     converge(view, "roles", { metadata, rules: [rule("secrets", name), rule("configmaps", reportsName(view.name))] }),
     converge(view, "roleBindings", bindingOf(view, name)),
+  ];
+}
+
+export function poolerUpkeep(view: View): (Act | undefined)[] {
+  const { pooler } = view.spec;
+  if (!pooler) return dismantle(view);
+  return [
+    convergeInput(view, pooler),
     // A new label in the template would replace the pods, and cut their clients off.
     ...poolerPods(view).map((pod) =>
       converge(view, "pods", { metadata: poolerPodMetadata(view, pooler, pod.metadata.name) }),

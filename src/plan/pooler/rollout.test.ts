@@ -13,6 +13,12 @@ function withPooler(spec = {}) {
 
 const templateOf = (world: World) => world.objects.deployments[0]!.spec!.template;
 
+test("the Deployment is created after its service account", () => {
+  const { acts } = plan(World.ready().change({ pooler: {} }));
+  const messages = acts.map(({ message }) => message).filter((message) => /ServiceAccount|Deployment/.test(message));
+  expect(messages).toEqual(["Creating ServiceAccount shop.pooler", "Creating Deployment shop-pooler"]);
+});
+
 test("only what a pod is made of replaces the poolers", () => {
   const world = withPooler();
   world.installation = { ...world.installation, toolkitImage: "howdah:2" };

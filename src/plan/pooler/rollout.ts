@@ -82,6 +82,8 @@ function awaitPods(view: View, { metadata, status }: Deployment): Wait {
     key: `pooler/${trouble !== undefined}/${view.serving !== undefined}`,
     patienceMs: trouble ? MINUTE / 2 : view.serving ? 5 * MINUTE : DAY,
     next: THEN_STALLED,
-    remedy: `correct or revert spec.pooler; see \`kubectl logs deployment/${metadata.name}\`. The poolers must reach ports 5432 and 5433 of the members`,
+    remedy: refusal
+      ? `correct spec.pooler, or what refuses the pods. This is their first refusal; \`kubectl describe replicaset ${metadata.name}\` shows the latest`
+      : `correct or revert spec.pooler; see \`kubectl logs deployment/${metadata.name}\`. The poolers must reach ports 5432 and 5433 of the members`,
   });
 }
