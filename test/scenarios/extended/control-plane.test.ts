@@ -1,8 +1,12 @@
 import { expect } from "vitest";
+import { labels } from "../../../src/api/names.ts";
+import { services } from "../../../src/kube/resources.ts";
 import { moveOperatorTo } from "../support/operator-place.ts";
 import { scenario } from "../support/scenario.ts";
 
 const OUTAGE_MS = 120_000;
+/** After outages, Kubernetes' own controllers wait up to a minute to watch again, and another to list again. */
+const CONTROLLERS_BACK_OFF_SECONDS = 130;
 
 scenario("writes go on through minutes without the API server, and Postgres restarts meanwhile", async (given) => {
   const { sandbox, cluster, ledger } = given;
@@ -41,8 +45,8 @@ scenario("the operator's node dies with the primary on it", async ({ sandbox, cl
 });
 
 scenario("the primary dies while the API server is down, and is replaced when that returns", async (given) => {
-  const { sandbox, cluster, ledger } = given;
-  const former = await cluster.primary();
+  const { sandbox, cluster, ledger, kube } = given;
+  const standbys = await cluster.standbys();
   const node = await cluster.primaryNode();
   await sandbox.stopApi();
   await ledger.advances(200);
@@ -50,6 +54,8 @@ scenario("the primary dies while the API server is down, and is replaced when th
   await sandbox.powerOff(node);
   await sandbox.startApi();
 
-  await ledger.resumes();
-  expect(await cluster.primary()).not.toBe(former);
+  const routedTo = async () => (await kube.get(services, cluster.ref("shop-rw")))?.spec?.selector?.[labels.member];
+  await expect.poll(routedTo).toBeOneOf(standbys);
+  await ledger.resumes(CONTROLLERS_BACK_OFF_SECONDS);
+  expect(await cluster.primary()).toBe(await routedTo());
 });
