@@ -146,7 +146,8 @@ export class Copy {
     }
     // pg_upgrade takes no standby. A promotion would start the data's own jobs and subscriptions.
     await rm(join(installation.data, "standby.signal"));
-    await this.#start(`${this.options} -c max_worker_processes=0 -c hot_standby=off`, signal);
+    // hot_standby stays on: with it off, pg_ctl returns when recovery begins, and not when it has ended.
+    await this.#start(`${this.options} -c max_worker_processes=0`, signal);
     for (const database of statement === undefined ? [] : await databasesOf(installation)) {
       await this.sql((session) => session.query(statement ?? ""), database);
     }
