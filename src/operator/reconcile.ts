@@ -91,9 +91,9 @@ async function ownUp(context: Context, cluster: PgCluster, error: Error): Promis
   throw error;
 }
 
-/** The rules about an ailing or cordoned member turn with time alone. A look costs no request. */
+/** The rules about an ailing member, and a cordoned or silent node, turn with time alone. A look costs no request. */
 function nextLook({ waits, stalls, operations, view }: Plan, refusals: Stall[]): number {
-  const ticking = view.members.some(({ notes }) => notes.ailingSince ?? notes.cordonedSince);
+  const ticking = view.members.some(({ notes, nodeLost }) => notes.ailingSince ?? notes.cordonedSince ?? nodeLost);
   const troubled = waits.length + stalls.length + refusals.length > 0 || view.memo.vacated !== undefined;
   const usual = ticking ? 5 * SECOND : troubled ? 20 * SECOND : 60 * MINUTE;
   const times = [

@@ -7,13 +7,20 @@ import type { Member } from "./members.ts";
 import { isCordoned, nodeChangedAt } from "../pod-state.ts";
 import type { View } from "../view.ts";
 
+/**
+ * After an outage of the API server, healthy nodes report back one by one, over as much as two minutes. A switchover
+ * then is needless, and slow to reach clients. After five minutes Kubernetes evicts the pod.
+ */
+const NODE_PATIENCE_MS = 3 * MINUTE;
+
 /** It does not wait for absent standbys, as the drain would not: the same drain has often just evicted one. */
 export function leaveCordonedNode(view: View): Finding | undefined {
   const { primary } = view;
   const to = bestSuccessor(view);
   if (!primary || !to || isCordoned(to.node) || unsettled(view)) return undefined;
-  // After an outage of the API server, nodes report back one by one.
-  const abandoned = primary.nodeLost && view.now >= nodeChangedAt(primary.node) + MINUTE;
+  // A node's silence says nothing about it while the other was silent too.
+  const silentAloneSince = Math.max(nodeChangedAt(primary.node), nodeChangedAt(to.node));
+  const abandoned = primary.nodeLost && view.now >= silentAloneSince + NODE_PATIENCE_MS;
   if (!isCordoned(primary.node) && !abandoned) return undefined;
   const id = hash([
     view.cluster.metadata.uid,

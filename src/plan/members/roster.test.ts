@@ -142,9 +142,22 @@ describe("a primary's report", () => {
     const world = World.ready().setNode("shop-1", { ready: false });
     expect(world.passes()).toEqual([]);
     expect(world.condition("Available").status).toBe("True");
-    expect(world.after(60).pass()).toEqual([
+    expect(world.after(179).passes()).toEqual([]);
+    expect(world.after(1).pass()).toEqual([
       "shop-1 hands over to shop-2 because node node-of-shop-1 has stopped reporting",
     ]);
+  });
+
+  test.each([0, 3600])("is believed while nodes report back one by one, after %i s of silence from all", (seconds) => {
+    const world = World.ready();
+    for (const member of world.members) world.setNode(member, { ready: false });
+    expect(world.after(seconds).passes()).toEqual([]);
+
+    for (const member of ["shop-3", "shop-2", "shop-1"]) {
+      expect(world.setNode(member, { ready: true }).passes()).toEqual([]);
+      expect(world.after(65).passes()).toEqual([]);
+    }
+    expect(world.condition("Ready").status).toBe("True");
   });
 
   test("is believed when it has dropped that standby", () => {
