@@ -8,30 +8,57 @@ const OUTAGE_MS = 120_000;
 /** After outages, Kubernetes' own controllers wait up to a minute to watch again, and another to list again. */
 const CONTROLLERS_BACK_OFF_SECONDS = 130;
 
-scenario("writes go on through minutes without the API server, and Postgres restarts meanwhile", async (given) => {
-  const { sandbox, cluster, ledger } = given;
-  const primary = await cluster.primary();
-  const [standby] = (await cluster.standbys()) as [string];
-  const { epoch } = (await cluster.record())!;
+scenario(
+  "writes go on through minutes without the API server, and Postgres restarts meanwhile",
+  { seconds: 480 },
+  async (given) => {
+    const { sandbox, cluster, ledger } = given;
+    const primary = await cluster.primary();
+    const [standby] = (await cluster.standbys()) as [string];
+    const { epoch } = (await cluster.record())!;
 
-  await sandbox.stopApi();
-  const stoppedAt = performance.now();
-  await ledger.advances(2000);
-  expect(cluster.restarts()[primary]?.postmaster).toBe(0);
+    await sandbox.stopApi();
+    const stoppedAt = performance.now();
+    await ledger.advances(2000);
+    expect(cluster.restarts()[primary]?.postmaster).toBe(0);
 
-  for (const member of [standby, primary]) {
-    await cluster.signal(member, "postmaster", "SIGKILL");
-    await expect.poll(() => cluster.restarts()[member]?.postmaster).toBe(1);
+    for (const member of [standby, primary]) {
+      await cluster.signal(member, "postmaster", "SIGKILL");
+      await expect.poll(() => cluster.restarts()[member]?.postmaster).toBe(1);
+      await ledger.resumes();
+    }
+    await cluster.signal(primary, "agent", "SIGKILL");
+    while (performance.now() - stoppedAt < OUTAGE_MS) await ledger.advances(500);
+
+    await sandbox.startApi();
+    await sandbox.settled();
+    await cluster.ready();
+    expect(await cluster.record()).toMatchObject({ epoch, lead: { member: primary } });
+    expect(cluster.restarts()[primary]).toMatchObject({ postmaster: 1, container: 0 });
+  },
+);
+
+scenario(
+  "the primary leaves a node whose kubelet is cut off, before its pod is evicted",
+  { seconds: 480 },
+  async (given) => {
+    const { sandbox, cluster, ledger } = given;
+    const former = await cluster.primary();
+    const [standby] = (await cluster.standbys()) as [string];
+    const node = await cluster.primaryNode();
+    await moveOperatorTo(sandbox, await cluster.nodeOf(standby));
+
+    cluster.mayRestart("postmaster", former);
+    // What pods send is forwarded, and has no owner on the node.
+    await sandbox.dropPackets(node, "meta skuid 0 tcp dport 6443");
+
+    await expect.poll(() => cluster.primary(), { timeout: 330_000, interval: 1000 }).not.toBe(former);
     await ledger.resumes();
-  }
-  await cluster.signal(primary, "agent", "SIGKILL");
-  while (performance.now() - stoppedAt < OUTAGE_MS) await ledger.advances(500);
-
-  await sandbox.startApi();
-  await cluster.ready();
-  expect(await cluster.record()).toMatchObject({ epoch, lead: { member: primary } });
-  expect(cluster.restarts()[primary]).toMatchObject({ postmaster: 1, container: 0 });
-});
+    expect(JSON.stringify(await cluster.events())).toContain(`because node ${node} has stopped reporting`);
+    const pod = (await cluster.pods()).find(({ metadata }) => metadata.name === former);
+    expect(pod?.metadata).not.toHaveProperty("deletionTimestamp");
+  },
+);
 
 scenario("the operator's node dies with the primary on it", async ({ sandbox, cluster, ledger }) => {
   const former = await cluster.primary();

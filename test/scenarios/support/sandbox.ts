@@ -223,7 +223,8 @@ export class ScenarioSandbox {
           status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True"),
       );
     const explain = () => "`howdah sandbox up` heals a node; kubectl removes a cordon or a taint.";
-    await waitFor("every node to be Ready and untainted", isUsable, { seconds: 90, explain });
+    // After an outage of the API server, a kubelet can take two minutes to notice that its node is marked as lost.
+    await waitFor("every node to be Ready and untainted", isUsable, { seconds: 180, explain });
   }
 
   #breakNode(node: string, excuses: RestartKind, key: string, remedy: Remedy) {
