@@ -98,12 +98,13 @@ function tendClaim(view: View, { spec }: Repository, { claim, name }: Copy): Act
   return converge(view, "claims", { metadata, ...(grows && { spec: { resources: wanted?.resources } }) });
 }
 
-function awaitCopy(view: View, repository: Repository, { name, id, pod, lost, strandedSince }: Copy): Wait | undefined {
+function awaitCopy(view: View, repository: Repository, copy: Copy): Wait | undefined {
+  const { name, id, pod, lost, lostAt, strandedSince } = copy;
   const remedy = `see \`kubectl describe pod ${name}\` and its log`;
   if (lost) return undefined;
   if (strandedSince !== undefined) {
-    const patienceMs = parseDuration(view.spec.failover.replaceAfter);
-    const terms = { key: `copy/${name}`, since: strandedSince, patienceMs, next: "another copy is built elsewhere" };
+    const until = lostAt ?? strandedSince + parseDuration(view.spec.failover.replaceAfter);
+    const terms = { key: `copy/${name}`, since: strandedSince, until, next: "another copy is built elsewhere" };
     return waitFor(`copy ${name}, whose volume cannot be reached`, { ...terms, remedy: "bring its node back" });
   }
   const trouble = podTrouble(pod);

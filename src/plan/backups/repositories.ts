@@ -10,7 +10,7 @@ import { presentInput } from "../configuration.ts";
 import type { Stall } from "../finding.ts";
 import { hash } from "../hash.ts";
 import { hasVolume } from "../members/members.ts";
-import { isNodeReady, isUnschedulable, nodeChangedAt, nodeOf, podCondition } from "../pod-state.ts";
+import { isNodeReady, isUnschedulable, nodeChangedAt, nodeOf, podCondition, silentAloneSince } from "../pod-state.ts";
 import { named, type Snapshot } from "../snapshot.ts";
 import type { View } from "../view.ts";
 import { accessTo, clusterFolder } from "./locations.ts";
@@ -27,7 +27,8 @@ export interface Copy {
   pod?: Pod;
   /** Since when its volume has been where no pod can run. */
   strandedSince?: number;
-  /** That has lasted for `failover.replaceAfter`. */
+  /** When that will have lasted for `failover.replaceAfter`. The clock does not run while no node reports. */
+  lostAt?: number;
   lost: boolean;
   /** It has found no node, and so has never had a volume. */
   placeless: boolean;
@@ -92,8 +93,10 @@ function copiesOf({ cluster, objects, nodes, now }: Snapshot, repository: string
     .map((claim): Copy => {
       const { name } = claim.metadata;
       const pod = named(objects.pods, name);
-      const strandedSince = strandingOf(claim, pod, nodeOf(nodes, pod, claim));
-      const lost = now >= (strandedSince ?? Infinity) + patience;
+      const node = nodeOf(nodes, pod, claim);
+      const strandedSince = strandingOf(claim, pod, node);
+      const countedFrom = node && !isNodeReady(node) ? silentAloneSince(node, nodes) : strandedSince;
+      const lostAt = countedFrom === undefined ? undefined : countedFrom + patience;
       const placeless = !hasVolume({ claim }) && now >= (unschedulableSince(pod) ?? Infinity) + PLACEMENT_PATIENCE_MS;
       const ordinal = memberOrdinal(name);
       return {
@@ -103,7 +106,8 @@ function copiesOf({ cluster, objects, nodes, now }: Snapshot, repository: string
         claim,
         pod,
         strandedSince,
-        lost,
+        lostAt,
+        lost: now >= (lostAt ?? Infinity),
         placeless,
       };
     })

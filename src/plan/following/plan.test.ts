@@ -52,3 +52,27 @@ test("the next pod waits until the last one answers", () => {
   stream(world);
   expect(replaced()).toEqual(["Replacing pod shop-2, which needs image postgres:17.10"]);
 });
+
+function silence(world: World, ...members: string[]) {
+  for (const member of world.members) world.setNode(member, {});
+  for (const member of members) world.setNode(member, { ready: false });
+  return world;
+}
+
+const DROP = "Deleting the pod and the volume of shop-2, which is lost";
+
+test("a member whose node alone is silent is given up after replaceAfter", () => {
+  const world = silence(following(), "shop-2");
+  expect(world.after(299).passes()).toEqual([]);
+  expect(world.after(1).pass()).toEqual([DROP]);
+});
+
+test("the time in which every node was silent does not count against a member", () => {
+  const world = silence(following(), "shop-1", "shop-2", "shop-3");
+  expect(world.after(3600).passes()).toEqual([]);
+  expect(world.condition("Stalled").status).toBe("True");
+
+  expect(world.setNode("shop-1", {}).passes()).toEqual([]);
+  expect(world.after(120).setNode("shop-3", {}).after(179).passes()).toEqual([]);
+  expect(world.after(1).pass()).toEqual([DROP]);
+});

@@ -4,7 +4,7 @@ import type { FollowingStatus } from "../../api/follow.ts";
 import { labels, writeServiceName } from "../../api/names.ts";
 import { act, DAY, MINUTE, readTheLog, stall, THEN_STALLED, waitFor, type Act, type Finding } from "../finding.ts";
 import type { Member } from "../members/members.ts";
-import { isEnding, isPostgresReady, nodeChangedAt, podTrouble } from "../pod-state.ts";
+import { isEnding, isPostgresReady, nodeChangedAt, podTrouble, silentAloneSince } from "../pod-state.ts";
 import { deletePod, repairPod } from "../members/repair.ts";
 import { awaitConfiguration, pendingUpdates, permission, replacement } from "../rollout/rollout.ts";
 import { addMissing, deleteClaims, discardUnbound } from "../members/roster.ts";
@@ -44,8 +44,10 @@ function moveRoute(view: View): Act | undefined {
   return act("Updated", `Pointing the write Service at ${serving[0].name}`, { quiet: true, writes });
 }
 
-const lostAt = ({ spec }: View, { node }: Member): number =>
-  nodeChangedAt(node) + parseDuration(spec.failover.replaceAfter);
+function lostAt({ spec, members }: View, { node }: Member): number {
+  const nodes = members.map((member) => member.node);
+  return (silentAloneSince(node, nodes) ?? nodeChangedAt(node)) + parseDuration(spec.failover.replaceAfter);
+}
 
 function awaitMember(view: View, member: Member): Finding | undefined {
   const { name, report, pod, state } = member;
