@@ -28,6 +28,15 @@ export async function startControllers(hub: Hub): Promise<void> {
   await hub.exec(hub.kubectl("apply", "--server-side", "--validate=false", "-f", "-"), JSON.stringify(STORAGE_CLASS));
 }
 
+/** After an outage of the API server they watch again only minutes later, and back off further after the next. */
+export async function restartControllers(hub: Hub): Promise<void> {
+  const { layout } = hub;
+  const daemons = [controllerManager(layout), scheduler(layout), dns(layout), kubeProxy(layout, 1)];
+  await together(daemons.map(({ name }) => hub.cgroup.child(name).destroy()));
+  await startControllers(hub);
+  await awaitCluster(hub, []);
+}
+
 /** Waits until pods can be scheduled on all these nodes, and until DNS and Services work in the hub. */
 export async function awaitCluster(hub: Hub, nodes: readonly string[]): Promise<void> {
   const { layout } = hub;

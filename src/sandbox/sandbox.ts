@@ -7,7 +7,7 @@ import { DEBIAN_MAJOR, POSTGRES_REPOSITORY, postgresImage } from "../image/postg
 import { attempt, exec, type Argv, type ExecOptions, type Outcome } from "../image/programs.ts";
 import { step } from "../image/progress.ts";
 import { bundlePath } from "../image/shipped.ts";
-import { awaitCluster, startApi, startControllers, stopApi } from "./control-plane.ts";
+import { awaitCluster, restartControllers, startApi, startControllers, stopApi } from "./control-plane.ts";
 import { ensureCredentials } from "./credentials.ts";
 import { Hub } from "./hub.ts";
 import { listImage, pauseImage, syncImages } from "./images.ts";
@@ -142,6 +142,11 @@ export class Sandbox {
     if (node === undefined) throw new Error(`${verb} needs a node, as in ${this.#layout.command(`fault ${verb} n1`)}.`);
     const target = this.#node(node);
     return this.#locked(node, async () => NODE_FAULTS[verb](target));
+  }
+
+  /** Ends the back-off in which an outage of the API server leaves Kubernetes' own controllers. */
+  restartControllers(): Promise<void> {
+    return this.#locked("api", () => restartControllers(this.#hub));
   }
 
   /** Blocks every write to a PersistentVolume, as a hung disk does. */

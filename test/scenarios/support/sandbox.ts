@@ -32,6 +32,7 @@ export class ScenarioSandbox {
   #report: (change: string) => void = () => undefined;
   #firewalls = 0;
   #closed = false;
+  #apiWasStopped = false;
 
   constructor() {
     if (!process.env[HOST_PID_VARIABLE]) {
@@ -83,6 +84,7 @@ export class ScenarioSandbox {
 
   async stopApi() {
     this.#break("api", () => this.raw.fault("start-api"));
+    this.#apiWasStopped = true;
     await this.raw.fault("stop-api");
   }
 
@@ -207,6 +209,11 @@ export class ScenarioSandbox {
       await together(keys.map((key) => this.#mend(key))).catch((error: unknown) => failures.push(error));
     }
     if (failures.length > 0) throw failures[0];
+  }
+
+  /** A scenario bears the aftermath of its own outage of the API server. The next one must not. */
+  async clearAftermath() {
+    if (this.#apiWasStopped) await this.raw.restartControllers();
   }
 
   /** Refuses further faults: a scenario that has timed out may still be running. */

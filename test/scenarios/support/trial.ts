@@ -77,6 +77,7 @@ export async function onStage<T>(title: string, options: StageOptions, work: (st
     cluster.watch.stop();
     evidence.close();
     await sandbox.heal();
+    await sandbox.clearAftermath();
     await removeNamespace(kube, namespace);
     kube.close();
   }
