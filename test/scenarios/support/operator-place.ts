@@ -1,16 +1,18 @@
 import { pods } from "../../../src/kube/resources.ts";
+import { isEnding } from "../../../src/plan/pod-state.ts";
 import { waitFor } from "../../../src/sandbox/wait.ts";
 import type { ScenarioSandbox } from "./sandbox.ts";
 
 /** Puts the operator on one node, so that a scenario decides whether a fault takes it along. */
 export async function moveOperatorTo(sandbox: ScenarioSandbox, node: string) {
-  const misplaced = async () => (await sandbox.operatorPods()).filter(({ spec }) => spec?.nodeName !== node);
   const others = sandbox.nodes.filter((other) => other !== node);
   const reopenings = await Promise.all(others.map((other) => sandbox.repelPods(other)));
-  for (const { metadata } of await misplaced()) await sandbox.kube.delete(pods, metadata);
   await waitFor(`the operator to run on ${node}`, async () => {
-    const running = (await sandbox.operatorPods()).some(({ status }) => status?.phase === "Running");
-    return running && (await misplaced()).length === 0;
+    const all = await sandbox.operatorPods();
+    // The scheduler watches nodes and pods apart, so it can place a new pod before it has seen a taint.
+    const misplaced = all.filter(({ spec }) => others.includes(spec?.nodeName ?? ""));
+    for (const pod of misplaced) if (!isEnding(pod)) await sandbox.kube.delete(pods, pod.metadata);
+    return all.some(({ status }) => status?.phase === "Running") && all.every(({ spec }) => spec?.nodeName === node);
   });
   await Promise.all(reopenings.map((reopen) => reopen()));
 }
