@@ -2,7 +2,7 @@
 import type { RepositorySpec } from "../../api/backups.ts";
 import { parseDuration } from "../../api/duration.ts";
 import { copiesServiceName, copyCredentialsName, labels, memberOrdinal } from "../../api/names.ts";
-import type { Claim, Node, Pod } from "../../kube/resources.ts";
+import type { Claim, Pod } from "../../kube/resources.ts";
 import { secretText } from "../../kube/secret-data.ts";
 import type { BackupsReport, DestinationReport, Location, StoreInput } from "../../wire/backups.ts";
 import { repositoryPod } from "../../wire/repository.ts";
@@ -94,8 +94,10 @@ function copiesOf({ cluster, objects, nodes, now }: Snapshot, repository: string
       const { name } = claim.metadata;
       const pod = named(objects.pods, name);
       const node = nodeOf(nodes, pod, claim);
-      const strandedSince = strandingOf(claim, pod, node);
-      const countedFrom = node && !isNodeReady(node) ? silentAloneSince(node, nodes) : strandedSince;
+      const silent = node !== undefined && !isNodeReady(node);
+      const barredSince = hasVolume({ claim }) ? unschedulableSince(pod) : undefined;
+      const strandedSince = silent ? nodeChangedAt(node) : barredSince;
+      const countedFrom = silent ? silentAloneSince(node, nodes) : barredSince;
       const lostAt = countedFrom === undefined ? undefined : countedFrom + patience;
       const placeless = !hasVolume({ claim }) && now >= (unschedulableSince(pod) ?? Infinity) + PLACEMENT_PATIENCE_MS;
       const ordinal = memberOrdinal(name);
@@ -112,11 +114,6 @@ function copiesOf({ cluster, objects, nodes, now }: Snapshot, repository: string
       };
     })
     .sort((a, b) => memberOrdinal(a.name) - memberOrdinal(b.name));
-}
-
-function strandingOf(claim: Claim, pod: Pod | undefined, node: Node | undefined): number | undefined {
-  if (node && !isNodeReady(node)) return nodeChangedAt(node);
-  return hasVolume({ claim }) ? unschedulableSince(pod) : undefined;
 }
 
 function unschedulableSince(pod: Pod | undefined): number | undefined {

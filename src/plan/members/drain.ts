@@ -4,7 +4,7 @@ import { MINUTE, type Finding } from "../finding.ts";
 import { bestSuccessor, handOver, unsettled } from "./gate.ts";
 import { hash } from "../hash.ts";
 import type { Member } from "./members.ts";
-import { isCordoned, nodeChangedAt } from "../pod-state.ts";
+import { isCordoned, nodeChangedAt, silentAloneSince } from "../pod-state.ts";
 import type { View } from "../view.ts";
 
 /**
@@ -18,9 +18,8 @@ export function leaveCordonedNode(view: View): Finding | undefined {
   const { primary } = view;
   const to = bestSuccessor(view);
   if (!primary || !to || isCordoned(to.node) || unsettled(view)) return undefined;
-  // A node's silence says nothing about it while the other was silent too.
-  const silentAloneSince = Math.max(nodeChangedAt(primary.node), nodeChangedAt(to.node));
-  const abandoned = primary.nodeLost && view.now >= silentAloneSince + NODE_PATIENCE_MS;
+  const silentSince = silentAloneSince(primary.node, [to.node]) ?? nodeChangedAt(primary.node);
+  const abandoned = primary.nodeLost && view.now >= silentSince + NODE_PATIENCE_MS;
   if (!isCordoned(primary.node) && !abandoned) return undefined;
   const id = hash([
     view.cluster.metadata.uid,
