@@ -30,7 +30,7 @@ async function throughput(stage: Stage, uri: string, runs: number) {
   const [ours] = await poolerPods(stage.cluster);
   const sides = [ours!.status!.podIP!, await runByHand(stage, ours!)].map((host) => ({ host, rates: [] as number[] }));
   const round = async (host: string) => {
-    const options = ["--select-only", "--protocol=prepared", "--client=8"];
+    const options = ["--select-only", "--protocol=prepared", "--client=8", "--jobs=1"];
     const { perSecond, errors } = await underPgbench(at(uri, host), options, () => sleep(ROUND_MS));
     assert.deepEqual(errors, []);
     return perSecond;

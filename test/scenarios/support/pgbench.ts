@@ -15,12 +15,18 @@ export interface Outcome {
   longestMs: number;
 }
 
+/**
+ * pgbench blocks a thread while it prepares a statement. If a paused pooler holds that up, the thread's other clients
+ * never finish the transactions for which the pause waits. pgbench starts no more threads than it has clients.
+ */
+const THREAD_PER_CLIENT = "--jobs=64";
+
 export const prepareTables = (uri: string) => exec(["pgbench", "--initialize", "--quiet", uri]);
 
 /** Runs pgbench until `work` is done. */
 export async function underPgbench(uri: string, options: string[], work: () => Promise<unknown>): Promise<Outcome> {
   const cwd = await mkdtemp(join(tmpdir(), "pgbench-"));
-  const child = spawn("pgbench", ["--no-vacuum", "--time=3600", ...options, uri], { cwd });
+  const child = spawn("pgbench", ["--no-vacuum", "--time=3600", THREAD_PER_CLIENT, ...options, uri], { cwd });
   const ended = Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
   try {
     // The signal by which it hears that its time is up.
