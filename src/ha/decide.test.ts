@@ -4,6 +4,7 @@ import type { Orders } from "../wire/input.ts";
 import type { ClusterRecord } from "../wire/record.ts";
 import type { StoredState } from "../wire/stored.ts";
 import { decide } from "./decide.ts";
+import { bestSuccessor } from "./handover.ts";
 import { Observer } from "./observer.ts";
 import { heartbeatOf, isProtected, peersToHear } from "./outputs.ts";
 import type { Postgres } from "./view.ts";
@@ -203,6 +204,31 @@ describe("orders", () => {
   test("a fenced primary prepares a handover, unless all are fenced", () => {
     expect(decides({ ...A, orders: { fenced: ["a"] } })).toMatch(/^checkpoint/);
     expect(decides({ ...A, orders: everyone })).toBe("shutDown: it is fenced");
+  });
+
+  test.each([
+    ["switchover", "b", /^checkpoint/],
+    ["restart", "a", /^shutDown/],
+  ])("a %s is not carried out by a primary that took over after it was ordered", (kind, member, obeys) => {
+    const givenIn = (epoch?: number) =>
+      decides({ ...A, record: { epoch: 2 }, orders: { [kind]: { id: "one", member, epoch } } });
+    expect(givenIn(2)).toMatch(obeys);
+    expect(givenIn(undefined)).toMatch(obeys);
+    expect(givenIn(1)).toMatch(/^rest: it serves/);
+  });
+
+  test("a primary that must stop prefers the successor that was ordered, unless that would keep it waiting", () => {
+    const successor = (replayed: number, epoch: number) => {
+      const end = 2 ** 30;
+      const senders = ["b", "c"].map((member) => ({ ...sender(member), flushed: end, replayed: end }));
+      senders[1]!.replayed += replayed;
+      const postgres = { ...PRIMARY, position: at(end), senders };
+      const view = viewOf({ ...A, postgres, orders: { switchover: { id: "one", member: "c", epoch } } });
+      return bestSuccessor(view, postgres);
+    };
+    expect(successor(-100, 1)).toBe("c");
+    expect(successor(-100, 0)).toBe("b");
+    expect(successor(-(2 ** 29), 1)).toBe("b");
   });
 
   test("in hibernation a standby takes the last WAL, and nobody suspects the primary", () => {

@@ -3,7 +3,7 @@ import type { Position } from "../wire/position.ts";
 import type { ClusterRecord, Lead } from "../wire/record.ts";
 import { step, task, waitFor, write, type Decision } from "./decision.ts";
 import { reaches } from "./lineage.ts";
-import { canVote, isAvailable, others } from "./members.ts";
+import { canVote, isAvailable, orderInForce, others } from "./members.ts";
 import { readTheLog } from "./outlooks.ts";
 import { amend, canWrite, openElection, takeLead } from "./record.ts";
 import { firstSyncSet, soundStandbys } from "./sync-set.ts";
@@ -17,10 +17,15 @@ const CLOSE_ENOUGH_BYTES = 4 * 2 ** 20;
 /** So is whatever the shutdown checkpoint has to write. */
 const CHECKPOINT_FRESH_MS = 2000;
 
-/** The standby that would take over soonest. */
+const isCloseEnough = (primary: RunningPrimary, replayed: number): boolean =>
+  primary.position.lsn - replayed <= CLOSE_ENOUGH_BYTES;
+
+/** The standby that would take over soonest, or one that is ready and was asked for: the operator knows of drains. */
 export function bestSuccessor(view: View, primary: RunningPrimary): string | undefined {
   const sound = soundStandbys(view, primary);
   const senders = primary.senders.filter(({ member }) => sound.includes(member));
+  const asked = senders.find(({ member }) => member === orderInForce(view, "switchover")?.member);
+  if (asked && isCloseEnough(primary, asked.replayed)) return asked.member;
   return senders.sort((a, b) => b.replayed - a.replayed)[0]?.member;
 }
 
@@ -34,7 +39,7 @@ export function prepareHandover(
   const outlook = readTheLog(to, "then the switchover begins", 5);
   const sender = primary.senders.find(({ member }) => member === to);
   if (!sender || !soundStandbys(view, primary).includes(to)) return waitFor(`${to} to stream`, outlook);
-  if (primary.position.lsn - sender.replayed > CLOSE_ENOUGH_BYTES) return waitFor(`${to} to replay its WAL`, outlook);
+  if (!isCloseEnough(primary, sender.replayed)) return waitFor(`${to} to replay its WAL`, outlook);
 
   if (view.task) return waitFor("a checkpoint to finish", outlook);
   if (view.now - view.times.checkpoint > CHECKPOINT_FRESH_MS) {

@@ -9,6 +9,7 @@ import {
   isHibernating,
   isStillCountedOn,
   leadingPostgres,
+  orderInForce,
   others,
   reachable,
 } from "./members.ts";
@@ -37,7 +38,7 @@ export function killIfHung({ postgres, times, now, orders }: View): Decision | u
 }
 
 export function restartIfOrdered(view: View): Decision | undefined {
-  const order = view.orders.restart;
+  const order = orderInForce(view, "restart");
   if (order?.member !== view.self || order.id === view.stored.restarted) return undefined;
   if (view.stored.record?.lead.kind !== "primary") return undefined;
   if (view.postgres.state === "stopped") return store({ restarted: order.id }, "it has stopped for its restart");

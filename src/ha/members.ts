@@ -1,4 +1,5 @@
 // What a member can tell about itself and its peers.
+import type { Order } from "../wire/input.ts";
 import type { Position } from "../wire/position.ts";
 import { recordedPrimary, type ClusterRecord } from "../wire/record.ts";
 import { GRACE_MS, heartbeatInterval } from "./timing.ts";
@@ -56,6 +57,12 @@ export const isAvailable = (view: View, member: string): boolean => isVoter(view
 /** A standby that is about to stop gives the primary a moment to take it out of the sync set. */
 export function isStillCountedOn(view: View, record: ClusterRecord, since: number): boolean {
   return view.postgres.state === "standby" && record.sync.members.includes(view.self) && view.now - since < GRACE_MS;
+}
+
+/** The order, unless it was given in another epoch. */
+export function orderInForce({ orders, stored }: View, kind: "switchover" | "restart"): Order | undefined {
+  const order = orders[kind];
+  return order?.epoch === undefined || order.epoch === stored.record?.epoch ? order : undefined;
 }
 
 /** The id of an order that this standby clone the primary again, until it has begun to. */

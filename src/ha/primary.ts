@@ -5,7 +5,16 @@ import { rest, step, task, waitFor, write, type Decision } from "./decision.ts";
 import { unconfirmedFor } from "./fencing.ts";
 import { prepareHandover } from "./handover.ts";
 import { reaches } from "./lineage.ts";
-import { canVote, finalPosition, hasListened, isAvailable, leadingPostgres, listed, others } from "./members.ts";
+import {
+  canVote,
+  finalPosition,
+  hasListened,
+  isAvailable,
+  leadingPostgres,
+  listed,
+  orderInForce,
+  others,
+} from "./members.ts";
 import { apiServer, bringBack, readTheLog, standbysToStream } from "./outlooks.ts";
 import { canWrite, openElection } from "./record.ts";
 import { couldElect } from "./suspicion.ts";
@@ -83,7 +92,7 @@ function route(view: View): Decision | undefined {
 }
 
 function switchover(view: View, record: ClusterRecord, primary: RunningPrimary): Decision | undefined {
-  const order = view.orders.switchover;
+  const order = orderInForce(view, "switchover");
   if (!order || order.id === record.lastOrder || order.member === view.self) return undefined;
   if (view.route?.member !== view.self || !view.orders.members.includes(order.member)) return undefined;
   return prepareHandover(view, record, primary, { to: order.member, why: "it was asked to", orderId: order.id });

@@ -16,6 +16,12 @@ export type Durability = z.infer<typeof durability>;
 const order = z.object({ id: z.string(), member: z.string() });
 export type Order = z.infer<typeof order>;
 
+/**
+ * One that lapses when the primary changes. The operator withdraws it then, but a new primary would act on it first,
+ * and stop writes a second time. Earlier operators name no epoch.
+ */
+const epochOrder = z.extend(order, { epoch: z.optional(count) });
+
 const orders = z.object({
   /** Who belongs to the cluster. A member that is taken out leaves the sync set; only then may it be deleted. */
   members: z.array(z.string()),
@@ -23,11 +29,11 @@ const orders = z.object({
   durability,
   detectAfterMs: count,
   /** The primary hands over to `member` once that has caught up. The record's `lastOrder` shows that it began. */
-  switchover: z.optional(order),
+  switchover: z.optional(epochOrder),
   /** `member` takes over with no proof. The record's `lastOrder` shows that it did. */
   failover: z.optional(order),
   /** `member` restarts Postgres in place and keeps its role. Its report's `restarted` shows that it did. */
-  restart: z.optional(order),
+  restart: z.optional(epochOrder),
   /** The standby `member` discards its data and clones the primary. Its report's `rebuilt` shows that it did. */
   rebuild: z.optional(order),
   /** These keep Postgres stopped. A primary among them first hands over, if a member is left to take over. */

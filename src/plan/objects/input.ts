@@ -32,6 +32,7 @@ export function inputSecret(view: View): Secret {
 
 function ordersOf({ spec, members, memo, durability }: View): Orders {
   const { order } = memo;
+  const epoch = order?.kind === "switchover" || order?.kind === "restart" ? order.epoch : undefined;
   const fenced = members
     .filter((member) => member.fenced || spec.hibernate || isHalted({ memo }))
     .map(({ name }) => name);
@@ -40,7 +41,7 @@ function ordersOf({ spec, members, memo, durability }: View): Orders {
     instances: spec.instances,
     durability,
     detectAfterMs: parseDuration(spec.failover.detectAfter),
-    ...(order && { [order.kind]: { id: order.id, member: order.member } }),
+    ...(order && { [order.kind]: { id: order.id, member: order.member, epoch } }),
     ...(fenced.length > 0 && { fenced }),
   };
 }

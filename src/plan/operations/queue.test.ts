@@ -58,7 +58,7 @@ test("an operation waits for runAt, and its timeout withdraws its order", () => 
   });
   expect(world.passes()).toEqual([]);
   world.after(60).passes();
-  expect(world.input.orders.switchover).toBeDefined();
+  expect(world.input.orders.switchover).toMatchObject({ epoch: world.record!.epoch });
   world.after(10).passes();
   expect(switchover.status?.conditions).toMatchObject([{ reason: "TimedOut" }]);
   expect(world.input.orders.switchover).toBeUndefined();
