@@ -95,7 +95,10 @@ export class Node implements Site {
     await this.#unplug();
     if (this.isOn) {
       this.cgroup.freeze(true);
-      await this.volumes.cutPower(this.pid);
+      await this.volumes.cutPower(this.pid).catch((error: unknown) => {
+        this.cgroup.freeze(false);
+        throw error;
+      });
     } else {
       await this.volumes.rescue();
     }

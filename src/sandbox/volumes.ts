@@ -74,16 +74,14 @@ export class Volumes {
   }
 
   async thawAll(pid: number): Promise<void> {
-    for (const name of this.#mounted(pid)) await this.thaw(pid, name).catch(unlessShutDown);
+    await this.#onEachMounted(pid, (name) => this.thaw(pid, name));
   }
 
   /** Drops all that has not been synced, as a power cut does. */
   async cutPower(pid: number): Promise<void> {
     // A file system that is shut down can no longer be opened to thaw it.
     await this.thawAll(pid);
-    for (const name of this.#mounted(pid)) {
-      await this.#control(pid, name, ["xfs_io", "-x", "-c", "shutdown"]).catch(unlessShutDown);
-    }
+    await this.#onEachMounted(pid, (name) => this.#control(pid, name, ["xfs_io", "-x", "-c", "shutdown"]));
   }
 
   /**
@@ -145,8 +143,13 @@ export class Volumes {
     return lines(await this.#exec(["losetup", "--noheadings", "--output", "NAME", "--associated", this.#file(name)]));
   }
 
-  #mounted(pid: number): string[] {
-    return this.names.filter((name) => isMounted(pid, name));
+  /** Passes over a volume that is shut down, or that the provisioner deletes meanwhile. */
+  async #onEachMounted(pid: number, work: (name: string) => Promise<void>): Promise<void> {
+    for (const name of this.names.filter((each) => isMounted(pid, each))) {
+      await work(name).catch((error: NodeJS.ErrnoException) => {
+        if (error.code !== "EIO" && isMounted(pid, name)) throw error;
+      });
+    }
   }
 
   get #directory(): string {
@@ -168,8 +171,4 @@ export class Volumes {
 
 function isMounted(pid: number, name: string): boolean {
   return mountsOf(pid).some(({ path, type }) => path === mountPoint(name) && type === "xfs");
-}
-
-function unlessShutDown(error: NodeJS.ErrnoException): void {
-  if (error.code !== "EIO") throw error;
 }
