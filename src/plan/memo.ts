@@ -155,7 +155,7 @@ const memo = z.object({
   drills: z.optional(z.record(z.string(), endedDrill)),
   /** The last primary that was seen to serve, and since when if it took over from another. */
   route: z.optional(z.object({ member: z.string(), since: z.optional(time) })),
-  /** A lost node whose member's replacement has had to share another. */
+  /** A node that a member has left empty, while two others share a place. */
   vacated: z.optional(z.string()),
   hibernatingSince: z.optional(time),
   /** It is one of the clusters that roll out. `step` is the last that it took, `at` that time. */

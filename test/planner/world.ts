@@ -151,8 +151,9 @@ export class World implements Snapshot {
     const status = {
       conditions: [{ type: "Ready", status: ready ? "True" : "Unknown", lastTransitionTime: this.time }],
     };
-    const node = { metadata: { name }, spec: { unschedulable: cordoned }, status };
-    this.nodes = [...this.nodes.filter(({ metadata }) => metadata.name !== name), node];
+    const metadata = { name, labels: { "kubernetes.io/hostname": name } };
+    const node = { metadata, spec: { unschedulable: cordoned }, status };
+    this.nodes = [...this.nodes.filter((each) => each.metadata.name !== name), node];
     return this;
   }
 

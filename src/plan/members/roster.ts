@@ -14,7 +14,7 @@ import { isCordoned, isEnding, isNodeReady, isUnschedulable, nodeOf } from "../p
 import { deletePod, isLost, isReturning } from "./repair.ts";
 import { permission, wantsSpare } from "../rollout/rollout.ts";
 import { named } from "../snapshot.ts";
-import { spreadOut } from "./spread.ts";
+import { sharesPlace, spreadOut } from "./spread.ts";
 import { inTurn } from "../rollout/turn.ts";
 import type { View } from "../view.ts";
 import { volumeMisfit } from "./volumes.ts";
@@ -117,6 +117,7 @@ function byDispensability(view: View): (a: Member, b: Member) => number {
     Number(!volumeMisfit(view.spec, member)),
     Number(!isCordoned(member.node)),
     Number(podChanges(view, member.pod).length === 0),
+    Number(!sharesPlace(view, member)),
     -view.members.indexOf(member),
   ];
   return (a, b) => {
