@@ -1,28 +1,29 @@
-// Imports point one way: programs use libraries, which use api and wire.
+// Imports point one way: programs use drivers, drivers use rules, and all use api and wire.
 
 const under = (folders) => `^src/(${folders.join("|")})/`;
+
+const FOUNDATIONS = ["api", "wire"];
+const PROGRAMS = ["operator", "agent", "pooler", "job", "repository", "cli"];
 
 /** What each folder of src may import, beside itself. */
 const ALLOWED = {
   wire: [],
   api: ["wire"],
-  kube: ["api", "wire"],
-  ha: ["api", "wire"],
-  postgres: ["api", "wire", "ha"],
-  plan: ["api", "wire", "kube", "ha"],
-  backup: ["api", "wire", "postgres"],
-  agent: ["api", "wire", "kube", "ha", "postgres", "backup"],
-  job: ["api", "wire", "kube", "postgres", "backup"],
-  pooler: ["api", "wire", "kube", "ha", "postgres"],
-  relay: ["wire", "postgres"],
-  repository: ["wire"],
-  convert: ["api", "wire"],
-  operator: ["api", "wire", "kube", "ha", "plan"],
-  image: ["wire"],
-  sandbox: ["api", "wire", "kube", "image"],
-  cli: ["api", "wire", "kube", "ha", "plan", "image", "sandbox", "convert", "model"],
-  model: ["api", "wire"],
-  console: ["api", "wire", "model"],
+  "rules/ha": FOUNDATIONS,
+  "rules/backups": FOUNDATIONS,
+  "rules/plan": [...FOUNDATIONS, "rules"],
+  "drivers/system": [],
+  "drivers/prometheus": ["drivers/system"],
+  "drivers/kubernetes": [...FOUNDATIONS, "drivers/system"],
+  "drivers/postgres": [...FOUNDATIONS, "rules/ha", "drivers/(system|prometheus)"],
+  "drivers/pgbouncer": [...FOUNDATIONS, "drivers/(system|postgres)"],
+  "drivers/pgbackrest": [...FOUNDATIONS, "rules/backups", "drivers/(system|postgres)"],
+  ...Object.fromEntries(PROGRAMS.map((program) => [program, [...FOUNDATIONS, "rules", "drivers"]])),
+  "cli/model": [...FOUNDATIONS, "rules"],
+  "cli/console/page": [...FOUNDATIONS, "cli/model"],
+  "cli/convert": FOUNDATIONS,
+  "cli/image": ["wire", "drivers/system"],
+  "cli/sandbox": [...FOUNDATIONS, "drivers/(system|kubernetes)", "cli/image"],
 };
 
 const rule = (name, from, to) => ({ name, severity: "error", from, to });
@@ -40,16 +41,16 @@ export default {
     rule("every-folder-has-a-place", { path: "^src/", pathNot: under(Object.keys(ALLOWED)) }, {}),
     rule(
       "decisions-do-no-io",
-      { path: under(["ha", "plan", "model"]), pathNot: TESTS },
+      { path: under(["rules", "cli/model"]), pathNot: TESTS },
       { dependencyTypes: ["core"], pathNot: "^(node:)?(crypto|util)$" },
     ),
     // The client library takes more memory than the whole agent.
     rule(
       "pods-load-no-kubeconfig",
       { path: "^src/(agent|operator|pooler|repository|job)/main\\.ts$" },
-      { path: "^src/kube/kubeconfig", reachable: true },
+      { path: "^src/drivers/kubernetes/kubeconfig", reachable: true },
     ),
-    rule("no-cycles", { path: "^src/" }, { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } }),
+    rule("no-cycles", { path: "^src/" }, { circular: true }),
   ],
   options: { doNotFollow: { path: "node_modules" }, tsPreCompilationDeps: true },
 };

@@ -1,5 +1,5 @@
 import type pg from "pg";
-import type { Pod } from "../src/kube/resources.ts";
+import type { Pod } from "../src/api/resources.ts";
 import type { Stage } from "../test/scenarios/support/trial.ts";
 
 /** A way to run three PostgreSQL instances behind a Service. */

@@ -2,9 +2,9 @@
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
 import { Command } from "commander";
-import { NAME_VARIABLE } from "../src/sandbox/layout.ts";
-import { Sandbox } from "../src/sandbox/sandbox.ts";
-import { isInside } from "../src/sandbox/session.ts";
+import { NAME_VARIABLE } from "../src/cli/sandbox/layout.ts";
+import { Sandbox } from "../src/cli/sandbox/sandbox.ts";
+import { isInside } from "../src/cli/sandbox/session.ts";
 import { positiveInteger } from "../test/scenarios/support/program.ts";
 import { table } from "./figures.ts";
 import { measure, type Figures } from "./fleet/measure.ts";

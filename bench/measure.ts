@@ -1,9 +1,9 @@
 // One contender under one kind of fault, several times.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Pod } from "../src/kube/resources.ts";
-import { Ledger } from "../src/sandbox/ledger.ts";
-import { postmasterAmong } from "../src/sandbox/processes.ts";
-import { waitFor } from "../src/sandbox/wait.ts";
+import type { Pod } from "../src/api/resources.ts";
+import { Ledger } from "../src/cli/sandbox/ledger.ts";
+import { postmasterAmong } from "../src/cli/sandbox/processes.ts";
+import { waitFor } from "../src/cli/sandbox/wait.ts";
 import { onStage, type Stage } from "../test/scenarios/support/trial.ts";
 import type { Contender, Subject } from "./contender.ts";
 

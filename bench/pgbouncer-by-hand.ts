@@ -1,8 +1,8 @@
 // The peer of the pooler: the same program with nothing around it, set up as its manual says, with TLS on both sides.
 import { caName } from "../src/api/names.ts";
-import { pods, type Pod } from "../src/kube/resources.ts";
-import { isReady } from "../src/plan/pod-state.ts";
-import { waitFor } from "../src/sandbox/wait.ts";
+import { pods, type Pod } from "../src/api/resources.ts";
+import { isReady } from "../src/rules/plan/pod-state.ts";
+import { waitFor } from "../src/cli/sandbox/wait.ts";
 import { putSecret } from "../test/scenarios/support/clients.ts";
 import type { Stage } from "../test/scenarios/support/trial.ts";
 

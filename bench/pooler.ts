@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { Command, Option } from "commander";
-import { Ledger } from "../src/sandbox/ledger.ts";
+import { Ledger } from "../src/cli/sandbox/ledger.ts";
 import { pooled, poolerPods } from "../test/scenarios/support/clients.ts";
 import { prepareTables, underPgbench } from "../test/scenarios/support/pgbench.ts";
 import { positiveInteger, runProgram } from "../test/scenarios/support/program.ts";

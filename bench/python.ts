@@ -1,8 +1,8 @@
 import { readdir } from "node:fs/promises";
-import { fromRoot, unpackDebian, type DebianPackages } from "../src/image/debian.ts";
-import { layer } from "../src/image/oci.ts";
-import { exec } from "../src/image/programs.ts";
-import { step } from "../src/image/progress.ts";
+import { fromRoot, unpackDebian, type DebianPackages } from "../src/cli/image/debian.ts";
+import { layer } from "../src/cli/image/oci.ts";
+import { exec } from "../src/cli/image/programs.ts";
+import { step } from "../src/cli/image/progress.ts";
 
 /** A peer that is written in Python, from Debian's packages. */
 export function pythonLayer(name: string, packages: DebianPackages) {

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 
-const ROOT = "src/console";
+const ROOT = "src/cli/console/page";
 const OUT = "dist/console";
 const STAMP = join(OUT, "inputs.json");
 

@@ -1,12 +1,13 @@
 // Bundles each program into dist/. What ships in the image is self-contained; the CLI keeps its dependencies.
-import { existsSync, readdirSync, rmSync } from "node:fs";
+import { readdirSync, rmSync } from "node:fs";
+import { basename } from "node:path";
 import { build, type BuildOptions } from "esbuild";
 import { buildConsole } from "./build-console.ts";
 
 const CHUNKS = "dist/chunks";
 
-/** Each folder of src with a main.ts is a program, and all but the CLI run in pods. */
-const programs = readdirSync("src").filter((name) => name !== "cli" && existsSync(`src/${name}/main.ts`));
+/** The folders of the programs that run in pods. */
+const PROGRAMS = ["operator", "agent", "pooler", "job", "job/relay", "repository"];
 
 const shared: BuildOptions = { bundle: true, platform: "node", outdir: "dist", logLevel: "warning" };
 const local: BuildOptions = { ...shared, format: "esm", target: "node20", packages: "external" };
@@ -27,10 +28,10 @@ async function buildCli(): Promise<void> {
 await Promise.all([
   buildCli(),
   buildConsole(),
-  build({ ...local, entryPoints: { "sandbox-provisioner": "src/sandbox/provisioner/main.ts" } }),
+  build({ ...local, entryPoints: { "sandbox-provisioner": "src/cli/sandbox/provisioner/main.ts" } }),
   build({
     ...shared,
-    entryPoints: Object.fromEntries(programs.map((name) => [name, `src/${name}/main.ts`])),
+    entryPoints: Object.fromEntries(PROGRAMS.map((folder) => [basename(folder), `src/${folder}/main.ts`])),
     format: "cjs",
     target: "node24",
     outExtension: { ".js": ".cjs" },

@@ -2,8 +2,8 @@
 //   howdah sandbox run -- npm run refresh-pod-spec
 import { writeFile } from "node:fs/promises";
 import type { OpenApiSchema } from "../src/api/openapi.ts";
-import { KubeClient } from "../src/kube/client.ts";
-import { kubeconfigConnection } from "../src/kube/kubeconfig.ts";
+import { KubeClient } from "../src/drivers/kubernetes/client.ts";
+import { kubeconfigConnection } from "../src/drivers/kubernetes/kubeconfig.ts";
 
 const OUTPUT = new URL("../src/api/pod-spec.generated.json", import.meta.url);
 

@@ -2,10 +2,10 @@
 // Runs vitest's projects, the scenarios among them inside the sandbox, and ends with one line of totals.
 import { spawn } from "node:child_process";
 import { existsSync, readFileSync, rmSync } from "node:fs";
-import { attempt, exec, lines, type Argv } from "../src/image/programs.ts";
-import { attend } from "../src/sandbox/run.ts";
-import { missingPrerequisite, Sandbox } from "../src/sandbox/sandbox.ts";
-import { runInside } from "../src/sandbox/session.ts";
+import { attempt, exec, lines, type Argv } from "../src/cli/image/programs.ts";
+import { attend } from "../src/cli/sandbox/run.ts";
+import { missingPrerequisite, Sandbox } from "../src/cli/sandbox/sandbox.ts";
+import { runInside } from "../src/cli/sandbox/session.ts";
 
 const SCENARIO_PROJECTS = ["core", "extended"];
 

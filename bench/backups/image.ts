@@ -1,6 +1,6 @@
 import { mkdir, symlink } from "node:fs/promises";
-import { assemble, layer, type Image } from "../../src/image/oci.ts";
-import { DEBIAN_RUNTIME, debianPostgresLayer } from "../../src/image/postgres.ts";
+import { assemble, layer, type Image } from "../../src/cli/image/oci.ts";
+import { DEBIAN_RUNTIME, debianPostgresLayer } from "../../src/cli/image/postgres.ts";
 import { paths } from "../../src/wire/pod.ts";
 import { pythonLayer } from "../python.ts";
 

@@ -1,5 +1,5 @@
-import { step } from "../../src/image/progress.ts";
-import { waitFor } from "../../src/sandbox/wait.ts";
+import { step } from "../../src/cli/image/progress.ts";
+import { waitFor } from "../../src/cli/sandbox/wait.ts";
 import { paths } from "../../src/wire/pod.ts";
 import { backupEnds, provideKeys, startBackup, WITH_S3 } from "../../test/scenarios/support/backups.ts";
 import type { Cluster } from "../../test/scenarios/support/cluster.ts";

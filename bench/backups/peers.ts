@@ -1,6 +1,6 @@
 // What a person would type, in the member's own container.
-import { PGBACKREST } from "../../src/backup/pgbackrest.ts";
-import { SANDBOX_S3 } from "../../src/sandbox/s3.ts";
+import { PGBACKREST } from "../../src/drivers/pgbackrest/pgbackrest.ts";
+import { SANDBOX_S3 } from "../../src/cli/sandbox/s3.ts";
 import { paths } from "../../src/wire/pod.ts";
 
 const HOWDAHS = `$(echo ${paths.run}/pgbackrest/offsite/_2*/pgbackrest.conf)`;

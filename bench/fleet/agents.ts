@@ -1,12 +1,12 @@
 // Stand-ins for agents. They take up each input and report as healthy members do, and no Postgres runs.
 import { inputName, labels, recordName, reportsName } from "../../src/api/names.ts";
-import type { KubeClient } from "../../src/kube/client.ts";
-import { configMaps, pods, secrets, type KubeObject, type Pod, type Resource } from "../../src/kube/resources.ts";
-import { secretText } from "../../src/kube/secret-data.ts";
-import { WatchCache } from "../../src/kube/watch-cache.ts";
+import type { KubeClient } from "../../src/drivers/kubernetes/client.ts";
+import { configMaps, pods, secrets, type KubeObject, type Pod, type Resource } from "../../src/api/resources.ts";
+import { secretText } from "../../src/api/secret-data.ts";
+import { WatchCache } from "../../src/drivers/kubernetes/watch-cache.ts";
 import { keyOf, refOf } from "../../src/operator/caches.ts";
-import { DAY } from "../../src/plan/finding.ts";
-import { isRunning } from "../../src/plan/pod-state.ts";
+import { DAY } from "../../src/rules/plan/finding.ts";
+import { isRunning } from "../../src/rules/plan/pod-state.ts";
 import { PROTOCOL } from "../../src/wire/protocol.ts";
 import type { BackupsInput, BackupsReport, BackupSummary } from "../../src/wire/backups.ts";
 import { decode } from "../../src/wire/codec.ts";

@@ -2,12 +2,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ClusterSpecInput } from "../../src/api/cluster.ts";
 import { pgClusters, trueCondition, type PgCluster } from "../../src/api/kinds.ts";
-import type { KubeClient } from "../../src/kube/client.ts";
-import { namespaces, secrets } from "../../src/kube/resources.ts";
-import { secretData } from "../../src/kube/secret-data.ts";
-import { WatchCache } from "../../src/kube/watch-cache.ts";
+import type { KubeClient } from "../../src/drivers/kubernetes/client.ts";
+import { namespaces, secrets } from "../../src/api/resources.ts";
+import { secretData } from "../../src/api/secret-data.ts";
+import { WatchCache } from "../../src/drivers/kubernetes/watch-cache.ts";
 import { keyOf } from "../../src/operator/caches.ts";
-import { waitFor } from "../../src/sandbox/wait.ts";
+import { waitFor } from "../../src/cli/sandbox/wait.ts";
 import type { AgentInput } from "../../src/wire/input.ts";
 import { STAND_IN, STORAGE_CLASS } from "./kubelets.ts";
 

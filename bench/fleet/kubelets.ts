@@ -1,7 +1,7 @@
 // Stand-ins for kubelets and for a storage driver. The real scheduler places pods on their nodes, and no container runs.
-import type { KubeClient } from "../../src/kube/client.ts";
-import { claims, leases, nodes, pods, resource, type KubeObject, type Pod } from "../../src/kube/resources.ts";
-import { isRunning } from "../../src/plan/pod-state.ts";
+import type { KubeClient } from "../../src/drivers/kubernetes/client.ts";
+import { claims, leases, nodes, pods, resource, type KubeObject, type Pod } from "../../src/api/resources.ts";
+import { isRunning } from "../../src/rules/plan/pod-state.ts";
 import { react } from "./react.ts";
 
 export const STAND_IN = "howdah.dev/stand-in";

@@ -1,6 +1,6 @@
 // One fleet, from nothing: it is created, left idle, changed beside clusters that are stuck, and its operator restarted.
 import { setTimeout as sleep } from "node:timers/promises";
-import { waitFor } from "../../src/sandbox/wait.ts";
+import { waitFor } from "../../src/cli/sandbox/wait.ts";
 import { operatorWrites, RunningOperator } from "../../test/scenarios/support/operator.ts";
 import { ScenarioSandbox } from "../../test/scenarios/support/sandbox.ts";
 import { median, percentile, secondsOf } from "../figures.ts";

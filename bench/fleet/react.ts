@@ -1,9 +1,9 @@
 import { labels } from "../../src/api/names.ts";
-import type { KubeClient } from "../../src/kube/client.ts";
-import { isConflict } from "../../src/kube/errors.ts";
-import type { KubeObject, Resource } from "../../src/kube/resources.ts";
-import { WatchCache } from "../../src/kube/watch-cache.ts";
-import { WorkQueue } from "../../src/kube/work-queue.ts";
+import type { KubeClient } from "../../src/drivers/kubernetes/client.ts";
+import { isConflict } from "../../src/drivers/kubernetes/errors.ts";
+import type { KubeObject, Resource } from "../../src/api/resources.ts";
+import { WatchCache } from "../../src/drivers/kubernetes/watch-cache.ts";
+import { WorkQueue } from "../../src/drivers/kubernetes/work-queue.ts";
 import { keyOf, refOf } from "../../src/operator/caches.ts";
 
 export function queueFor(work: (key: string) => Promise<unknown>) {

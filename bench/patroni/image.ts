@@ -1,6 +1,6 @@
-import { SUITE } from "../../src/image/base.ts";
-import { assemble, type Image } from "../../src/image/oci.ts";
-import { DEBIAN_RUNTIME, debianPostgresLayer } from "../../src/image/postgres.ts";
+import { SUITE } from "../../src/cli/image/base.ts";
+import { assemble, type Image } from "../../src/cli/image/oci.ts";
+import { DEBIAN_RUNTIME, debianPostgresLayer } from "../../src/cli/image/postgres.ts";
 import { pythonLayer } from "../python.ts";
 
 const PACKAGES = { suite: SUITE, packages: ["patroni", "python3-kubernetes"], omit: ["dpkg", "debconf"] };

@@ -1,5 +1,5 @@
-import { pods, type Pod } from "../../src/kube/resources.ts";
-import { waitFor } from "../../src/sandbox/wait.ts";
+import { pods, type Pod } from "../../src/api/resources.ts";
+import { waitFor } from "../../src/cli/sandbox/wait.ts";
 import { applyObjects } from "../../test/scenarios/support/commands.ts";
 import type { Stage } from "../../test/scenarios/support/trial.ts";
 import type { Contender } from "../contender.ts";

@@ -1,5 +1,5 @@
 import manifest from "../../package.json" with { type: "json" };
-import { defaultSettings, type Settings } from "../../src/cli/install/operator.ts";
+import { defaultSettings, type Settings } from "../../src/cli/commands/install/operator.ts";
 import { toYaml } from "../../src/cli/yaml.ts";
 import { monitoringFiles, monitoringValue } from "./monitoring.ts";
 import { DRAFT, podField } from "./schemas.ts";

@@ -1,8 +1,8 @@
 // The chart's templates: the manifests with a marker for each setting, and then Helm's expression in each marker's place.
 import type { Manifest } from "../../src/api/kubernetes.ts";
-import { servingBindings } from "../../src/cli/install/access.ts";
-import { manifestGroups } from "../../src/cli/install/manifests.ts";
-import { defaultSettings, type Settings } from "../../src/cli/install/operator.ts";
+import { servingBindings } from "../../src/cli/commands/install/access.ts";
+import { manifestGroups } from "../../src/cli/commands/install/manifests.ts";
+import { defaultSettings, type Settings } from "../../src/cli/commands/install/operator.ts";
 import { toYaml } from "../../src/cli/yaml.ts";
 
 const markers = {

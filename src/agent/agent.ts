@@ -1,11 +1,11 @@
 // The loop: observe, decide, act. Beside it runs a watchdog, which goes on while a step hangs on a disk.
-import { decide } from "../ha/decide.ts";
-import type { Decision, Step } from "../ha/decision.ts";
-import { reasonToFence } from "../ha/fencing.ts";
-import { isFenced } from "../ha/members.ts";
-import { pauseAfter } from "../ha/outputs.ts";
-import { heartbeatInterval } from "../ha/timing.ts";
-import type { Metrics } from "../wire/metrics.ts";
+import { decide } from "../rules/ha/decide.ts";
+import type { Decision, Step } from "../rules/ha/decision.ts";
+import { reasonToFence } from "../rules/ha/fencing.ts";
+import { isFenced } from "../rules/ha/members.ts";
+import { pauseAfter } from "../rules/ha/outputs.ts";
+import { heartbeatInterval } from "../rules/ha/timing.ts";
+import type { Metrics } from "../drivers/prometheus/metrics.ts";
 import type { MemberReport } from "../wire/report.ts";
 import { FOLLOWER } from "../wire/pod.ts";
 import { Alarm, within } from "./alarm.ts";

@@ -1,8 +1,8 @@
 // The user's parameters and HBA rules come into force only once the real binary has accepted them.
-import { objectionTo, type Choices } from "../postgres/configuration.ts";
-import type { Installation } from "../postgres/installation.ts";
-import { readLastGood, writeLastGood } from "../postgres/last-good.ts";
-import { tryConfiguration } from "../postgres/trial.ts";
+import { objectionTo, type Choices } from "../drivers/postgres/configuration/configuration.ts";
+import type { Installation } from "../drivers/postgres/installation.ts";
+import { readLastGood, writeLastGood } from "../drivers/postgres/configuration/last-good.ts";
+import { tryConfiguration } from "../drivers/postgres/configuration/trial.ts";
 import { warn } from "./log.ts";
 
 /** In case the cause was a passing one, such as a lack of memory. */

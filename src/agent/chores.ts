@@ -1,11 +1,11 @@
 // Work that the protocol does not wait for. Each chore runs when it is due, and a slow one holds up no other.
-import { leadingPostgres } from "../ha/members.ts";
-import type { View } from "../ha/view.ts";
-import { readPendingRestart } from "../postgres/pending-restart.ts";
-import { localServer, withSession } from "../postgres/session.ts";
-import { readStartParameters } from "../postgres/start-parameters.ts";
-import { UnreplicatedSearch } from "../postgres/unreplicated.ts";
-import { makeSubscriptionsWait } from "../postgres/subscriptions.ts";
+import { leadingPostgres } from "../rules/ha/members.ts";
+import type { View } from "../rules/ha/view.ts";
+import { readPendingRestart } from "../drivers/postgres/configuration/pending-restart.ts";
+import { localServer, withSession } from "../drivers/postgres/session.ts";
+import { readStartParameters } from "../drivers/postgres/configuration/start-parameters.ts";
+import { UnreplicatedSearch } from "../drivers/postgres/replication/unreplicated.ts";
+import { makeSubscriptionsWait } from "../drivers/postgres/replication/subscriptions.ts";
 import { log, warn } from "./log.ts";
 import type { Backups } from "./backups/backups.ts";
 import type { Member } from "./member.ts";

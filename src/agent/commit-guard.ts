@@ -1,10 +1,10 @@
 // Preloads the commit guard, unless this pod's PostgreSQL cannot load it.
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Choices } from "../postgres/configuration.ts";
-import { textOf } from "../postgres/files.ts";
-import type { Installation } from "../postgres/installation.ts";
-import { tryConfiguration } from "../postgres/trial.ts";
+import type { Choices } from "../drivers/postgres/configuration/configuration.ts";
+import { textOf } from "../drivers/system/files.ts";
+import type { Installation } from "../drivers/postgres/installation.ts";
+import { tryConfiguration } from "../drivers/postgres/configuration/trial.ts";
 import { commitGuardFile } from "../wire/pod.ts";
 import type { CommitGuardReport } from "../wire/report.ts";
 import { warn } from "./log.ts";

@@ -1,6 +1,13 @@
 // Runs the errand that stands in the input, for as long as it does and this member serves.
-import { leadingPostgres, leads } from "../ha/members.ts";
-import { afterRollback, afterUpgrade, benchmark, vacuum, type Result, type Setting } from "../postgres/maintenance.ts";
+import { leadingPostgres, leads } from "../rules/ha/members.ts";
+import {
+  afterRollback,
+  afterUpgrade,
+  benchmark,
+  vacuum,
+  type Result,
+  type Setting,
+} from "../drivers/postgres/maintenance/maintenance.ts";
 import type { Errand, ErrandReport } from "../wire/errand.ts";
 import { messageOf } from "./log.ts";
 import type { Member } from "./member.ts";

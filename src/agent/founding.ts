@@ -1,8 +1,8 @@
 // How the founder fills its data directory: from backups if there are any, and otherwise by initdb.
-import { Refusal } from "../backup/failure.ts";
-import { restoreAtFounding } from "../backup/founding.ts";
-import { initialize } from "../postgres/data-directory.ts";
-import type { Installation } from "../postgres/installation.ts";
+import { Refusal } from "../drivers/pgbackrest/failure.ts";
+import { restoreAtFounding } from "../drivers/pgbackrest/founding.ts";
+import { initialize } from "../drivers/postgres/data/data-directory.ts";
+import type { Installation } from "../drivers/postgres/installation.ts";
 import { NO_RESTORE, type BootstrapReport } from "../wire/backups.ts";
 import type { AgentInput } from "../wire/input.ts";
 import type { Problem } from "../wire/report.ts";

@@ -1,9 +1,9 @@
 // Takes the signs of health that peers, and the rule for a hung postmaster, go by.
 import { join } from "node:path";
-import { leads } from "../ha/members.ts";
-import { CheckpointerWatch } from "../postgres/checkpointer.ts";
-import { answers, FlushProbe } from "../postgres/probe.ts";
-import { oneAtATime } from "../wire/one-at-a-time.ts";
+import { leads } from "../rules/ha/members.ts";
+import { CheckpointerWatch } from "../drivers/postgres/process/checkpointer.ts";
+import { answers, FlushProbe } from "../drivers/postgres/process/probe.ts";
+import { oneAtATime } from "../drivers/system/one-at-a-time.ts";
 import { warn } from "./log.ts";
 import type { Member } from "./member.ts";
 import { volumesOf } from "./volume/disk-use.ts";

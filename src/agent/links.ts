@@ -1,7 +1,7 @@
 // Connects a member to the API server and to its peers, and folds what comes from them into its view.
-import { reachable } from "../ha/members.ts";
-import { heartbeatOf, isNews, peersToHear, wantsRead } from "../ha/outputs.ts";
-import type { KubeClient } from "../kube/client.ts";
+import { reachable } from "../rules/ha/members.ts";
+import { heartbeatOf, isNews, peersToHear, wantsRead } from "../rules/ha/outputs.ts";
+import type { KubeClient } from "../drivers/kubernetes/client.ts";
 import type { Heartbeat } from "../wire/heartbeat.ts";
 import type { AgentInput } from "../wire/input.ts";
 import { ports } from "../wire/pod.ts";

@@ -1,4 +1,4 @@
-import { log } from "../wire/log.ts";
+import { log } from "../drivers/system/log.ts";
 
 export { log };
 

@@ -1,8 +1,8 @@
 // The process that runs one Postgres. If it ends, Postgres goes on, and the next one adopts it.
-import { KubeClient } from "../kube/client.ts";
-import { inClusterConnection } from "../kube/connection.ts";
-import { podInstallation } from "../postgres/installation.ts";
-import { serveMetrics } from "../wire/metrics.ts";
+import { KubeClient } from "../drivers/kubernetes/client.ts";
+import { inClusterConnection } from "../drivers/kubernetes/connection.ts";
+import { podInstallation } from "../drivers/postgres/installation.ts";
+import { serveMetrics } from "../drivers/prometheus/metrics.ts";
 import { METRICS_PORT_VARIABLE, ports } from "../wire/pod.ts";
 import { Agent } from "./agent.ts";
 import { InputWatch } from "./api/input.ts";

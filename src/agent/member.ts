@@ -1,17 +1,17 @@
 // This member's own side of the world: its stored state, its input and its Postgres, kept in step with each other.
 import { randomUUID } from "node:crypto";
-import { Observer } from "../ha/observer.ts";
-import { peersToHear } from "../ha/outputs.ts";
-import type { View } from "../ha/view.ts";
-import { readerOf } from "../postgres/compatibility/facts.ts";
-import type { Installation } from "../postgres/installation.ts";
-import { useMajor } from "../postgres/majors.ts";
-import { Server, type Start } from "../postgres/server.ts";
-import { SortingGuard } from "../postgres/sorting/guard.ts";
-import type { Source } from "../postgres/source.ts";
-import type { WalRooms } from "../postgres/wal-room.ts";
+import { Observer } from "../rules/ha/observer.ts";
+import { peersToHear } from "../rules/ha/outputs.ts";
+import type { View } from "../rules/ha/view.ts";
+import { readerOf } from "../drivers/postgres/compatibility/facts.ts";
+import type { Installation } from "../drivers/postgres/installation.ts";
+import { useMajor } from "../drivers/postgres/process/majors.ts";
+import { Server, type Start } from "../drivers/postgres/process/server.ts";
+import { SortingGuard } from "../drivers/postgres/sorting/guard.ts";
+import type { Source } from "../drivers/postgres/replication/source.ts";
+import type { WalRooms } from "../drivers/postgres/wal/room.ts";
 import type { AgentInput } from "../wire/input.ts";
-import { oneAtATime } from "../wire/one-at-a-time.ts";
+import { oneAtATime } from "../drivers/system/one-at-a-time.ts";
 import type { StoredState } from "../wire/stored.ts";
 import { ProvenChoices } from "./choices.ts";
 import { CommitGuard } from "./commit-guard.ts";

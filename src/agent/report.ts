@@ -1,11 +1,11 @@
 // What this member tells the operator and the kubelet.
-import { isFenced, leader, leadingPostgres, leads } from "../ha/members.ts";
-import { isProtected, survivesItsPlace } from "../ha/outputs.ts";
-import { isStoppingCleanly } from "../ha/shutdown.ts";
-import { primarySilence } from "../ha/suspicion.ts";
-import { blockingStandbys, soundStandbys } from "../ha/sync-set.ts";
-import type { View } from "../ha/view.ts";
-import type { PendingRestart } from "../postgres/pending-restart.ts";
+import { isFenced, leader, leadingPostgres, leads } from "../rules/ha/members.ts";
+import { isProtected, survivesItsPlace } from "../rules/ha/outputs.ts";
+import { isStoppingCleanly } from "../rules/ha/shutdown.ts";
+import { primarySilence } from "../rules/ha/suspicion.ts";
+import { blockingStandbys, soundStandbys } from "../rules/ha/sync-set.ts";
+import type { View } from "../rules/ha/view.ts";
+import type { PendingRestart } from "../drivers/postgres/configuration/pending-restart.ts";
 import { PROTOCOL } from "../wire/protocol.ts";
 import type { BackupsReport, BootstrapReport } from "../wire/backups.ts";
 import type { ErrandReport } from "../wire/errand.ts";

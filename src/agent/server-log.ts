@@ -2,9 +2,9 @@
 import { constants, existsSync, openSync } from "node:fs";
 import { Socket } from "node:net";
 import { join } from "node:path";
-import type { Installation } from "../postgres/installation.ts";
-import { isFatalToServer, parseLog, type LogEntry } from "../postgres/log.ts";
-import { run } from "../postgres/tools.ts";
+import type { Installation } from "../drivers/postgres/installation.ts";
+import { isFatalToServer, parseLog, type LogEntry } from "../drivers/postgres/process/log.ts";
+import { run } from "../drivers/postgres/process/tools.ts";
 import { isRepetition, log } from "./log.ts";
 
 const LEVELS: Record<string, "warn" | "error" | undefined> = {

@@ -1,9 +1,9 @@
 // Keeps Postgres's configuration files equal to what this member's state calls for.
 import { existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { leads, others } from "../ha/members.ts";
-import { admitsClients } from "../ha/outputs.ts";
-import type { View } from "../ha/view.ts";
+import { leads, others } from "../rules/ha/members.ts";
+import { admitsClients } from "../rules/ha/outputs.ts";
+import type { View } from "../rules/ha/view.ts";
 import {
   hbaFile,
   identFile,
@@ -14,13 +14,13 @@ import {
   type Choices,
   type Parameters,
   type Role,
-} from "../postgres/configuration.ts";
-import { configurationFile, type Installation } from "../postgres/installation.ts";
-import type { Server } from "../postgres/server.ts";
-import { slotName } from "../postgres/slots.ts";
-import { connectionTo, type Source } from "../postgres/source.ts";
-import { tlsTexts } from "../postgres/tls.ts";
-import { withinRoom, type WalRooms } from "../postgres/wal-room.ts";
+} from "../drivers/postgres/configuration/configuration.ts";
+import { configurationFile, type Installation } from "../drivers/postgres/installation.ts";
+import type { Server } from "../drivers/postgres/process/server.ts";
+import { slotName } from "../drivers/postgres/replication/slots.ts";
+import { connectionTo, type Source } from "../drivers/postgres/replication/source.ts";
+import { tlsTexts } from "../drivers/postgres/configuration/tls.ts";
+import { withinRoom, type WalRooms } from "../drivers/postgres/wal/room.ts";
 import type { AgentInput, TlsInput } from "../wire/input.ts";
 
 export interface Sources {

@@ -1,12 +1,12 @@
 // Keeps Howdah's own roles, and the declared roles, databases and scripts, in force.
 // The three parts run apart, so that a long script holds up no password, and many databases no standby.
-import { leadingPostgres } from "../ha/members.ts";
-import type { View } from "../ha/view.ts";
-import { applyObjects, type Pass } from "../postgres/objects/apply.ts";
-import { Attempts } from "../postgres/objects/attempts.ts";
-import { applyOwnRoles, isLockout, readmitSuperuser } from "../postgres/objects/own-roles.ts";
-import { runScripts } from "../postgres/objects/scripts.ts";
-import { refuseTablespaces } from "../postgres/tablespaces.ts";
+import { leadingPostgres } from "../rules/ha/members.ts";
+import type { View } from "../rules/ha/view.ts";
+import { applyObjects, type Pass } from "../drivers/postgres/objects/apply.ts";
+import { Attempts } from "../drivers/postgres/objects/attempts.ts";
+import { applyOwnRoles, isLockout, readmitSuperuser } from "../drivers/postgres/objects/own-roles.ts";
+import { runScripts } from "../drivers/postgres/objects/scripts.ts";
+import { refuseTablespaces } from "../drivers/postgres/data/tablespaces.ts";
 import type { SqlRepair } from "../wire/sql.ts";
 import type { Chore } from "./chores.ts";
 import { log, messageOf, warn } from "./log.ts";

@@ -1,11 +1,11 @@
 // Carries out the protocol's slow actions, beside the loop.
-import type { Task } from "../ha/decision.ts";
-import { standbyNames } from "../postgres/configuration.ts";
-import { clone, holdsData, rewind } from "../postgres/data-directory.ts";
-import { checkpoint, localServer, withSession } from "../postgres/session.ts";
-import { slotName } from "../postgres/slots.ts";
-import { connectionTo, positionOf, requireRoom } from "../postgres/source.ts";
-import { confirmStandbyNames } from "../postgres/sync-confirmation.ts";
+import type { Task } from "../rules/ha/decision.ts";
+import { standbyNames } from "../drivers/postgres/configuration/configuration.ts";
+import { clone, holdsData, rewind } from "../drivers/postgres/data/data-directory.ts";
+import { checkpoint, localServer, withSession } from "../drivers/postgres/session.ts";
+import { slotName } from "../drivers/postgres/replication/slots.ts";
+import { connectionTo, positionOf, requireRoom } from "../drivers/postgres/replication/source.ts";
+import { confirmStandbyNames } from "../drivers/postgres/replication/sync-confirmation.ts";
 import type { StoredState } from "../wire/stored.ts";
 import { Founding } from "./founding.ts";
 import { log, messageOf } from "./log.ts";

@@ -1,7 +1,7 @@
 // Carries `View.unreplicated` over to the next agent in this pod, which adopts the same postmaster.
 import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Installation } from "../postgres/installation.ts";
+import type { Installation } from "../drivers/postgres/installation.ts";
 import type { Lsn } from "../wire/position.ts";
 
 /** The file is in memory, so all here is synchronous. */

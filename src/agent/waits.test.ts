@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { rest, step, waitFor } from "../ha/decision.ts";
+import { rest, step, waitFor } from "../rules/ha/decision.ts";
 import { Waits } from "./waits.ts";
 
 const retry = waitFor("another try", { next: "it is tried again", patienceMs: 60_000, remedy: "read the log" });

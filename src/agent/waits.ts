@@ -1,5 +1,5 @@
 // Which wait is worth telling of, and since when it has lasted.
-import type { Decision, Outlook } from "../ha/decision.ts";
+import type { Decision, Outlook } from "../rules/ha/decision.ts";
 
 /** A shorter wait is part of working. */
 const NOTEWORTHY_MS = 1500;

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { basename } from "node:path";
-import { COMPLETE, complete } from "./completion/complete.ts";
+import { COMPLETE, complete } from "./commands/completion/complete.ts";
 import { commandFirst } from "./options.ts";
 import { buildProgram } from "./program.ts";
 import { printable } from "./terminal.ts";

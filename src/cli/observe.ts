@@ -1,13 +1,13 @@
 // Gathers what the operator sees of a cluster, with the user's own rights.
 import { pgOperations, type PgCluster } from "../api/kinds.ts";
 import { inputName, labels } from "../api/names.ts";
-import { ApiError } from "../kube/errors.ts";
-import * as kube from "../kube/resources.ts";
-import { presentInput } from "../plan/configuration.ts";
-import { ownedKinds, type OwnedKind, type OwnedObjects, type Snapshot } from "../plan/snapshot.ts";
+import { ApiError } from "../drivers/kubernetes/errors.ts";
+import * as kube from "../api/resources.ts";
+import { presentInput } from "../rules/plan/configuration.ts";
+import { ownedKinds, type OwnedKind, type OwnedObjects, type Snapshot } from "../rules/plan/snapshot.ts";
 import { clusterDomainOf } from "./cluster-domain.ts";
-import { findOperators, imagesOf, serves } from "./install/installed.ts";
-import { defaultSettings } from "./install/operator.ts";
+import { findOperators, imagesOf, serves } from "./commands/install/installed.ts";
+import { defaultSettings } from "./commands/install/operator.ts";
 import type { Session } from "./session.ts";
 
 export interface Observation {

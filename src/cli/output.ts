@@ -1,4 +1,4 @@
-import type { KubeObject } from "../kube/resources.ts";
+import type { KubeObject } from "../api/resources.ts";
 import type { OutputFormat } from "./options.ts";
 import { toYaml } from "./yaml.ts";
 

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { expect, test } from "vitest";
-import { suggest } from "./completion/suggest.ts";
+import { suggest } from "./commands/completion/suggest.ts";
 import { EXAMPLES } from "./examples.ts";
 import { buildProgram } from "./program.ts";
 

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { FollowingStatus } from "../api/follow.ts";
 import { pgClusters, pgOperations, trueCondition, type PgCluster } from "../api/kinds.ts";
-import { operationManifest } from "../model/manifests.ts";
-import { createAndFollow } from "./operate/follow.ts";
+import { operationManifest } from "./model/manifests.ts";
+import { createAndFollow } from "./commands/operate/follow.ts";
 import { requireCluster, withSession, type ConnectionOptions, type Session } from "./session.ts";
 import { printable } from "./terminal.ts";
 

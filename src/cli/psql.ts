@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { attend } from "../sandbox/run.ts";
+import { attend } from "./sandbox/run.ts";
 import { routedMember } from "./routing.ts";
 import { requireCluster, requireMember, withSession, type ConnectionOptions, type Session } from "./session.ts";
 

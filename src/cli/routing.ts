@@ -1,5 +1,5 @@
 import { labels, writeServiceName } from "../api/names.ts";
-import { services } from "../kube/resources.ts";
+import { services } from "../api/resources.ts";
 import type { Session } from "./session.ts";
 
 /** Where the write Service leads. The agents keep that current, so unlike the status it needs no operator. */

@@ -1,7 +1,11 @@
 import { API_VERSION, pgClusters, type PgCluster } from "../api/kinds.ts";
-import { KubeClient } from "../kube/client.ts";
-import { ApiError, isNotFound } from "../kube/errors.ts";
-import { kubeconfigConnection, type KubeconfigChoice, type KubeconfigConnection } from "../kube/kubeconfig.ts";
+import { KubeClient } from "../drivers/kubernetes/client.ts";
+import { ApiError, isNotFound } from "../drivers/kubernetes/errors.ts";
+import {
+  kubeconfigConnection,
+  type KubeconfigChoice,
+  type KubeconfigConnection,
+} from "../drivers/kubernetes/kubeconfig.ts";
 
 export interface ConnectionOptions extends KubeconfigChoice {
   namespace?: string;

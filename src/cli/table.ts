@@ -1,4 +1,4 @@
-import type { Tone } from "../model/health.ts";
+import type { Tone } from "./model/health.ts";
 import { paint, printable } from "./terminal.ts";
 
 export type Cell = string | number | undefined | { text: string; tone: Tone };

@@ -1,4 +1,4 @@
-import type { Tone } from "../model/health.ts";
+import type { Tone } from "./model/health.ts";
 
 const COLOURS: Record<Tone, number> = { bad: 31, warn: 33, busy: 36, good: 32, idle: 90 };
 

@@ -1,14 +1,14 @@
 // Where a job finds what to do, and leaves word of it: the same two objects that the members use.
 import { setTimeout as sleep } from "node:timers/promises";
 import { inputName, reportsName } from "../api/names.ts";
-import type { KubeClient } from "../kube/client.ts";
-import { configMaps, secrets } from "../kube/resources.ts";
-import { secretText } from "../kube/secret-data.ts";
-import { WatchCache } from "../kube/watch-cache.ts";
+import type { KubeClient } from "../drivers/kubernetes/client.ts";
+import { configMaps, secrets } from "../api/resources.ts";
+import { secretText } from "../api/secret-data.ts";
+import { WatchCache } from "../drivers/kubernetes/watch-cache.ts";
 import { decode } from "../wire/codec.ts";
 import { agentInput, INPUT_KEY, type AgentInput } from "../wire/input.ts";
 import type { JobInput, JobReport } from "../wire/job.ts";
-import { log } from "../wire/log.ts";
+import { log } from "../drivers/system/log.ts";
 
 const PAUSE_MS = 500;
 

@@ -1,12 +1,12 @@
 // Proves that a repository restores: to its very end, with sound tables and indexes, and with the data that is expected.
 import pg from "pg";
-import { Refusal } from "../backup/failure.ts";
-import { restoreFrom } from "../backup/restore.ts";
-import { amcheck } from "../postgres/amcheck.ts";
-import type { Installation } from "../postgres/installation.ts";
-import { scratchReader } from "../postgres/objects/scratch-reader.ts";
-import { PrivateServer } from "../postgres/private-server.ts";
-import { AS_TEXT, withSession } from "../postgres/session.ts";
+import { Refusal } from "../drivers/pgbackrest/failure.ts";
+import { restoreFrom } from "../drivers/pgbackrest/restore.ts";
+import { amcheck } from "../drivers/postgres/maintenance/amcheck.ts";
+import type { Installation } from "../drivers/postgres/installation.ts";
+import { scratchReader } from "../drivers/postgres/objects/scratch-reader.ts";
+import { PrivateServer } from "../drivers/postgres/process/private-server.ts";
+import { AS_TEXT, withSession } from "../drivers/postgres/session.ts";
 import type { JobInput } from "../wire/job.ts";
 import type { Outcome, Work } from "./restore.ts";
 

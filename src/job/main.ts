@@ -1,13 +1,13 @@
 // The process of a job's pod. It does one job on its own volume, says how that went, and waits to be deleted.
 import { join } from "node:path";
-import { Refusal } from "../backup/failure.ts";
-import { KubeClient } from "../kube/client.ts";
-import { inClusterConnection } from "../kube/connection.ts";
-import { textOf, writeDurably } from "../postgres/files.ts";
-import { podInstallation } from "../postgres/installation.ts";
+import { Refusal } from "../drivers/pgbackrest/failure.ts";
+import { KubeClient } from "../drivers/kubernetes/client.ts";
+import { inClusterConnection } from "../drivers/kubernetes/connection.ts";
+import { textOf, writeDurably } from "../drivers/system/files.ts";
+import { podInstallation } from "../drivers/postgres/installation.ts";
 import { decode } from "../wire/codec.ts";
 import { JOB_VARIABLE, jobReport, type JobReport } from "../wire/job.ts";
-import { log } from "../wire/log.ts";
+import { log } from "../drivers/system/log.ts";
 import { environment, paths } from "../wire/pod.ts";
 import type { Position } from "../wire/position.ts";
 import { Desk, type Assignment } from "./desk.ts";

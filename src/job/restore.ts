@@ -1,10 +1,10 @@
-import { Unreachable } from "../backup/failure.ts";
-import { ownKinship, restoreFrom, type Restore } from "../backup/restore.ts";
-import { readRecoveryNeeds } from "../postgres/control.ts";
-import { preparedData } from "../postgres/data-directory.ts";
-import { PrivateServer } from "../postgres/private-server.ts";
-import { readerOf } from "../postgres/compatibility/facts.ts";
-import { SortingGuard } from "../postgres/sorting/guard.ts";
+import { Unreachable } from "../drivers/pgbackrest/failure.ts";
+import { ownKinship, restoreFrom, type Restore } from "../drivers/pgbackrest/restore.ts";
+import { readRecoveryNeeds } from "../drivers/postgres/data/control.ts";
+import { preparedData } from "../drivers/postgres/data/data-directory.ts";
+import { PrivateServer } from "../drivers/postgres/process/private-server.ts";
+import { readerOf } from "../drivers/postgres/compatibility/facts.ts";
+import { SortingGuard } from "../drivers/postgres/sorting/guard.ts";
 import type { JobInput, JobReport } from "../wire/job.ts";
 
 export type Work = Restore;

@@ -1,11 +1,11 @@
 import type { Logger } from "pino";
 import { pgBackups, pgClusters, pgOperations, type PgBackup, type PgCluster, type PgOperation } from "../api/kinds.ts";
 import { labels } from "../api/names.ts";
-import type { KubeClient } from "../kube/client.ts";
-import { isForbidden } from "../kube/errors.ts";
-import type { KubeObject, Resource } from "../kube/resources.ts";
-import { WatchCache, type WatchOptions } from "../kube/watch-cache.ts";
-import { ownedKinds, type OwnedKind, type OwnedObjects } from "../plan/snapshot.ts";
+import type { KubeClient } from "../drivers/kubernetes/client.ts";
+import { isForbidden } from "../drivers/kubernetes/errors.ts";
+import type { KubeObject, Resource } from "../api/resources.ts";
+import { WatchCache, type WatchOptions } from "../drivers/kubernetes/watch-cache.ts";
+import { ownedKinds, type OwnedKind, type OwnedObjects } from "../rules/plan/snapshot.ts";
 import { trimPod } from "./trim.ts";
 
 /** A cluster's key is `namespace/name`. */

@@ -1,11 +1,11 @@
 import { pgClusters, type PgCluster } from "../api/kinds.ts";
 import { labels } from "../api/names.ts";
-import type { KubeClient } from "../kube/client.ts";
-import { ApiError, isConflict, isNotFound, NoAnswer } from "../kube/errors.ts";
-import { claims, pods, type KubeObject, type Metadata, type Pod, type Resource } from "../kube/resources.ts";
-import { stall, type Act, type Stall, type Write } from "../plan/finding.ts";
-import { fitsInPlaceOf } from "../plan/rollout/quota.ts";
-import { ownedKinds } from "../plan/snapshot.ts";
+import type { KubeClient } from "../drivers/kubernetes/client.ts";
+import { ApiError, isConflict, isNotFound, NoAnswer } from "../drivers/kubernetes/errors.ts";
+import { claims, pods, type KubeObject, type Metadata, type Pod, type Resource } from "../api/resources.ts";
+import { stall, type Act, type Stall, type Write } from "../rules/plan/finding.ts";
+import { fitsInPlaceOf } from "../rules/plan/rollout/quota.ts";
+import { ownedKinds } from "../rules/plan/snapshot.ts";
 import type { Context } from "./controller.ts";
 import { recordEvent } from "./events.ts";
 

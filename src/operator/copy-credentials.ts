@@ -2,9 +2,9 @@
 // cluster that restores from these copies is lent it.
 import { randomBytes } from "node:crypto";
 import { copyCredentialsName } from "../api/names.ts";
-import { secretText } from "../kube/secret-data.ts";
-import { copiesDomain } from "../plan/backups/repositories.ts";
-import { named, type Credentials, type Snapshot } from "../plan/snapshot.ts";
+import { secretText } from "../api/secret-data.ts";
+import { copiesDomain } from "../rules/plan/backups/repositories.ts";
+import { named, type Credentials, type Snapshot } from "../rules/plan/snapshot.ts";
 import { currentSelfSigned } from "./tls/certificates.ts";
 
 export async function copyCredentials(

@@ -1,9 +1,9 @@
 // Keeps what exists, and makes what is missing or about to expire.
 import { caName } from "../api/names.ts";
-import { presentInput } from "../plan/configuration.ts";
-import type { Credentials, Snapshot } from "../plan/snapshot.ts";
-import { declaredIn } from "../plan/sql/declared.ts";
-import { sqlInputFor } from "../plan/sql/input.ts";
+import { presentInput } from "../rules/plan/configuration.ts";
+import type { Credentials, Snapshot } from "../rules/plan/snapshot.ts";
+import { declaredIn } from "../rules/plan/sql/declared.ts";
+import { sqlInputFor } from "../rules/plan/sql/input.ts";
 import { copyCredentials } from "./copy-credentials.ts";
 import { passwordsFor } from "./passwords.ts";
 import { ownTls } from "./tls/own.ts";

@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { OPERATOR_NAME } from "../api/operator-pod.ts";
-import { events, type KubeObject, type Resource } from "../kube/resources.ts";
-import { timestamp } from "../plan/status/conditions.ts";
-import type { News } from "../plan/status/news.ts";
+import { events, type KubeObject, type Resource } from "../api/resources.ts";
+import { timestamp } from "../rules/plan/status/conditions.ts";
+import type { News } from "../rules/plan/status/news.ts";
 import type { Context } from "./controller.ts";
 
 /** Logs it, and posts it without waiting: an event that is lost must hold nothing up. */

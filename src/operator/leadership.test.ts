@@ -1,8 +1,8 @@
 import { pino } from "pino";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import type { KubeClient } from "../kube/client.ts";
-import { ApiError, NoAnswer } from "../kube/errors.ts";
-import type { Lease } from "../kube/resources.ts";
+import type { KubeClient } from "../drivers/kubernetes/client.ts";
+import { ApiError, NoAnswer } from "../drivers/kubernetes/errors.ts";
+import type { Lease } from "../api/resources.ts";
 import { Leadership, type Clock } from "./leadership.ts";
 
 beforeEach(() => void vi.useFakeTimers());

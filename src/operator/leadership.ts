@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
-import type { KubeClient, Ref } from "../kube/client.ts";
-import { isConflict } from "../kube/errors.ts";
-import { leases, type Lease } from "../kube/resources.ts";
+import type { KubeClient, Ref } from "../drivers/kubernetes/client.ts";
+import { isConflict } from "../drivers/kubernetes/errors.ts";
+import { leases, type Lease } from "../api/resources.ts";
 
 const LEASE_SECONDS = 15;
 /** The holder stops writing well before anyone else may take the lease. */

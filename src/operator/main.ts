@@ -9,11 +9,11 @@ import {
   parseMaxRollouts,
   parseNamespaces,
 } from "../api/operator-pod.ts";
-import { KubeClient } from "../kube/client.ts";
-import { inClusterConnection } from "../kube/connection.ts";
-import { Multiplexer } from "../kube/multiplexer.ts";
-import { log } from "../wire/log.ts";
-import { serveMetrics } from "../wire/metrics.ts";
+import { KubeClient } from "../drivers/kubernetes/client.ts";
+import { inClusterConnection } from "../drivers/kubernetes/connection.ts";
+import { Multiplexer } from "../drivers/kubernetes/multiplexer.ts";
+import { log } from "../drivers/system/log.ts";
+import { serveMetrics } from "../drivers/prometheus/metrics.ts";
 import { ports } from "../wire/pod.ts";
 import { clusterDomainIn } from "./cluster-domain.ts";
 import { Controller } from "./controller.ts";

@@ -1,6 +1,6 @@
 // Each cluster's status, as metrics. Unlike an agent's, these are there while the cluster's pods are not.
 import type { PgCluster } from "../api/kinds.ts";
-import { CLUSTER_LABEL, Metrics, type Labels } from "../wire/metrics.ts";
+import { CLUSTER_LABEL, Metrics, type Labels } from "../drivers/prometheus/metrics.ts";
 
 export interface Tally {
   clusters: PgCluster[];

@@ -1,8 +1,8 @@
 import type { Logger } from "pino";
-import type { KubeClient } from "../kube/client.ts";
-import { nodes, type Node } from "../kube/resources.ts";
-import { WatchCache } from "../kube/watch-cache.ts";
-import { isCordoned, isNodeReady } from "../plan/pod-state.ts";
+import type { KubeClient } from "../drivers/kubernetes/client.ts";
+import { nodes, type Node } from "../api/resources.ts";
+import { WatchCache } from "../drivers/kubernetes/watch-cache.ts";
+import { isCordoned, isNodeReady } from "../rules/plan/pod-state.ts";
 import { trimNode } from "./trim.ts";
 
 const gist = (node: Node | undefined): string =>

@@ -1,11 +1,11 @@
 // A PodMonitor's kind may not exist, or may come later. So it is not watched like the others, but looked up.
 import { labels, monitorName } from "../api/names.ts";
-import type { KubeClient } from "../kube/client.ts";
-import { ApiError, isNotFound, NoAnswer } from "../kube/errors.ts";
-import { MINUTE, SECOND, stall, type Stall } from "../plan/finding.ts";
-import { hash } from "../plan/hash.ts";
-import { podMonitorFor, podMonitors, type PodMonitor } from "../plan/objects/monitor.ts";
-import type { View } from "../plan/view.ts";
+import type { KubeClient } from "../drivers/kubernetes/client.ts";
+import { ApiError, isNotFound, NoAnswer } from "../drivers/kubernetes/errors.ts";
+import { MINUTE, SECOND, stall, type Stall } from "../rules/plan/finding.ts";
+import { hash } from "../rules/plan/hash.ts";
+import { podMonitorFor, podMonitors, type PodMonitor } from "../rules/plan/objects/monitor.ts";
+import type { View } from "../rules/plan/view.ts";
 
 const LOOK_AGAIN_MS = { missing: 30 * SECOND, present: 10 * MINUTE };
 

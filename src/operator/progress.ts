@@ -1,12 +1,12 @@
 // Writes the status of what runs once: operations and backups.
 import { pgBackups, pgClusters, pgOperations, type Kind, type PgBackup, type PgOperation } from "../api/kinds.ts";
-import type { WatchCache } from "../kube/watch-cache.ts";
-import { backupStatuses, backupStatusWithoutCluster, openBackups } from "../plan/backups/requests.ts";
-import type { Stall } from "../plan/finding.ts";
-import { stableJson } from "../plan/hash.ts";
-import { operationStatuses } from "../plan/operations/outcome.ts";
-import { isFinished, statusWithoutCluster } from "../plan/operations/status.ts";
-import type { Plan } from "../plan/plan.ts";
+import type { WatchCache } from "../drivers/kubernetes/watch-cache.ts";
+import { backupStatuses, backupStatusWithoutCluster, openBackups } from "../rules/plan/backups/requests.ts";
+import type { Stall } from "../rules/plan/finding.ts";
+import { stableJson } from "../rules/plan/hash.ts";
+import { operationStatuses } from "../rules/plan/operations/outcome.ts";
+import { isFinished, statusWithoutCluster } from "../rules/plan/operations/status.ts";
+import type { Plan } from "../rules/plan/plan.ts";
 import { refOf } from "./caches.ts";
 import { requireLease } from "./carry-out.ts";
 import type { Context } from "./controller.ts";

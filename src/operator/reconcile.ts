@@ -1,16 +1,16 @@
 // One pass over one cluster: observe, decide, act, and say so.
 import type { ClusterStatus } from "../api/cluster-status.ts";
 import { pgClusters, type PgCluster } from "../api/kinds.ts";
-import { backupsWakeAt } from "../plan/backups/status.ts";
-import { presentInput } from "../plan/configuration.ts";
-import { MINUTE, SECOND, type Stall } from "../plan/finding.ts";
-import { stableJson } from "../plan/hash.ts";
-import { newsOf } from "../plan/status/news.ts";
-import { isCrowded, spreadRetryAt } from "../plan/members/spread.ts";
-import { plan, type Plan } from "../plan/plan.ts";
-import { referencesOf } from "../plan/references.ts";
-import type { Snapshot } from "../plan/snapshot.ts";
-import { statusAfterFault, statusOf } from "../plan/status/status.ts";
+import { backupsWakeAt } from "../rules/plan/backups/status.ts";
+import { presentInput } from "../rules/plan/configuration.ts";
+import { MINUTE, SECOND, type Stall } from "../rules/plan/finding.ts";
+import { stableJson } from "../rules/plan/hash.ts";
+import { newsOf } from "../rules/plan/status/news.ts";
+import { isCrowded, spreadRetryAt } from "../rules/plan/members/spread.ts";
+import { plan, type Plan } from "../rules/plan/plan.ts";
+import { referencesOf } from "../rules/plan/references.ts";
+import type { Snapshot } from "../rules/plan/snapshot.ts";
+import { statusAfterFault, statusOf } from "../rules/plan/status/status.ts";
 import { keyOf, refOf } from "./caches.ts";
 import { carryOut, requireLease } from "./carry-out.ts";
 import type { Context } from "./controller.ts";

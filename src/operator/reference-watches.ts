@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
-import type { KubeClient } from "../kube/client.ts";
-import { configMaps, secrets, type KubeObject } from "../kube/resources.ts";
-import { WatchCache } from "../kube/watch-cache.ts";
-import type { Reference, Referenced } from "../plan/references.ts";
+import type { KubeClient } from "../drivers/kubernetes/client.ts";
+import { configMaps, secrets, type KubeObject } from "../api/resources.ts";
+import { WatchCache } from "../drivers/kubernetes/watch-cache.ts";
+import type { Reference, Referenced } from "../rules/plan/references.ts";
 
 const RESOURCES = { secrets, configMaps };
 const FIRST_LIST_MS = 15_000;

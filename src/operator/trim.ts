@@ -1,6 +1,6 @@
 // What the caches keep of the kinds that are large and many. The planner never compares a pod with its template, so it
 // has no use for most of one.
-import type { Node, Pod } from "../kube/resources.ts";
+import type { Node, Pod } from "../api/resources.ts";
 
 type Container = NonNullable<Pod["spec"]>["containers"][number];
 type ContainerStatus = NonNullable<NonNullable<Pod["status"]>["containerStatuses"]>[number];

@@ -1,6 +1,6 @@
 // Which clusters roll out, and which are next. All of it follows from their memos, so a new operator carries on.
-import type { Memo } from "../plan/memo.ts";
-import { TURN_WAIT, turnEnds } from "../plan/rollout/turn.ts";
+import type { Memo } from "../rules/plan/memo.ts";
+import { TURN_WAIT, turnEnds } from "../rules/plan/rollout/turn.ts";
 
 export class Turns {
   readonly #limit: number;

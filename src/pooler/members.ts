@@ -2,8 +2,8 @@
 import { connect, createSecureContext, type SecureContext, type TLSSocket } from "node:tls";
 import { decode } from "../wire/codec.ts";
 import type { TlsInput } from "../wire/input.ts";
-import { onLines } from "../wire/lines.ts";
-import { log } from "../wire/log.ts";
+import { onLines } from "../drivers/system/lines.ts";
+import { log } from "../drivers/system/log.ts";
 import { MEMBER_IDENTITY, ports } from "../wire/pod.ts";
 import { CALL_INTERVAL_MS, CALL_SILENCE_MS, notice, type Call, type Notice } from "../wire/pooler.ts";
 

@@ -1,6 +1,6 @@
 // PgBouncer's figures, under the names that pgbouncer_exporter gives them, so that its dashboards work.
-import { CLUSTER_LABEL, Metrics } from "../wire/metrics.ts";
-import type { Row } from "./console.ts";
+import { CLUSTER_LABEL, Metrics } from "../drivers/prometheus/metrics.ts";
+import type { Row } from "../drivers/pgbouncer/console.ts";
 import type { Pooler } from "./pooler.ts";
 
 /** By PgBouncer's own name: the metric's, its help, and the factor to its unit. */

@@ -1,10 +1,10 @@
 // Keeps PgBouncer on the course that the members' notices set.
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { log } from "../wire/log.ts";
+import { log } from "../drivers/system/log.ts";
 import type { Notice, PoolerInput } from "../wire/pooler.ts";
-import { Bouncer } from "./bouncer.ts";
-import { filesFor } from "./configuration.ts";
+import { Bouncer } from "../drivers/pgbouncer/bouncer.ts";
+import { filesFor } from "../drivers/pgbouncer/configuration.ts";
 import { afterNotice, afterTime, FIRST_COURSE, type Course } from "./course.ts";
 import { Members } from "./members.ts";
 

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { createServer as createPlainServer } from "node:http";
 import { createServer } from "node:https";
 import { join } from "node:path";
-import { log } from "../wire/log.ts";
+import { log } from "../drivers/system/log.ts";
 import { repositoryPod } from "../wire/repository.ts";
 import { Bucket } from "./bucket.ts";
 import { s3Handler } from "./s3.ts";

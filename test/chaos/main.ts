@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { randomInt } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Command, Option } from "commander";
-import { together } from "../../src/sandbox/wait.ts";
+import { together } from "../../src/cli/sandbox/wait.ts";
 import { positiveInteger, runProgram } from "../scenarios/support/program.ts";
 import { runTrial, type Trial } from "../scenarios/support/trial.ts";
 import { CAUSES, type Target } from "./faults.ts";

@@ -14,8 +14,8 @@ import { toOpenApi, type OpenApiSchema } from "../../src/api/openapi.ts";
 import { buildProgram } from "../../src/cli/program.ts";
 import { operatorMetrics } from "../../src/operator/metrics.ts";
 import { scrape as scrapePooler } from "../../src/pooler/metrics.ts";
-import { READINGS, SETTINGS_QUERY } from "../../src/postgres/metrics/catalog.ts";
-import { Metrics } from "../../src/wire/metrics.ts";
+import { READINGS, SETTINGS_QUERY } from "../../src/drivers/postgres/metrics/catalog.ts";
+import { Metrics } from "../../src/drivers/prometheus/metrics.ts";
 
 export async function surface() {
   const values = JSON.parse(await readFile("chart/values.schema.json", "utf8")) as OpenApiSchema;

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { convert } from "../../src/convert/convert.ts";
-import type { ClusterDraft } from "../../src/convert/core/draft.ts";
-import type { ConvertOptions } from "../../src/convert/core/source.ts";
+import { convert } from "../../src/cli/convert/convert.ts";
+import type { ClusterDraft } from "../../src/cli/convert/core/draft.ts";
+import type { ConvertOptions } from "../../src/cli/convert/core/source.ts";
 import { readDocuments } from "../../src/api/documents.ts";
 
 const FOLDER = join(import.meta.dirname, "fixtures");
@@ -29,7 +29,7 @@ export function converted(input: string | unknown[], options?: ConvertOptions) {
 }
 
 /** Fills in variables as Flux does when none is set. */
-export { filledIn } from "../../src/convert/core/variables.ts";
+export { filledIn } from "../../src/cli/convert/core/variables.ts";
 
 const object = (apiVersion: string, kind: string, name: string, spec: object) => ({
   apiVersion,

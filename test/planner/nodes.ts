@@ -1,8 +1,8 @@
 // Nodes for a World, and the least helpful scheduler: it takes the first node that a pod's hard rules allow.
 import type { ClusterSpecInput } from "../../src/api/cluster.ts";
-import type { Node, Pod } from "../../src/kube/resources.ts";
-import { SELECTED_NODE } from "../../src/plan/pod-state.ts";
-import { named } from "../../src/plan/snapshot.ts";
+import type { Node, Pod } from "../../src/api/resources.ts";
+import { SELECTED_NODE } from "../../src/rules/plan/pod-state.ts";
+import { named } from "../../src/rules/plan/snapshot.ts";
 import { World } from "./world.ts";
 
 function allows({ spec }: Pod, { metadata }: Node) {

@@ -1,6 +1,6 @@
-import { secretData, secretText } from "../../src/kube/secret-data.ts";
+import { secretData, secretText } from "../../src/api/secret-data.ts";
 import { credentialsFor } from "../../src/operator/credentials.ts";
-import { named } from "../../src/plan/snapshot.ts";
+import { named } from "../../src/rules/plan/snapshot.ts";
 import type { World } from "./world.ts";
 
 /** Passes with real keys and passwords. What one pass makes, the agents get in the next. */

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { CheckpointerWatch } from "../../src/postgres/checkpointer.ts";
+import { CheckpointerWatch } from "../../src/drivers/postgres/process/checkpointer.ts";
 import { LocalPostgres } from "./local.ts";
 
 test.each(["13", "18"])("the checkpointer of PostgreSQL %s is seen to work only while it writes", async (version) => {

@@ -4,7 +4,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type pg from "pg";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { compileCommitGuard, GUARDED_MAJORS } from "../../src/image/commit-guard.ts";
+import { compileCommitGuard, GUARDED_MAJORS } from "../../src/cli/image/commit-guard.ts";
 import { LocalPostgres } from "./local.ts";
 
 async function guarded(version: string) {

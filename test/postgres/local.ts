@@ -5,8 +5,8 @@ import { chmod, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import pg from "pg";
-import { installConda } from "../../src/image/conda.ts";
-import { waitFor } from "../../src/sandbox/wait.ts";
+import { installConda } from "../../src/cli/image/conda.ts";
+import { waitFor } from "../../src/cli/sandbox/wait.ts";
 
 /** PostgreSQL refuses to run as root. */
 const USER = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : {};

@@ -2,17 +2,17 @@
 import { join } from "node:path";
 import pg from "pg";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
-import type { Installation } from "../../src/postgres/installation.ts";
-import { vacuum } from "../../src/postgres/maintenance.ts";
-import { applyObjects } from "../../src/postgres/objects/apply.ts";
-import { Attempts } from "../../src/postgres/objects/attempts.ts";
-import { applyOwnRoles, isLockout, readmitSuperuser } from "../../src/postgres/objects/own-roles.ts";
-import { scratchReader } from "../../src/postgres/objects/scratch-reader.ts";
-import { runScripts } from "../../src/postgres/objects/scripts.ts";
-import { localServer, withSession } from "../../src/postgres/session.ts";
-import { noTimeouts } from "../../src/postgres/session-settings.ts";
-import { admitTablespaces, refuseTablespaces } from "../../src/postgres/tablespaces.ts";
-import { asClient, run } from "../../src/postgres/tools.ts";
+import type { Installation } from "../../src/drivers/postgres/installation.ts";
+import { vacuum } from "../../src/drivers/postgres/maintenance/maintenance.ts";
+import { applyObjects } from "../../src/drivers/postgres/objects/apply.ts";
+import { Attempts } from "../../src/drivers/postgres/objects/attempts.ts";
+import { applyOwnRoles, isLockout, readmitSuperuser } from "../../src/drivers/postgres/objects/own-roles.ts";
+import { scratchReader } from "../../src/drivers/postgres/objects/scratch-reader.ts";
+import { runScripts } from "../../src/drivers/postgres/objects/scripts.ts";
+import { localServer, withSession } from "../../src/drivers/postgres/session.ts";
+import { noTimeouts } from "../../src/drivers/postgres/session-settings.ts";
+import { admitTablespaces, refuseTablespaces } from "../../src/drivers/postgres/data/tablespaces.ts";
+import { asClient, run } from "../../src/drivers/postgres/process/tools.ts";
 import type { ScriptInput, SqlInput } from "../../src/wire/sql.ts";
 import { LocalPostgres } from "./local.ts";
 

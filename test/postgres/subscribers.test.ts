@@ -5,11 +5,11 @@ import { mkdtemp, chmod } from "node:fs/promises";
 import { join } from "node:path";
 import pg from "pg";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
-import { compileCommitGuard } from "../../src/image/commit-guard.ts";
-import { closeSegment } from "../../src/postgres/segments.ts";
-import { makeSubscriptionsWait } from "../../src/postgres/subscriptions.ts";
-import { withoutWriters } from "../../src/postgres/writers.ts";
-import { waitFor } from "../../src/sandbox/wait.ts";
+import { compileCommitGuard } from "../../src/cli/image/commit-guard.ts";
+import { closeSegment } from "../../src/drivers/postgres/wal/segments.ts";
+import { makeSubscriptionsWait } from "../../src/drivers/postgres/replication/subscriptions.ts";
+import { withoutWriters } from "../../src/drivers/postgres/process/writers.ts";
+import { waitFor } from "../../src/cli/sandbox/wait.ts";
 import { LocalPostgres } from "./local.ts";
 
 const PUBLISHER_PORT = 5433;

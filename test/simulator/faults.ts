@@ -1,5 +1,5 @@
 // What can be done to a cluster. Each fault returns the function that ends it, if it lasts.
-import { lastPrimary } from "../../src/ha/members.ts";
+import { lastPrimary } from "../../src/rules/ha/members.ts";
 import type { Member } from "./model/member.ts";
 import { API, type Impairment } from "./model/network.ts";
 import { forceFailover, recreateRecord, scale } from "./model/operator.ts";

@@ -7,7 +7,7 @@ import { build, type Plugin } from "esbuild";
 
 export type Simulator = typeof import("./run.ts");
 
-/** Replaces text that occurs exactly once in a file of src/ha. */
+/** Replaces text that occurs exactly once in a file of src/rules/ha. */
 export interface Edit {
   file: string;
   find: string;
@@ -18,7 +18,7 @@ function editing(edits: Edit[], applied: Set<Edit>): Plugin {
   return {
     name: "edit",
     setup(bundler) {
-      bundler.onLoad({ filter: /src[\\/]ha[\\/]/ }, async ({ path }) => {
+      bundler.onLoad({ filter: /rules[\\/]ha[\\/]/ }, async ({ path }) => {
         let contents = await readFile(path, "utf8");
         for (const edit of edits.filter(({ file }) => file === basename(path))) {
           const parts = contents.split(edit.find);
@@ -42,7 +42,8 @@ export async function load(edits: Edit[] = []): Promise<Simulator> {
     plugins: [editing(edits, applied)],
   });
   const stale = edits.find((edit) => !applied.has(edit));
-  if (stale) throw new Error(`src/ha/${stale.file} no longer has "${stale.find}" exactly once: update mutations.ts`);
+  if (stale)
+    throw new Error(`src/rules/ha/${stale.file} no longer has "${stale.find}" exactly once: update mutations.ts`);
 
   const module = { exports: {} };
   compileFunction(outputFiles[0]!.text, ["module"], { filename: "simulator.js" })(module);

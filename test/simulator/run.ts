@@ -1,6 +1,6 @@
 // Plays one scenario to its end.
-import type { Step, Task } from "../../src/ha/decision.ts";
-import { lastPrimary } from "../../src/ha/members.ts";
+import type { Step, Task } from "../../src/rules/ha/decision.ts";
+import { lastPrimary } from "../../src/rules/ha/members.ts";
 import { expectFenced, expectOrdersDone, measureCost } from "./checks/cost.ts";
 import { expectHealth, expectService, isHealthy } from "./checks/liveness.ts";
 import { keepsStandbysOutside, membersOutside } from "./checks/places.ts";

@@ -1,6 +1,6 @@
-import type { KubeClient, Ref } from "../../kube/client.ts";
-import type { KubeObject, Resource } from "../../kube/resources.ts";
-import { WatchCache } from "../../kube/watch-cache.ts";
+import type { KubeClient, Ref } from "../../drivers/kubernetes/client.ts";
+import type { KubeObject, Resource } from "../../api/resources.ts";
+import { WatchCache } from "../../drivers/kubernetes/watch-cache.ts";
 import { warn } from "../log.ts";
 
 /** Short enough to try again before a primary has to fence itself. */

@@ -1,8 +1,8 @@
 import { inputName } from "../../api/names.ts";
-import type { KubeClient } from "../../kube/client.ts";
-import { secrets, type Secret } from "../../kube/resources.ts";
-import { secretText } from "../../kube/secret-data.ts";
-import type { WatchCache } from "../../kube/watch-cache.ts";
+import type { KubeClient } from "../../drivers/kubernetes/client.ts";
+import { secrets, type Secret } from "../../api/resources.ts";
+import { secretText } from "../../api/secret-data.ts";
+import type { WatchCache } from "../../drivers/kubernetes/watch-cache.ts";
 import { decode } from "../../wire/codec.ts";
 import { agentInput, INPUT_KEY, type AgentInput } from "../../wire/input.ts";
 import { within } from "../alarm.ts";

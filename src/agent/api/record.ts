@@ -1,13 +1,13 @@
 // Reads, watches and swaps the record, and tells the observer exactly what is known of each attempt.
 import { recordName } from "../../api/names.ts";
-import type { Observer } from "../../ha/observer.ts";
-import type { RecordObject } from "../../ha/view.ts";
-import type { KubeClient, Ref } from "../../kube/client.ts";
-import { isConflict, isNotFound } from "../../kube/errors.ts";
-import { configMaps, type ConfigMap } from "../../kube/resources.ts";
-import type { WatchCache } from "../../kube/watch-cache.ts";
+import type { Observer } from "../../rules/ha/observer.ts";
+import type { RecordObject } from "../../rules/ha/view.ts";
+import type { KubeClient, Ref } from "../../drivers/kubernetes/client.ts";
+import { isConflict, isNotFound } from "../../drivers/kubernetes/errors.ts";
+import { configMaps, type ConfigMap } from "../../api/resources.ts";
+import type { WatchCache } from "../../drivers/kubernetes/watch-cache.ts";
 import { decode, laterFields } from "../../wire/codec.ts";
-import { oneAtATime } from "../../wire/one-at-a-time.ts";
+import { oneAtATime } from "../../drivers/system/one-at-a-time.ts";
 import { clusterRecord, FOUNDER_KEY, RECORD_KEY, type ClusterRecord } from "../../wire/record.ts";
 import type { Identity } from "../identity.ts";
 import { warn } from "../log.ts";

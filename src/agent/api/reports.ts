@@ -1,8 +1,8 @@
 // The reports ConfigMap: this member's report goes in, and the others' addresses come out.
 import { reportsName } from "../../api/names.ts";
-import type { KubeClient, Ref } from "../../kube/client.ts";
-import { configMaps, type ConfigMap } from "../../kube/resources.ts";
-import type { WatchCache } from "../../kube/watch-cache.ts";
+import type { KubeClient, Ref } from "../../drivers/kubernetes/client.ts";
+import { configMaps, type ConfigMap } from "../../api/resources.ts";
+import type { WatchCache } from "../../drivers/kubernetes/watch-cache.ts";
 import { addressesIn } from "../../wire/addresses.ts";
 import type { MemberReport } from "../../wire/report.ts";
 import type { Identity } from "../identity.ts";

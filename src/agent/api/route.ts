@@ -1,9 +1,9 @@
 // The write Service's member selector.
 import { labels, writeServiceName } from "../../api/names.ts";
-import type { KubeClient, Ref } from "../../kube/client.ts";
-import { isConflict } from "../../kube/errors.ts";
-import { services, type Service } from "../../kube/resources.ts";
-import type { WatchCache } from "../../kube/watch-cache.ts";
+import type { KubeClient, Ref } from "../../drivers/kubernetes/client.ts";
+import { isConflict } from "../../drivers/kubernetes/errors.ts";
+import { services, type Service } from "../../api/resources.ts";
+import type { WatchCache } from "../../drivers/kubernetes/watch-cache.ts";
 import type { Identity } from "../identity.ts";
 import { follow, LIMITS } from "./follow.ts";
 

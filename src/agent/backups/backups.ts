@@ -1,15 +1,15 @@
 // This member's part in backups: a standby keeps the WAL that the stores lack, and the primary brings it to them.
-import { readIncarnation } from "../../backup/incarnation.ts";
-import { clearOutboxes } from "../../backup/push.ts";
-import { isFenced, leader, leadingPostgres, leads } from "../../ha/members.ts";
-import type { View } from "../../ha/view.ts";
-import { walDirectory } from "../../postgres/installation.ts";
-import { closeSegment } from "../../postgres/segments.ts";
-import { localServer, withSession, type Session } from "../../postgres/session.ts";
-import { readStatus } from "../../postgres/status.ts";
-import { listWal, readHistory } from "../../postgres/wal-files.ts";
-import { keepHolds } from "../../postgres/wal-holds.ts";
-import { withoutWriters } from "../../postgres/writers.ts";
+import { readIncarnation } from "../../drivers/pgbackrest/incarnation.ts";
+import { clearOutboxes } from "../../drivers/pgbackrest/push.ts";
+import { isFenced, leader, leadingPostgres, leads } from "../../rules/ha/members.ts";
+import type { View } from "../../rules/ha/view.ts";
+import { walDirectory } from "../../drivers/postgres/installation.ts";
+import { closeSegment } from "../../drivers/postgres/wal/segments.ts";
+import { localServer, withSession, type Session } from "../../drivers/postgres/session.ts";
+import { readStatus } from "../../drivers/postgres/replication/status.ts";
+import { listWal, readHistory } from "../../drivers/postgres/wal/files.ts";
+import { keepHolds } from "../../drivers/postgres/wal/holds.ts";
+import { withoutWriters } from "../../drivers/postgres/process/writers.ts";
 import type { BackupsReport } from "../../wire/backups.ts";
 import type { Lsn, Position } from "../../wire/position.ts";
 import { within } from "../alarm.ts";

@@ -1,13 +1,13 @@
 // What is damaged in a store's newest backup, and how those files are on this member now.
 import { stat } from "node:fs/promises";
 import { join } from "node:path";
-import type { FileState } from "../../backup/damage.ts";
-import type { Backup } from "../../backup/inventory.ts";
-import type { PgBackRest } from "../../backup/pgbackrest.ts";
-import { listDamagedFiles } from "../../backup/survey.ts";
-import { ifExists } from "../../postgres/files.ts";
-import type { Installation } from "../../postgres/installation.ts";
-import { describeFile } from "../../postgres/relation-files.ts";
+import type { FileState } from "../../rules/backups/damage.ts";
+import type { Backup } from "../../rules/backups/inventory.ts";
+import type { PgBackRest } from "../../drivers/pgbackrest/pgbackrest.ts";
+import { listDamagedFiles } from "../../drivers/pgbackrest/survey.ts";
+import { ifExists } from "../../drivers/system/files.ts";
+import type { Installation } from "../../drivers/postgres/installation.ts";
+import { describeFile } from "../../drivers/postgres/data/relation-files.ts";
 import type { DamageReport } from "../../wire/backups.ts";
 
 const MOST_NAMED = 5;

@@ -1,7 +1,7 @@
 // What a store holds of the cluster's other incarnations. It is only shown, so reading it holds up nothing.
-import type { Inventory } from "../../backup/inventory.ts";
-import type { PgBackRest } from "../../backup/pgbackrest.ts";
-import { listCatalogs, surveyIncarnation } from "../../backup/survey.ts";
+import type { Inventory } from "../../rules/backups/inventory.ts";
+import type { PgBackRest } from "../../drivers/pgbackrest/pgbackrest.ts";
+import { listCatalogs, surveyIncarnation } from "../../drivers/pgbackrest/survey.ts";
 import { warn } from "../log.ts";
 
 export class EarlierIncarnations {

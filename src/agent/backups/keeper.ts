@@ -1,12 +1,12 @@
 // Takes one store's backups and lets old ones go. What is due follows from what the store holds, so any primary can go on.
-import { STANZA } from "../../backup/configuration.ts";
-import { mayBeMended } from "../../backup/damage.ts";
-import { expiredIncarnations, fullsToKeep, nextBackup, type Duty } from "../../backup/duties.ts";
-import { settledRuns, usableBackups, withRun, type Inventory } from "../../backup/inventory.ts";
-import { withProgress, type PgBackRest } from "../../backup/pgbackrest.ts";
-import { currentLeases } from "../../backup/readers.ts";
-import { removeIncarnation } from "../../backup/removal.ts";
-import { listBackups, listCatalogs, listRuns, REQUEST_ANNOTATIONS } from "../../backup/survey.ts";
+import { STANZA } from "../../drivers/pgbackrest/configuration.ts";
+import { mayBeMended } from "../../rules/backups/damage.ts";
+import { expiredIncarnations, fullsToKeep, nextBackup, type Duty } from "../../rules/backups/duties.ts";
+import { settledRuns, usableBackups, withRun, type Inventory } from "../../rules/backups/inventory.ts";
+import { withProgress, type PgBackRest } from "../../drivers/pgbackrest/pgbackrest.ts";
+import { currentLeases } from "../../drivers/pgbackrest/readers.ts";
+import { removeIncarnation } from "../../drivers/pgbackrest/removal.ts";
+import { listBackups, listCatalogs, listRuns, REQUEST_ANNOTATIONS } from "../../drivers/pgbackrest/survey.ts";
 import type { BackupRequest, Destination, DestinationReport } from "../../wire/backups.ts";
 import { Alarm } from "../alarm.ts";
 import { log, messageOf, warn } from "../log.ts";

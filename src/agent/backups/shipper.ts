@@ -1,7 +1,7 @@
 // Keeps one store's archive current for as long as this member leads, whatever happens to the other stores.
-import type { Catalog } from "../../backup/catalog.ts";
-import { StoreError } from "../../backup/failure.ts";
-import type { PgBackRest } from "../../backup/pgbackrest.ts";
+import type { Catalog } from "../../drivers/pgbackrest/catalog.ts";
+import { StoreError } from "../../drivers/pgbackrest/failure.ts";
+import type { PgBackRest } from "../../drivers/pgbackrest/pgbackrest.ts";
 import type { DestinationReport } from "../../wire/backups.ts";
 import type { Lsn, Position } from "../../wire/position.ts";
 import { Alarm } from "../alarm.ts";

@@ -1,7 +1,7 @@
 // What the primary reports of one store.
-import type { Catalog } from "../../backup/catalog.ts";
-import { absencesOf, liveWindows } from "../../backup/history.ts";
-import { lastWindow, usableBackups, windowsOf, type Backup, type Inventory } from "../../backup/inventory.ts";
+import type { Catalog } from "../../drivers/pgbackrest/catalog.ts";
+import { absencesOf, liveWindows } from "../../rules/backups/history.ts";
+import { lastWindow, usableBackups, windowsOf, type Backup, type Inventory } from "../../rules/backups/inventory.ts";
 import type { DestinationReport, EarlierReport } from "../../wire/backups.ts";
 import type { Lsn } from "../../wire/position.ts";
 import type { Keeper } from "./keeper.ts";

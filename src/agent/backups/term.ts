@@ -1,6 +1,6 @@
 // The archiving and the backups of one term as the primary: a shipper and a keeper for each store.
-import { PgBackRest } from "../../backup/pgbackrest.ts";
-import type { Installation } from "../../postgres/installation.ts";
+import { PgBackRest } from "../../drivers/pgbackrest/pgbackrest.ts";
+import type { Installation } from "../../drivers/postgres/installation.ts";
 import type { BackupsInput, BackupsReport, Destination, DestinationReport } from "../../wire/backups.ts";
 import type { Lsn } from "../../wire/position.ts";
 import { EarlierIncarnations } from "./earlier.ts";

@@ -9,16 +9,16 @@ import {
   renderHba,
   renderParameters,
   type Choices,
-} from "../../postgres/configuration.ts";
-import { readRecoveryNeeds } from "../../postgres/control.ts";
-import { clone } from "../../postgres/data-directory.ts";
-import { configurationFile, type Installation } from "../../postgres/installation.ts";
-import { forgetLastGood } from "../../postgres/last-good.ts";
-import { Postmaster } from "../../postgres/postmaster.ts";
-import { identifier } from "../../postgres/quote.ts";
-import { localLogin, localServer, rowOf, withSession, type Session } from "../../postgres/session.ts";
-import { majorOf, ownSettings } from "../../postgres/session-settings.ts";
-import { tlsTexts } from "../../postgres/tls.ts";
+} from "../../drivers/postgres/configuration/configuration.ts";
+import { readRecoveryNeeds } from "../../drivers/postgres/data/control.ts";
+import { clone } from "../../drivers/postgres/data/data-directory.ts";
+import { configurationFile, type Installation } from "../../drivers/postgres/installation.ts";
+import { forgetLastGood } from "../../drivers/postgres/configuration/last-good.ts";
+import { Postmaster } from "../../drivers/postgres/process/postmaster.ts";
+import { identifier } from "../../drivers/postgres/quote.ts";
+import { localLogin, localServer, rowOf, withSession, type Session } from "../../drivers/postgres/session.ts";
+import { majorOf, ownSettings } from "../../drivers/postgres/session-settings.ts";
+import { tlsTexts } from "../../drivers/postgres/configuration/tls.ts";
 import type { AgentInput } from "../../wire/input.ts";
 import { raised } from "../settings.ts";
 import type { Source } from "./source.ts";

@@ -1,11 +1,11 @@
 // Whether this image can run another server's data. A standby would replay it regardless, and fail once it is promoted.
-import { checkExtensions, checkLocales } from "../../postgres/compatibility/checks.ts";
-import { readFacts, type Reader } from "../../postgres/compatibility/facts.ts";
-import { askImage } from "../../postgres/compatibility/image.ts";
-import type { Installation } from "../../postgres/installation.ts";
-import { rowOf, type Session } from "../../postgres/session.ts";
-import { distinctOrders, observeOrders } from "../../postgres/sorting/observe.ts";
-import type { Sorting } from "../../postgres/sorting/orders.ts";
+import { checkExtensions, checkLocales } from "../../drivers/postgres/compatibility/checks.ts";
+import { readFacts, type Reader } from "../../drivers/postgres/compatibility/facts.ts";
+import { askImage } from "../../drivers/postgres/compatibility/image.ts";
+import type { Installation } from "../../drivers/postgres/installation.ts";
+import { rowOf, type Session } from "../../drivers/postgres/session.ts";
+import { distinctOrders, observeOrders } from "../../drivers/postgres/sorting/observe.ts";
+import type { Sorting } from "../../drivers/postgres/sorting/orders.ts";
 
 export async function obstaclesTo(data: Reader, around: Installation, signal: AbortSignal): Promise<string[]> {
   const facts = await readFacts(data);

@@ -1,9 +1,9 @@
 // What the agent does while its cluster follows another server. It ends when a promotion has given the cluster a record.
 import { recordName } from "../../api/names.ts";
-import { adoptIncarnation } from "../../backup/incarnation.ts";
-import { configMaps } from "../../kube/resources.ts";
-import type { Installation } from "../../postgres/installation.ts";
-import { readPosition } from "../../postgres/wal-position.ts";
+import { adoptIncarnation } from "../../drivers/pgbackrest/incarnation.ts";
+import { configMaps } from "../../api/resources.ts";
+import type { Installation } from "../../drivers/postgres/installation.ts";
+import { readPosition } from "../../drivers/postgres/wal/position.ts";
 import { PROTOCOL } from "../../wire/protocol.ts";
 import { decode } from "../../wire/codec.ts";
 import type { FollowReport } from "../../wire/follow.ts";

@@ -2,7 +2,7 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import * as z from "zod/mini";
-import { textOf } from "../../postgres/files.ts";
+import { textOf } from "../../drivers/system/files.ts";
 import { decode } from "../../wire/codec.ts";
 import { paths } from "../../wire/pod.ts";
 import { save } from "../volume/files.ts";

@@ -1,16 +1,16 @@
 // Makes a stopped copy of another server's data a primary's, with all that Howdah relies on. It may be done again.
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { LINEAGE_LENGTH } from "../../ha/lineage.ts";
-import type { Parameters } from "../../postgres/configuration.ts";
-import { readControl, readRecoveryNeeds } from "../../postgres/control.ts";
-import { memberStatements, preparedData } from "../../postgres/data-directory.ts";
-import { walDirectory, type Installation } from "../../postgres/installation.ts";
-import { keepPassword, readRoles } from "../../postgres/objects/roles.ts";
-import { PrivateServer } from "../../postgres/private-server.ts";
-import { localServer, withSession, type Session } from "../../postgres/session.ts";
-import { disableSubscriptions } from "../../postgres/subscriptions.ts";
-import { readHistory } from "../../postgres/wal-files.ts";
+import { LINEAGE_LENGTH } from "../../rules/ha/lineage.ts";
+import type { Parameters } from "../../drivers/postgres/configuration/configuration.ts";
+import { readControl, readRecoveryNeeds } from "../../drivers/postgres/data/control.ts";
+import { memberStatements, preparedData } from "../../drivers/postgres/data/data-directory.ts";
+import { walDirectory, type Installation } from "../../drivers/postgres/installation.ts";
+import { keepPassword, readRoles } from "../../drivers/postgres/objects/roles.ts";
+import { PrivateServer } from "../../drivers/postgres/process/private-server.ts";
+import { localServer, withSession, type Session } from "../../drivers/postgres/session.ts";
+import { disableSubscriptions } from "../../drivers/postgres/replication/subscriptions.ts";
+import { readHistory } from "../../drivers/postgres/wal/files.ts";
 import type { Promoted } from "../../wire/follow.ts";
 import type { AgentInput } from "../../wire/input.ts";
 import { MEMBER_IDENTITY } from "../../wire/pod.ts";

@@ -1,6 +1,6 @@
 // Looks through the copy for what a promotion would empty, lock out or cut off.
-import { OPEN_DATABASES, type Reader } from "../../postgres/compatibility/facts.ts";
-import { rowsOf, type Session } from "../../postgres/session.ts";
+import { OPEN_DATABASES, type Reader } from "../../drivers/postgres/compatibility/facts.ts";
+import { rowsOf, type Session } from "../../drivers/postgres/session.ts";
 import type { Survey } from "../../wire/follow.ts";
 import type { SomeNames } from "../../wire/preview.ts";
 

@@ -1,10 +1,10 @@
 // What the agent knows of its member without asking PostgreSQL.
 import { X509Certificate } from "node:crypto";
-import { leadingPostgres } from "../../ha/members.ts";
-import type { View } from "../../ha/view.ts";
+import { leadingPostgres } from "../../rules/ha/members.ts";
+import type { View } from "../../rules/ha/view.ts";
 import type { DestinationReport } from "../../wire/backups.ts";
 import type { TlsInput } from "../../wire/input.ts";
-import type { Metrics } from "../../wire/metrics.ts";
+import type { Metrics } from "../../drivers/prometheus/metrics.ts";
 import type { MemberReport } from "../../wire/report.ts";
 
 const secondsSince = (time: number | undefined): number | undefined =>

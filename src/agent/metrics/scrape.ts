@@ -1,7 +1,7 @@
 // Answers a scrape. All of it waits on sessions of its own, so however slow it is, it holds up nothing else.
-import { addRows, runQuery } from "../../postgres/metrics/query.ts";
-import { readServer } from "../../postgres/metrics/server.ts";
-import { CLUSTER_LABEL, Metrics } from "../../wire/metrics.ts";
+import { addRows, runQuery } from "../../drivers/postgres/metrics/query.ts";
+import { readServer } from "../../drivers/postgres/metrics/server.ts";
+import { CLUSTER_LABEL, Metrics } from "../../drivers/prometheus/metrics.ts";
 import type { MemberReport } from "../../wire/report.ts";
 import type { QueryInput } from "../../wire/sql.ts";
 import { messageOf, warn } from "../log.ts";

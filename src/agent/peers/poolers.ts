@@ -1,9 +1,9 @@
 // Tells the poolers what this member is to them, and has them pause before it stops as the primary.
 import type { TLSSocket } from "node:tls";
-import { servesClients } from "../../ha/admission.ts";
-import type { View } from "../../ha/view.ts";
+import { servesClients } from "../../rules/ha/admission.ts";
+import type { View } from "../../rules/ha/view.ts";
 import { decode } from "../../wire/codec.ts";
-import { onLines } from "../../wire/lines.ts";
+import { onLines } from "../../drivers/system/lines.ts";
 import { call, CALL_SILENCE_MS, type Call, type Notice } from "../../wire/pooler.ts";
 import { within } from "../alarm.ts";
 import { log } from "../log.ts";

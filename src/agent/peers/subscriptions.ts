@@ -2,7 +2,7 @@ import { connect, createSecureContext, type SecureContext, type TLSSocket } from
 import { decode } from "../../wire/codec.ts";
 import { heartbeat, type Heartbeat } from "../../wire/heartbeat.ts";
 import type { TlsInput } from "../../wire/input.ts";
-import { onLines } from "../../wire/lines.ts";
+import { onLines } from "../../drivers/system/lines.ts";
 import { MEMBER_IDENTITY } from "../../wire/pod.ts";
 import { warn } from "../log.ts";
 import { credentialsOf } from "./broadcast.ts";

@@ -1,8 +1,8 @@
 // How full the volumes are, and with what.
-import { walDirectory, type Installation } from "../../postgres/installation.ts";
-import { localServer, withSession } from "../../postgres/session.ts";
-import { greediestSlot } from "../../postgres/slots.ts";
-import { listWal } from "../../postgres/wal-files.ts";
+import { walDirectory, type Installation } from "../../drivers/postgres/installation.ts";
+import { localServer, withSession } from "../../drivers/postgres/session.ts";
+import { greediestSlot } from "../../drivers/postgres/replication/slots.ts";
+import { listWal } from "../../drivers/postgres/wal/files.ts";
 import { paths } from "../../wire/pod.ts";
 import type { DiskUse } from "../../wire/report.ts";
 import { spaceOf } from "./reserve.ts";

@@ -2,7 +2,7 @@
 import { mkdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import * as z from "zod/mini";
-import { flush, hasCode, textOf, writeDurably } from "../../postgres/files.ts";
+import { flush, hasCode, textOf, writeDurably } from "../../drivers/system/files.ts";
 import { decode } from "../../wire/codec.ts";
 import { agentInput, type AgentInput } from "../../wire/input.ts";
 import { paths } from "../../wire/pod.ts";

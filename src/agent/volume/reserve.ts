@@ -1,9 +1,9 @@
 // A file that holds space back, so that Postgres can recover on a volume that has filled up.
 import { rm, stat, statfs } from "node:fs/promises";
 import { join } from "node:path";
-import { ifExists } from "../../postgres/files.ts";
-import type { Installation } from "../../postgres/installation.ts";
-import { run } from "../../postgres/tools.ts";
+import { ifExists } from "../../drivers/system/files.ts";
+import type { Installation } from "../../drivers/postgres/installation.ts";
+import { run } from "../../drivers/postgres/process/tools.ts";
 
 /** Three WAL segments: recovery writes one, and a new timeline begins with a copy of another. */
 const RESERVE_BYTES = 48 * 2 ** 20;

@@ -1,11 +1,11 @@
 // Makes whatever keeps WAL yield before the volume fills, on the primary and on standbys alike.
-import { others, reachable } from "../../ha/members.ts";
-import type { View } from "../../ha/view.ts";
-import { walDirectory } from "../../postgres/installation.ts";
-import { checkpoint, localServer, withSession } from "../../postgres/session.ts";
-import { greediestSlot } from "../../postgres/slots.ts";
-import { listWal } from "../../postgres/wal-files.ts";
-import { isOverdrawn, isTight, walRoomOf } from "../../postgres/wal-room.ts";
+import { others, reachable } from "../../rules/ha/members.ts";
+import type { View } from "../../rules/ha/view.ts";
+import { walDirectory } from "../../drivers/postgres/installation.ts";
+import { checkpoint, localServer, withSession } from "../../drivers/postgres/session.ts";
+import { greediestSlot } from "../../drivers/postgres/replication/slots.ts";
+import { listWal } from "../../drivers/postgres/wal/files.ts";
+import { isOverdrawn, isTight, walRoomOf } from "../../drivers/postgres/wal/room.ts";
 import type { WalRoom } from "../../wire/heartbeat.ts";
 import { paths } from "../../wire/pod.ts";
 import type { Lsn } from "../../wire/position.ts";

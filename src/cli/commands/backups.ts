@@ -1,9 +1,9 @@
 import { Option, type Command } from "commander";
-import type { Request } from "../../model/manifests.ts";
+import type { Request } from "../model/manifests.ts";
 import { backupTypes } from "../../wire/backups.ts";
-import type { BackupOptions } from "../backups/backup.ts";
-import type { InspectOptions } from "../inspect/inspect.ts";
-import type { OperateOptions } from "../operate/operate.ts";
+import type { BackupOptions } from "./backups/backup.ts";
+import type { InspectOptions } from "./inspect/inspect.ts";
+import type { OperateOptions } from "./operate/operate.ts";
 import { clusterCommand, objectName, outputOption, repositoryOption, withWaitOption } from "../options.ts";
 import { creating, time, withOperationOptions } from "./operation-options.ts";
 
@@ -15,12 +15,12 @@ export function backupCommands(): Command[] {
       .option("--name <name>", "the PgBackup's name, by which a restore can ask for it")
       .addOption(outputOption())
       .action(async (name: string, options: BackupOptions) =>
-        (await import("../backups/backup.ts")).backup(name, options),
+        (await import("./backups/backup.ts")).backup(name, options),
       ),
     clusterCommand("backups", "show each repository's backups, and the moments that it can restore to")
       .addOption(outputOption())
       .action(async (name: string, options: InspectOptions) =>
-        (await import("../backups/list.ts")).backups(name, options),
+        (await import("./backups/list.ts")).backups(name, options),
       ),
     restoreCommand(),
     creating(
@@ -73,8 +73,8 @@ function restoreCommand(): Command {
   return withOperationOptions(command).action(async (name: string, options: RestoreOptions) => {
     const { into, inPlace, repository, incarnation, time, lsn, restorePoint, backup } = options;
     const wish = { repository, incarnation, target: { time, lsn, name: restorePoint, backup } };
-    if (into) return (await import("../backups/restore-into.ts")).restoreInto(name, into, wish, options);
-    if (inPlace) return (await import("../operate/upgrade.ts")).restoreInPlace(name, wish, options);
+    if (into) return (await import("./backups/restore-into.ts")).restoreInto(name, into, wish, options);
+    if (inPlace) return (await import("./operate/upgrade.ts")).restoreInPlace(name, wish, options);
     throw new Error(`Say where to: --into NAME makes a new cluster, and --in-place replaces the data of ${name}.`);
   });
 }

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { Argument, Command } from "commander";
-import { assetPath } from "../../image/shipped.ts";
+import { assetPath } from "../image/shipped.ts";
 
 export function completionCommand(): Command {
   return new Command("completion")

@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError } from "commander";
-import type { ConvertFilesOptions } from "../convert/convert-files.ts";
+import type { ConvertFilesOptions } from "./convert/convert-files.ts";
 import { outputOption } from "../options.ts";
 
 export function convertCommand(): Command {
@@ -13,7 +13,7 @@ export function convertCommand(): Command {
     .option("--verbose", "list the fields that were simply mapped, too")
     .addOption(outputOption())
     .action(async (files: string[], options: ConvertFilesOptions) =>
-      (await import("../convert/convert-files.ts")).convertFiles(files, options),
+      (await import("./convert/convert-files.ts")).convertFiles(files, options),
     );
 }
 

@@ -1,7 +1,7 @@
 import { Command } from "commander";
-import { DEFAULT_NAME } from "../../sandbox/layout.ts";
-import { Sandbox } from "../../sandbox/sandbox.ts";
-import { workInside } from "../../sandbox/session.ts";
+import { DEFAULT_NAME } from "../sandbox/layout.ts";
+import { Sandbox } from "../sandbox/sandbox.ts";
+import { workInside } from "../sandbox/session.ts";
 
 export function demoCommand(): Command {
   return new Command("demo")
@@ -9,7 +9,7 @@ export function demoCommand(): Command {
     .action(() => {
       const sandbox = new Sandbox();
       return workInside(sandbox, async () => {
-        const { runDemo } = await import("../../sandbox/demo.ts");
+        const { runDemo } = await import("../sandbox/demo.ts");
         await runDemo(sandbox, invocation(sandbox));
       });
     });

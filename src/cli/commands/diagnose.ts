@@ -1,8 +1,8 @@
 import { Option, type Command } from "commander";
-import { levels } from "../../model/logs.ts";
-import type { LogsOptions } from "../logs/logs.ts";
+import { levels } from "../model/logs.ts";
+import type { LogsOptions } from "./logs/logs.ts";
 import { clusterCommand, milliseconds, wholeNumber } from "../options.ts";
-import type { ReportOptions } from "../report/report.ts";
+import type { ReportOptions } from "./report/report.ts";
 
 export function logsCommand(): Command {
   return clusterCommand("logs", "show the logs of a cluster's pods, merged by time")
@@ -13,7 +13,7 @@ export function logsCommand(): Command {
     .option("--tail <lines>", "the last so many of each pod (default: 200, or all with --since)", wholeNumber(0))
     .addOption(new Option("--level <level>", "at least this grave").choices(levels).default("info"))
     .addOption(new Option("-o, --output <format>", "print an object per line").choices(["json"]))
-    .action(async (name: string, options: LogsOptions) => (await import("../logs/logs.ts")).logs(name, options));
+    .action(async (name: string, options: LogsOptions) => (await import("./logs/logs.ts")).logs(name, options));
 }
 
 export function reportCommand(): Command {
@@ -21,7 +21,5 @@ export function reportCommand(): Command {
     .option("--file <path>", "the archive to write (default: <name>-report-<time>.tar.gz)")
     .option("--tail <lines>", "how much of each pod's log", wholeNumber(1), 5000)
     .option("--no-logs", "leave the logs out")
-    .action(async (name: string, options: ReportOptions) =>
-      (await import("../report/report.ts")).report(name, options),
-    );
+    .action(async (name: string, options: ReportOptions) => (await import("./report/report.ts")).report(name, options));
 }

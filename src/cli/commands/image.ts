@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { Command } from "commander";
-import { howdahImage } from "../../image/howdah.ts";
-import { unpack, writeArchive } from "../../image/oci.ts";
-import { missingBuildPrerequisite } from "../../image/prerequisites.ts";
-import { parseReference } from "../../image/reference.ts";
+import { howdahImage } from "../image/howdah.ts";
+import { unpack, writeArchive } from "../image/oci.ts";
+import { missingBuildPrerequisite } from "../image/prerequisites.ts";
+import { parseReference } from "../image/reference.ts";
 
 const DEFAULT_ARCHIVE = "howdah-image.tar";
 
@@ -35,7 +35,7 @@ async function build({ tag, output, push, plainHttp, unpack: directory }: BuildO
   if (plainHttp && !push) throw new Error("--plain-http needs --push.");
   const missing = missingBuildPrerequisite("Building the image");
   if (missing) throw new Error(`${missing}\nOr build the Containerfile, with Docker or Podman.`);
-  const { Registry } = await import("../../image/registry.ts");
+  const { Registry } = await import("../image/registry.ts");
   const registry = push && target && (await Registry.open(target, { plainHttp }));
 
   const image = await howdahImage(tag);

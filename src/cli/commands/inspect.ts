@@ -1,5 +1,5 @@
 import { Option, type Command } from "commander";
-import type { InspectOptions, ListOptions, StatusOptions } from "../inspect/inspect.ts";
+import type { InspectOptions, ListOptions, StatusOptions } from "./inspect/inspect.ts";
 import { clusterCommand, kubeCommand, outputOption } from "../options.ts";
 
 export function listCommand(): Command {
@@ -7,7 +7,7 @@ export function listCommand(): Command {
     .option("-A, --all-namespaces", "in every namespace")
     .option("-l, --selector <labels>", "only those with these labels, as in team=sales")
     .addOption(new Option("-o, --output <format>", "print data, or more columns").choices(["json", "yaml", "wide"]))
-    .action(async (options: ListOptions) => (await import("../inspect/inspect.ts")).list(options));
+    .action(async (options: ListOptions) => (await import("./inspect/inspect.ts")).list(options));
 }
 
 export function statusCommand(): Command {
@@ -15,7 +15,7 @@ export function statusCommand(): Command {
     .option("-w, --watch", "keep showing it as it changes")
     .addOption(outputOption())
     .action(async (name: string, options: StatusOptions) =>
-      (await import("../inspect/inspect.ts")).status(name, options),
+      (await import("./inspect/inspect.ts")).status(name, options),
     );
 }
 
@@ -23,6 +23,6 @@ export function explainCommand(): Command {
   return clusterCommand("explain", "say what a cluster waits for, what happens next and what you can do")
     .addOption(outputOption())
     .action(async (name: string, options: InspectOptions) =>
-      (await import("../explain/explain.ts")).explain(name, options),
+      (await import("./explain/explain.ts")).explain(name, options),
     );
 }

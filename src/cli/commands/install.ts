@@ -7,7 +7,7 @@ import {
   parseMaxRollouts,
   parseNamespaces,
 } from "../../api/operator-pod.ts";
-import type { InstallOptions } from "../install/install.ts";
+import type { InstallOptions } from "./install/install.ts";
 import { kubeCommand, milliseconds, namespaceOption, withWaitOption } from "../options.ts";
 
 export function installCommand(): Command {
@@ -36,14 +36,14 @@ export function installCommand(): Command {
     .addOption(new Option("--timeout <duration>", "how long to wait").argParser(milliseconds).default(120_000, "2m"))
     .action(async (options: InstallOptions & { print?: true }) => {
       if (options.print) await print(options);
-      else await (await import("../install/install.ts")).install(options);
+      else await (await import("./install/install.ts")).install(options);
     });
 }
 
 async function print(options: InstallOptions): Promise<void> {
   const { namespace, image, postgresImage, replicas, namespaces, maxRollouts } = options;
-  const { installManifests } = await import("../install/manifests.ts");
-  const { defaultSettings: defaults } = await import("../install/operator.ts");
+  const { installManifests } = await import("./install/manifests.ts");
+  const { defaultSettings: defaults } = await import("./install/operator.ts");
   const { toYaml } = await import("../yaml.ts");
   if (!image) console.error(`These manifests name the image ${defaults.image}. Give --image to name your own.`);
   const manifests = installManifests({

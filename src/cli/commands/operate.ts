@@ -1,7 +1,7 @@
 // The commands that create a PgOperation. Each option is the field of the same name.
 import type { Command } from "commander";
 import type { UpdateMethod } from "../../api/fields.ts";
-import type { Request } from "../../model/manifests.ts";
+import type { Request } from "../model/manifests.ts";
 import { clusterCommand, kubeCommand, objectName, wholeNumber } from "../options.ts";
 import type { ConnectionOptions } from "../session.ts";
 import { creating, duration, methodOption } from "./operation-options.ts";
@@ -71,7 +71,7 @@ export function cancelCommand(): Command {
   return kubeCommand("cancel", "stop an operation or a backup")
     .argument("<operation>", "the PgOperation or the PgBackup", objectName)
     .action(async (name: string, options: ConnectionOptions) =>
-      (await import("../operate/operate.ts")).cancel(name, options),
+      (await import("./operate/operate.ts")).cancel(name, options),
     );
 }
 

@@ -1,8 +1,8 @@
 // What the commands that create a PgOperation share.
 import { InvalidArgumentError, Option, type Command } from "commander";
 import type { UpdateMethod } from "../../api/fields.ts";
-import type { Request } from "../../model/manifests.ts";
-import type { OperateOptions } from "../operate/operate.ts";
+import type { Request } from "../model/manifests.ts";
+import type { OperateOptions } from "./operate/operate.ts";
 import { milliseconds, outputOption, withWaitOption } from "../options.ts";
 
 export function withOperationOptions(command: Command): Command {
@@ -15,7 +15,7 @@ export function withOperationOptions(command: Command): Command {
 export function creating<Options>(command: Command, requestOf: (options: Options) => Request): Command {
   return withOperationOptions(command).action(async (name: string, options: Options & OperateOptions) => {
     const request = requestOf(options);
-    await (await import("../operate/operate.ts")).operate(name, request, options);
+    await (await import("./operate/operate.ts")).operate(name, request, options);
   });
 }
 

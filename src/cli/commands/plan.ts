@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { kubeCommand, outputOption } from "../options.ts";
-import type { PlanOptions } from "../plan/plan-files.ts";
+import type { PlanOptions } from "./plan/plan-files.ts";
 
 export function planCommand(): Command {
   return kubeCommand("plan", "say what applying a file would reload, restart or switch over, and change nothing")
@@ -10,5 +10,5 @@ export function planCommand(): Command {
       (path, earlier: string[] = []) => [...earlier, path],
     )
     .addOption(outputOption())
-    .action(async (options: PlanOptions) => (await import("../plan/plan-files.ts")).planFiles(options));
+    .action(async (options: PlanOptions) => (await import("./plan/plan-files.ts")).planFiles(options));
 }

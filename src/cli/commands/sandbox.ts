@@ -1,7 +1,7 @@
 import { Argument, Command, Option } from "commander";
-import { DEFAULT_NAME, NAME_VARIABLE } from "../../sandbox/layout.ts";
-import { runInside } from "../../sandbox/session.ts";
-import { FAULTS, Sandbox, type Fault, type UpOptions } from "../../sandbox/sandbox.ts";
+import { DEFAULT_NAME, NAME_VARIABLE } from "../sandbox/layout.ts";
+import { runInside } from "../sandbox/session.ts";
+import { FAULTS, Sandbox, type Fault, type UpOptions } from "../sandbox/sandbox.ts";
 
 interface Named {
   name: string;

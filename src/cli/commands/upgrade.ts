@@ -1,6 +1,6 @@
 import { Option, type Command } from "commander";
 import type { UpdateMethod } from "../../api/fields.ts";
-import type { UpgradeOptions } from "../operate/upgrade.ts";
+import type { UpgradeOptions } from "./operate/upgrade.ts";
 import { clusterCommand, wholeNumber } from "../options.ts";
 import { methodOption, withOperationOptions } from "./operation-options.ts";
 
@@ -38,12 +38,12 @@ export function upgradeCommand(): Command {
 
 async function run(name: string, options: Options): Promise<void> {
   const { security, method, to, rollback, acceptDataLoss, finish } = options;
-  if (to !== undefined) return (await import("../operate/upgrade.ts")).upgrade(name, to, options);
+  if (to !== undefined) return (await import("./operate/upgrade.ts")).upgrade(name, to, options);
   if (rollback && !acceptDataLoss) {
     throw new Error(`A rollback drops every write to ${name} since its upgrade. Add --accept-data-loss.`);
   }
-  if (rollback) return (await import("../operate/upgrade.ts")).rollback(name, options);
+  if (rollback) return (await import("./operate/upgrade.ts")).rollback(name, options);
   if (!security && !finish) throw new Error("Say which upgrade: --security, --to MAJOR, --rollback or --finish.");
   const request = security ? { securityUpgrade: { method } } : { finishUpgrade: {} };
-  return (await import("../operate/operate.ts")).operate(name, request, options);
+  return (await import("./operate/operate.ts")).operate(name, request, options);
 }

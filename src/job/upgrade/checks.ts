@@ -1,11 +1,11 @@
 // What else could fail an upgrade. Each check goes on after a finding, so that all are told at once.
 import { statfs } from "node:fs/promises";
-import type { Facts } from "../../postgres/compatibility/facts.ts";
-import type { Choices, Parameters } from "../../postgres/configuration.ts";
-import type { Installation } from "../../postgres/installation.ts";
-import type { Session } from "../../postgres/session.ts";
-import { writeTlsFiles } from "../../postgres/tls.ts";
-import { tryConfiguration } from "../../postgres/trial.ts";
+import type { Facts } from "../../drivers/postgres/compatibility/facts.ts";
+import type { Choices, Parameters } from "../../drivers/postgres/configuration/configuration.ts";
+import type { Installation } from "../../drivers/postgres/installation.ts";
+import type { Session } from "../../drivers/postgres/session.ts";
+import { writeTlsFiles } from "../../drivers/postgres/configuration/tls.ts";
+import { tryConfiguration } from "../../drivers/postgres/configuration/trial.ts";
 import type { TlsInput } from "../../wire/input.ts";
 
 const MIB = 2 ** 20;

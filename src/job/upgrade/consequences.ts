@@ -1,5 +1,5 @@
 // What an upgrade does to the data besides. Whatever would lose or spoil some needs the user's word first.
-import type { Facts } from "../../postgres/compatibility/facts.ts";
+import type { Facts } from "../../drivers/postgres/compatibility/facts.ts";
 
 const SHOWN = 10;
 

@@ -2,19 +2,26 @@
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { readControl, readRecoveryNeeds } from "../../postgres/control.ts";
-import { clone } from "../../postgres/data-directory.ts";
-import { textOf } from "../../postgres/files.ts";
-import { configurationFile, type Installation } from "../../postgres/installation.ts";
-import { readLastGood } from "../../postgres/last-good.ts";
-import { isFatalToServer, parseLog } from "../../postgres/log.ts";
-import { configurePrivately } from "../../postgres/private-server.ts";
-import { checkpoint, databasesOf, localServer, rowOf, withSession, type Session } from "../../postgres/session.ts";
-import { connectionTo, holdingWal } from "../../postgres/source.ts";
-import { readStatus } from "../../postgres/status.ts";
-import { writeTlsFiles } from "../../postgres/tls.ts";
-import { attempt, run } from "../../postgres/tools.ts";
-import { readPosition } from "../../postgres/wal-position.ts";
+import { readControl, readRecoveryNeeds } from "../../drivers/postgres/data/control.ts";
+import { clone } from "../../drivers/postgres/data/data-directory.ts";
+import { textOf } from "../../drivers/system/files.ts";
+import { configurationFile, type Installation } from "../../drivers/postgres/installation.ts";
+import { readLastGood } from "../../drivers/postgres/configuration/last-good.ts";
+import { isFatalToServer, parseLog } from "../../drivers/postgres/process/log.ts";
+import { configurePrivately } from "../../drivers/postgres/process/private-server.ts";
+import {
+  checkpoint,
+  databasesOf,
+  localServer,
+  rowOf,
+  withSession,
+  type Session,
+} from "../../drivers/postgres/session.ts";
+import { connectionTo, holdingWal } from "../../drivers/postgres/replication/source.ts";
+import { readStatus } from "../../drivers/postgres/replication/status.ts";
+import { writeTlsFiles } from "../../drivers/postgres/configuration/tls.ts";
+import { attempt, run } from "../../drivers/postgres/process/tools.ts";
+import { readPosition } from "../../drivers/postgres/wal/position.ts";
 import type { TlsInput } from "../../wire/input.ts";
 import { FOLLOWER, paths } from "../../wire/pod.ts";
 import { formatPosition, type Position } from "../../wire/position.ts";

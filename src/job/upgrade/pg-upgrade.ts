@@ -1,9 +1,9 @@
 import { constants, copyFile, link, readdir, readFile, realpath, rm } from "node:fs/promises";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
-import { configurationFile, toolDirectory, type Installation } from "../../postgres/installation.ts";
-import { clientEnvironment } from "../../postgres/session-settings.ts";
-import { attempt } from "../../postgres/tools.ts";
+import { configurationFile, toolDirectory, type Installation } from "../../drivers/postgres/installation.ts";
+import { clientEnvironment } from "../../drivers/postgres/session-settings.ts";
+import { attempt } from "../../drivers/postgres/process/tools.ts";
 import type { Copy } from "./copy.ts";
 
 export type Mode = "clone" | "link" | "copy";

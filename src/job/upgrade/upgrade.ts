@@ -1,18 +1,24 @@
 // A major upgrade of a copy of the data. The cluster serves until all is checked and the copy has caught up.
 import { rm } from "node:fs/promises";
-import { beginIncarnation, readIncarnation } from "../../backup/incarnation.ts";
-import { refreshCollations } from "../../postgres/collations.ts";
-import { checkExtensions } from "../../postgres/compatibility/checks.ts";
-import { initdbOptionsFor, readFacts, type Facts } from "../../postgres/compatibility/facts.ts";
-import type { Parameters } from "../../postgres/configuration.ts";
-import { readControl } from "../../postgres/control.ts";
-import { empty, flushVolumes, preparedData, requireVersion, runInitdb } from "../../postgres/data-directory.ts";
-import { configurePrivately, PrivateServer } from "../../postgres/private-server.ts";
-import { localServer, rowOf, withSession } from "../../postgres/session.ts";
-import { checkSorting } from "../../postgres/sorting/guard.ts";
-import { loadSorting } from "../../postgres/sorting/orders.ts";
-import { noTimeouts } from "../../postgres/session-settings.ts";
-import { asClient, run } from "../../postgres/tools.ts";
+import { beginIncarnation, readIncarnation } from "../../drivers/pgbackrest/incarnation.ts";
+import { refreshCollations } from "../../drivers/postgres/maintenance/collations.ts";
+import { checkExtensions } from "../../drivers/postgres/compatibility/checks.ts";
+import { initdbOptionsFor, readFacts, type Facts } from "../../drivers/postgres/compatibility/facts.ts";
+import type { Parameters } from "../../drivers/postgres/configuration/configuration.ts";
+import { readControl } from "../../drivers/postgres/data/control.ts";
+import {
+  empty,
+  flushVolumes,
+  preparedData,
+  requireVersion,
+  runInitdb,
+} from "../../drivers/postgres/data/data-directory.ts";
+import { configurePrivately, PrivateServer } from "../../drivers/postgres/process/private-server.ts";
+import { localServer, rowOf, withSession } from "../../drivers/postgres/session.ts";
+import { checkSorting } from "../../drivers/postgres/sorting/guard.ts";
+import { loadSorting } from "../../drivers/postgres/sorting/orders.ts";
+import { noTimeouts } from "../../drivers/postgres/session-settings.ts";
+import { asClient, run } from "../../drivers/postgres/process/tools.ts";
 import type { AgentInput } from "../../wire/input.ts";
 import type { JobInput } from "../../wire/job.ts";
 import type { Position } from "../../wire/position.ts";

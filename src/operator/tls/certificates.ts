@@ -2,7 +2,7 @@
 import { createPrivateKey, createPublicKey, generateKeyPairSync, webcrypto, X509Certificate } from "node:crypto";
 import type { KeyObject } from "node:crypto";
 import * as x509 from "@peculiar/x509";
-import { DAY } from "../../plan/finding.ts";
+import { DAY } from "../../rules/plan/finding.ts";
 import { beginningOf, endOf } from "./pem.ts";
 
 /** PEM. */

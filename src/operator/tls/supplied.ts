@@ -1,12 +1,12 @@
 // The certificate that `tls.secretName` names. Only clients are shown it: members still prove themselves by their own.
 import { createPrivateKey, type X509Certificate } from "node:crypto";
 import { createSecureContext, rootCertificates } from "node:tls";
-import { secretText } from "../../kube/secret-data.ts";
-import { timestamp } from "../../plan/status/conditions.ts";
-import { presentInput } from "../../plan/configuration.ts";
-import { MINUTE, stall, type Stall } from "../../plan/finding.ts";
-import { referencedText } from "../../plan/references.ts";
-import { named } from "../../plan/snapshot.ts";
+import { secretText } from "../../api/secret-data.ts";
+import { timestamp } from "../../rules/plan/status/conditions.ts";
+import { presentInput } from "../../rules/plan/configuration.ts";
+import { MINUTE, stall, type Stall } from "../../rules/plan/finding.ts";
+import { referencedText } from "../../rules/plan/references.ts";
+import { named } from "../../rules/plan/snapshot.ts";
 import type { ServerTls } from "../../wire/input.ts";
 import { MEMBER_IDENTITY } from "../../wire/pod.ts";
 import type { Sources } from "../credentials.ts";

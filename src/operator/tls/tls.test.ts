@@ -2,8 +2,8 @@ import { X509Certificate } from "node:crypto";
 import { expect, test } from "vitest";
 import { keyOf, provide, supply } from "../../../test/planner/provide.ts";
 import { World } from "../../../test/planner/world.ts";
-import { secretData } from "../../kube/secret-data.ts";
-import { named } from "../../plan/snapshot.ts";
+import { secretData } from "../../api/secret-data.ts";
+import { named } from "../../rules/plan/snapshot.ts";
 import { currentAuthority, newCertificate } from "./certificates.ts";
 import { certificatesIn, endOf, isSignedBy } from "./pem.ts";
 

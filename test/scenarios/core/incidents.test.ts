@@ -1,7 +1,7 @@
 // Outages that people had with other PostgreSQL operators.
 import { describe, expect } from "vitest";
-import { postgresImage } from "../../../src/image/postgres.ts";
-import { unlessGone } from "../../../src/sandbox/files.ts";
+import { postgresImage } from "../../../src/cli/image/postgres.ts";
+import { unlessGone } from "../../../src/cli/sandbox/files.ts";
 import { expectUnbrokenArchive, OFFSITE, provideKeys } from "../support/backups.ts";
 import { NEXT, upgradeOperator } from "../support/operator-upgrade.ts";
 import { courseOf } from "../support/rollout.ts";

@@ -2,7 +2,7 @@
 import { expect } from "vitest";
 import { parse } from "yaml";
 import { clusterSpec } from "../../../src/api/cluster.ts";
-import { attempt } from "../../../src/image/programs.ts";
+import { attempt } from "../../../src/cli/image/programs.ts";
 import { applyObjects, bareScenario, DEFAULT_SPEC, kubectl } from "../support/scenario.ts";
 
 const object = (kind: string, name: string, spec: object) => ({

@@ -1,7 +1,7 @@
 // A client is told of no commit, and shown no row, that a failover could lose.
 import { expect, onTestFinished } from "vitest";
-import { Ledger } from "../../../src/sandbox/ledger.ts";
-import { commandLineOf } from "../../../src/sandbox/processes.ts";
+import { Ledger } from "../../../src/cli/sandbox/ledger.ts";
+import { commandLineOf } from "../../../src/cli/sandbox/processes.ts";
 import { ask, connect } from "../support/clients.ts";
 import { scenario } from "../support/scenario.ts";
 import type { Trial } from "../support/trial.ts";

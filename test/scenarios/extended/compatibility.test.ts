@@ -1,8 +1,8 @@
 // A cluster that the last release made, under the working tree's operator.
 import type pg from "pg";
 import { expect, onTestFinished } from "vitest";
-import { pods } from "../../../src/kube/resources.ts";
-import { Ledger } from "../../../src/sandbox/ledger.ts";
+import { pods } from "../../../src/api/resources.ts";
+import { Ledger } from "../../../src/cli/sandbox/ledger.ts";
 import {
   another,
   backUp,

@@ -1,8 +1,8 @@
 import { expect } from "vitest";
 import { parse } from "yaml";
 import { pgOperations } from "../../../src/api/kinds.ts";
-import { Ledger } from "../../../src/sandbox/ledger.ts";
-import { SANDBOX_S3 } from "../../../src/sandbox/s3.ts";
+import { Ledger } from "../../../src/cli/sandbox/ledger.ts";
+import { SANDBOX_S3 } from "../../../src/cli/sandbox/s3.ts";
 import { expectStateAt, OFFSITE, provideKeys } from "../support/backups.ts";
 import { Cluster } from "../support/cluster.ts";
 import { openConsole } from "../support/console.ts";

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { labels } from "../../../src/api/names.ts";
-import { services } from "../../../src/kube/resources.ts";
+import { services } from "../../../src/api/resources.ts";
 import { moveOperatorTo } from "../support/operator-place.ts";
 import { scenario } from "../support/scenario.ts";
 

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { OPERATOR_NAME, OPERATOR_NAMESPACE } from "../../../src/api/operator-pod.ts";
-import { deployments } from "../../../src/kube/resources.ts";
+import { deployments } from "../../../src/api/resources.ts";
 import { bareScenario, DEFAULT_SPEC, howdah, kubectl, scenario } from "../support/scenario.ts";
 
 scenario("the CRD is deleted and installed again", async ({ sandbox, cluster, ledger, kube }) => {

@@ -2,8 +2,8 @@
 import pg from "pg";
 import { expect } from "vitest";
 import { OPERATOR_NAME, OPERATOR_NAMESPACE } from "../../../src/api/operator-pod.ts";
-import { howdahImage } from "../../../src/image/howdah.ts";
-import { deployments } from "../../../src/kube/resources.ts";
+import { howdahImage } from "../../../src/cli/image/howdah.ts";
+import { deployments } from "../../../src/api/resources.ts";
 import { howdah, kubectl, scenario } from "../support/scenario.ts";
 
 for (const instances of [1, 2, 3]) {

@@ -2,8 +2,8 @@
 import pg from "pg";
 import { expect } from "vitest";
 import { MAX_CLUSTER_NAME_LENGTH } from "../../../src/api/fields.ts";
-import { secrets } from "../../../src/kube/resources.ts";
-import { secretData } from "../../../src/kube/secret-data.ts";
+import { secrets } from "../../../src/api/resources.ts";
+import { secretData } from "../../../src/api/secret-data.ts";
 import { expectRestorable, OFFSITE, provideKeys } from "../support/backups.ts";
 import { ask, pooled, stallsOn } from "../support/clients.ts";
 import { expectEssentials } from "../support/essentials.ts";

@@ -1,6 +1,6 @@
 // Stops that a person asks for in the spec.
 import { expect } from "vitest";
-import { services } from "../../../src/kube/resources.ts";
+import { services } from "../../../src/api/resources.ts";
 import { scenario } from "../support/scenario.ts";
 
 scenario("the primary is fenced: it hands over, and its pod stays for inspection", async ({ cluster, ledger }) => {

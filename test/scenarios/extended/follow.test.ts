@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { patroniBest } from "../../../bench/patroni/patroni.ts";
-import { Ledger } from "../../../src/sandbox/ledger.ts";
+import { Ledger } from "../../../src/cli/sandbox/ledger.ts";
 import { another, expectAllOf, expectRestorable, provideKeys, WITH_S3 } from "../support/backups.ts";
 import { stallsOn } from "../support/clients.ts";
 import { moveOperatorTo } from "../support/operator-place.ts";

@@ -1,8 +1,8 @@
 // A restore gives what was asked for, whatever the cluster's history and whatever was left under its name.
 import { expect } from "vitest";
 import type { ClusterSpecInput } from "../../../src/api/cluster.ts";
-import { attempt } from "../../../src/image/programs.ts";
-import { commandLineOf } from "../../../src/sandbox/processes.ts";
+import { attempt } from "../../../src/cli/image/programs.ts";
+import { commandLineOf } from "../../../src/cli/sandbox/processes.ts";
 import { another, backUp, provideKeys, repositoryOf, WITH_S3 } from "../support/backups.ts";
 import { Cluster } from "../support/cluster.ts";
 import { buildReleased } from "../support/released.ts";

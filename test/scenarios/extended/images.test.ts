@@ -1,6 +1,6 @@
 // Every major version, and the layouts of other operators' images.
 import { expect } from "vitest";
-import type { Image } from "../../../src/image/oci.ts";
+import type { Image } from "../../../src/cli/image/oci.ts";
 import { provideKeys, WITH_S3 } from "../support/backups.ts";
 import { expectEssentials } from "../support/essentials.ts";
 import { likeCloudNativePg, likeCrunchy, likeSpilo } from "../support/layouts.ts";

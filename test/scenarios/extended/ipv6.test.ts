@@ -1,7 +1,7 @@
 // Runs a scenario again in a sandbox of its own, which has no IPv4 address.
 import { isIPv6 } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
-import { Sandbox } from "../../../src/sandbox/sandbox.ts";
+import { Sandbox } from "../../../src/cli/sandbox/sandbox.ts";
 
 test("every part works on IPv6", { timeout: 1_200_000 }, async () => {
   const sandbox = new Sandbox(`${new Sandbox().name.slice(0, 30)}-ipv6`);

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { labels } from "../../../src/api/names.ts";
-import { nodes, pods } from "../../../src/kube/resources.ts";
-import { ZONE_LABEL } from "../../../src/plan/members/places.ts";
+import { nodes, pods } from "../../../src/api/resources.ts";
+import { ZONE_LABEL } from "../../../src/rules/plan/members/places.ts";
 import type { Cluster } from "../support/cluster.ts";
 import type { ScenarioSandbox } from "../support/sandbox.ts";
 import { applyObjects, bareScenario, DEFAULT_SPEC, scenario } from "../support/scenario.ts";

@@ -1,8 +1,8 @@
 // Two writers, promotion without proof, and a record that is lost.
 import { expect } from "vitest";
 import { recordName } from "../../../src/api/names.ts";
-import { configMaps } from "../../../src/kube/resources.ts";
-import { Ledger } from "../../../src/sandbox/ledger.ts";
+import { configMaps } from "../../../src/api/resources.ts";
+import { Ledger } from "../../../src/cli/sandbox/ledger.ts";
 import type { Cluster } from "../support/cluster.ts";
 import { moveOperatorTo } from "../support/operator-place.ts";
 import { bareScenario, DEFAULT_SPEC, howdah, scenario } from "../support/scenario.ts";

@@ -3,9 +3,9 @@ import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { delimiter, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { howdahImage } from "../../../src/image/howdah.ts";
-import { attempt, exec } from "../../../src/image/programs.ts";
-import { bundlePath } from "../../../src/image/shipped.ts";
+import { howdahImage } from "../../../src/cli/image/howdah.ts";
+import { attempt, exec } from "../../../src/cli/image/programs.ts";
+import { bundlePath } from "../../../src/cli/image/shipped.ts";
 import { LOGIN, registryTool, startRegistry } from "../support/registry.ts";
 
 type Registry = Awaited<ReturnType<typeof startRegistry>>;

@@ -5,10 +5,10 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, onTestFinished } from "vitest";
 import { pgBackups } from "../../../src/api/kinds.ts";
-import { stockTools } from "../../../src/image/tools.ts";
-import { Layout } from "../../../src/sandbox/layout.ts";
-import { commandLineOf } from "../../../src/sandbox/processes.ts";
-import { SANDBOX_S3 } from "../../../src/sandbox/s3.ts";
+import { stockTools } from "../../../src/cli/image/tools.ts";
+import { Layout } from "../../../src/cli/sandbox/layout.ts";
+import { commandLineOf } from "../../../src/cli/sandbox/processes.ts";
+import { SANDBOX_S3 } from "../../../src/cli/sandbox/s3.ts";
 import { startAzurite } from "../support/azurite.ts";
 import {
   another,

@@ -2,9 +2,9 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { describe, expect } from "vitest";
 import { trueCondition } from "../../../src/api/kinds.ts";
 import type { OperationSpec } from "../../../src/api/operation.ts";
-import { namespaces } from "../../../src/kube/resources.ts";
-import { unlessGone } from "../../../src/sandbox/files.ts";
-import { Ledger } from "../../../src/sandbox/ledger.ts";
+import { namespaces } from "../../../src/api/resources.ts";
+import { unlessGone } from "../../../src/cli/sandbox/files.ts";
+import { Ledger } from "../../../src/cli/sandbox/ledger.ts";
 import { repositoryPod } from "../../../src/wire/repository.ts";
 import {
   another,

@@ -2,10 +2,10 @@
 import { once } from "node:events";
 import { existsSync, writeFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { exec } from "../../../src/image/programs.ts";
-import { PAUSE_IMAGE } from "../../../src/sandbox/components.ts";
-import { Layout } from "../../../src/sandbox/layout.ts";
-import { Sandbox } from "../../../src/sandbox/sandbox.ts";
+import { exec } from "../../../src/cli/image/programs.ts";
+import { PAUSE_IMAGE } from "../../../src/cli/sandbox/components.ts";
+import { Layout } from "../../../src/cli/sandbox/layout.ts";
+import { Sandbox } from "../../../src/cli/sandbox/sandbox.ts";
 
 const SLOW = { timeout: 180_000 };
 const SOON = { timeout: 60_000, interval: 250 };

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
-import { commandLineOf } from "../../../src/sandbox/processes.ts";
+import { commandLineOf } from "../../../src/cli/sandbox/processes.ts";
 import type { Cluster } from "../support/cluster.ts";
 import type { ScenarioSandbox } from "../support/sandbox.ts";
 import { bareScenario, DEFAULT_SPEC, scenario } from "../support/scenario.ts";

@@ -1,7 +1,7 @@
 // Declared roles, databases and scripts.
 import { expect } from "vitest";
-import { configMaps, secrets } from "../../../src/kube/resources.ts";
-import { secretData } from "../../../src/kube/secret-data.ts";
+import { configMaps, secrets } from "../../../src/api/resources.ts";
+import { secretData } from "../../../src/api/secret-data.ts";
 import { another, backUp, provideKeys, WITH_S3 } from "../support/backups.ts";
 import { ask, pooled, putSecret, SOON, stallsOn } from "../support/clients.ts";
 import type { Cluster } from "../support/cluster.ts";

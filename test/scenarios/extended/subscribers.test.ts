@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import type { ClusterSpecInput } from "../../../src/api/cluster.ts";
-import { claims } from "../../../src/kube/resources.ts";
+import { claims } from "../../../src/api/resources.ts";
 import { another, backUp, provideKeys, WITH_S3 } from "../support/backups.ts";
 import type { Cluster } from "../support/cluster.ts";
 import { bareScenario, DEFAULT_SPEC } from "../support/scenario.ts";

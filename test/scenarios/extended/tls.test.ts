@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { exec } from "../../../src/image/programs.ts";
+import { exec } from "../../../src/cli/image/programs.ts";
 import { ask, pooled, SOON } from "../support/clients.ts";
 import { scenario } from "../support/scenario.ts";
 

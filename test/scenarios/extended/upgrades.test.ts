@@ -1,8 +1,8 @@
 import { expect } from "vitest";
 import { pgOperations } from "../../../src/api/kinds.ts";
 import { labels } from "../../../src/api/names.ts";
-import { pods } from "../../../src/kube/resources.ts";
-import { Ledger } from "../../../src/sandbox/ledger.ts";
+import { pods } from "../../../src/api/resources.ts";
+import { Ledger } from "../../../src/cli/sandbox/ledger.ts";
 import {
   another,
   backUp,

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { STORAGE_CLASS } from "../../../src/sandbox/provisioner/plan.ts";
+import { STORAGE_CLASS } from "../../../src/cli/sandbox/provisioner/plan.ts";
 import type { Cluster } from "../support/cluster.ts";
 import { courseOf } from "../support/rollout.ts";
 import { applyObjects, bareScenario, DEFAULT_SPEC, kubectl, scenario } from "../support/scenario.ts";

@@ -3,10 +3,10 @@ import { spawn } from "node:child_process";
 import { createHmac, randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { cached } from "../../../src/image/cache.ts";
-import { exec, online } from "../../../src/image/programs.ts";
-import { HUB_ADDRESS } from "../../../src/sandbox/layout.ts";
-import { waitFor } from "../../../src/sandbox/wait.ts";
+import { cached } from "../../../src/cli/image/cache.ts";
+import { exec, online } from "../../../src/cli/image/programs.ts";
+import { HUB_ADDRESS } from "../../../src/cli/sandbox/layout.ts";
+import { waitFor } from "../../../src/cli/sandbox/wait.ts";
 
 /** The last that runs on Node 20. */
 const PACKAGE = "azurite@3.33.0";

@@ -1,8 +1,8 @@
 // Connects as an application would.
 import pg from "pg";
 import { labels } from "../../../src/api/names.ts";
-import { secretData } from "../../../src/kube/secret-data.ts";
-import { pods, secrets } from "../../../src/kube/resources.ts";
+import { secretData } from "../../../src/api/secret-data.ts";
+import { pods, secrets } from "../../../src/api/resources.ts";
 import type { Cluster } from "./cluster.ts";
 
 export async function connect(target: pg.ClientConfig) {

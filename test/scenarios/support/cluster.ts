@@ -3,10 +3,10 @@ import type { ClusterConditionType, ClusterStatus } from "../../../src/api/clust
 import type { ClusterSpec } from "../../../src/api/cluster.ts";
 import { labels, reportsName } from "../../../src/api/names.ts";
 import type { OperationSpec } from "../../../src/api/operation.ts";
-import type { MergePatch } from "../../../src/kube/client.ts";
-import { claims, configMaps, events, pods, type Pod } from "../../../src/kube/resources.ts";
-import { SandboxCluster } from "../../../src/sandbox/cluster.ts";
-import { waitFor } from "../../../src/sandbox/wait.ts";
+import type { MergePatch } from "../../../src/drivers/kubernetes/client.ts";
+import { claims, configMaps, events, pods, type Pod } from "../../../src/api/resources.ts";
+import { SandboxCluster } from "../../../src/cli/sandbox/cluster.ts";
+import { waitFor } from "../../../src/cli/sandbox/wait.ts";
 import { decode } from "../../../src/wire/codec.ts";
 import { memberReport, type MemberReport } from "../../../src/wire/report.ts";
 import { kubectl } from "./commands.ts";

@@ -2,8 +2,8 @@
 import { join } from "node:path";
 import { chromium, type Locator } from "playwright-core";
 import { expect, onTestFinished } from "vitest";
-import { attempt } from "../../../src/image/programs.ts";
-import { waitFor } from "../../../src/sandbox/wait.ts";
+import { attempt } from "../../../src/cli/image/programs.ts";
+import { waitFor } from "../../../src/cli/sandbox/wait.ts";
 import { startHowdah } from "./running.ts";
 
 /** Set it to a folder to get a picture of each page, in light and dark. */

@@ -1,6 +1,6 @@
-import { cached } from "../../../src/image/cache.ts";
-import { unpackDebian } from "../../../src/image/debian.ts";
-import { SUITE } from "../../../src/image/base.ts";
+import { cached } from "../../../src/cli/image/cache.ts";
+import { unpackDebian } from "../../../src/cli/image/debian.ts";
+import { SUITE } from "../../../src/cli/image/base.ts";
 
 /** A directory with these packages of Debian in it. Nothing is installed. */
 export function debianRoot(name: string, packages: string[]) {

@@ -1,6 +1,6 @@
 import { pino } from "pino";
-import { KubeClient } from "../../../src/kube/client.ts";
-import { kubeconfigConnection } from "../../../src/kube/kubeconfig.ts";
+import { KubeClient } from "../../../src/drivers/kubernetes/client.ts";
+import { kubeconfigConnection } from "../../../src/drivers/kubernetes/kubeconfig.ts";
 import { Controller } from "../../../src/operator/controller.ts";
 import { installedImages } from "./rollout.ts";
 import type { Stage } from "./trial.ts";

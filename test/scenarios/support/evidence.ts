@@ -2,10 +2,10 @@
 import { closeSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { OPERATOR_NAMESPACE } from "../../../src/api/operator-pod.ts";
-import { attempt, lines } from "../../../src/image/programs.ts";
-import { entriesOf, unlessGone } from "../../../src/sandbox/files.ts";
-import { Layout } from "../../../src/sandbox/layout.ts";
-import type { Sandbox } from "../../../src/sandbox/sandbox.ts";
+import { attempt, lines } from "../../../src/cli/image/programs.ts";
+import { entriesOf, unlessGone } from "../../../src/cli/sandbox/files.ts";
+import { Layout } from "../../../src/cli/sandbox/layout.ts";
+import type { Sandbox } from "../../../src/cli/sandbox/sandbox.ts";
 
 const RESULTS = resolve(import.meta.dirname, "../../../test-results");
 

@@ -1,9 +1,9 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { cached } from "../../../src/image/cache.ts";
-import { installConda } from "../../../src/image/conda.ts";
-import { attempt, exec, lines } from "../../../src/image/programs.ts";
+import { cached } from "../../../src/cli/image/cache.ts";
+import { installConda } from "../../../src/cli/image/conda.ts";
+import { attempt, exec, lines } from "../../../src/cli/image/programs.ts";
 import { debianRoot } from "./debian.ts";
 
 const PROGRAM = fileURLToPath(new URL("java/Connect.java", import.meta.url));

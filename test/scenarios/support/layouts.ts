@@ -1,8 +1,8 @@
 // Images laid out as other operators' are. They have the paths, accounts and environment of those, and not their builds.
 import { mkdir, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { assemble, layer } from "../../../src/image/oci.ts";
-import { condaPostgresLayer, debianPostgresLayer, SYSTEM_PATH } from "../../../src/image/postgres.ts";
+import { assemble, layer } from "../../../src/cli/image/oci.ts";
+import { condaPostgresLayer, debianPostgresLayer, SYSTEM_PATH } from "../../../src/cli/image/postgres.ts";
 
 /** The account `postgres`, and a psql for whoever has no version on their PATH. */
 function accounts(uid: number, gid: number, home: string) {

@@ -1,7 +1,7 @@
-import type { Selection } from "../../../src/kube/client.ts";
-import { pods, type Pod } from "../../../src/kube/resources.ts";
-import { WatchCache } from "../../../src/kube/watch-cache.ts";
-import { commandLineOf, postmasterAmong, type PodProcess } from "../../../src/sandbox/processes.ts";
+import type { Selection } from "../../../src/drivers/kubernetes/client.ts";
+import { pods, type Pod } from "../../../src/api/resources.ts";
+import { WatchCache } from "../../../src/drivers/kubernetes/watch-cache.ts";
+import { commandLineOf, postmasterAmong, type PodProcess } from "../../../src/cli/sandbox/processes.ts";
 import type { ScenarioSandbox } from "./sandbox.ts";
 
 export type Program = "postmaster" | "agent";

@@ -1,9 +1,9 @@
 // A namespace per scenario, and its removal.
 import { existsSync } from "node:fs";
 import { pgClusters } from "../../../src/api/kinds.ts";
-import type { KubeClient } from "../../../src/kube/client.ts";
-import { namespaces, pods, serviceAccounts } from "../../../src/kube/resources.ts";
-import { waitFor } from "../../../src/sandbox/wait.ts";
+import type { KubeClient } from "../../../src/drivers/kubernetes/client.ts";
+import { namespaces, pods, serviceAccounts } from "../../../src/api/resources.ts";
+import { waitFor } from "../../../src/cli/sandbox/wait.ts";
 
 /** The id of the process that uses the namespace. */
 const OWNER = "howdah.dev/scenario-pid";

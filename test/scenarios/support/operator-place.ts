@@ -1,6 +1,6 @@
-import { pods } from "../../../src/kube/resources.ts";
-import { isEnding } from "../../../src/plan/pod-state.ts";
-import { waitFor } from "../../../src/sandbox/wait.ts";
+import { pods } from "../../../src/api/resources.ts";
+import { isEnding } from "../../../src/rules/plan/pod-state.ts";
+import { waitFor } from "../../../src/cli/sandbox/wait.ts";
 import type { ScenarioSandbox } from "./sandbox.ts";
 
 /** Puts the operator on one node, so that a scenario decides whether a fault takes it along. */

@@ -1,5 +1,5 @@
 import { OPERATOR_NAME, OPERATOR_NAMESPACE, operatorEnvironment } from "../../../src/api/operator-pod.ts";
-import { howdahImage } from "../../../src/image/howdah.ts";
+import { howdahImage } from "../../../src/cli/image/howdah.ts";
 import { kubectl } from "./commands.ts";
 import { installedImages } from "./rollout.ts";
 import type { Stage } from "./trial.ts";

@@ -1,10 +1,10 @@
 // The installed operator, seen from outside: its process, its metrics and its writes.
 import { readFileSync } from "node:fs";
 import { OPERATOR_NAME } from "../../../src/api/operator-pod.ts";
-import type { Pod } from "../../../src/kube/resources.ts";
-import { isEnding } from "../../../src/plan/pod-state.ts";
-import { commandLineOf } from "../../../src/sandbox/processes.ts";
-import { waitFor } from "../../../src/sandbox/wait.ts";
+import type { Pod } from "../../../src/api/resources.ts";
+import { isEnding } from "../../../src/rules/plan/pod-state.ts";
+import { commandLineOf } from "../../../src/cli/sandbox/processes.ts";
+import { waitFor } from "../../../src/cli/sandbox/wait.ts";
 import { ports } from "../../../src/wire/pod.ts";
 import { howdah } from "./commands.ts";
 import type { ScenarioSandbox } from "./sandbox.ts";

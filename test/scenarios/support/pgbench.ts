@@ -4,7 +4,7 @@ import { mkdtemp, readdir, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { exec, lines } from "../../../src/image/programs.ts";
+import { exec, lines } from "../../../src/cli/image/programs.ts";
 
 export interface Outcome {
   transactions: number;

@@ -1,7 +1,7 @@
 // The entry point of a program that runs trials: the chaos run and the benchmarks.
 import { InvalidArgumentError, type Command } from "commander";
-import { Sandbox } from "../../../src/sandbox/sandbox.ts";
-import { workInside } from "../../../src/sandbox/session.ts";
+import { Sandbox } from "../../../src/cli/sandbox/sandbox.ts";
+import { workInside } from "../../../src/cli/sandbox/session.ts";
 
 /** Parses the command line, and does `work` inside the sandbox. A sandbox that it had to start is taken down again. */
 export async function runProgram<Options>(command: Command, work: (options: Options) => Promise<void>) {

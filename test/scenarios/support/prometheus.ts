@@ -5,10 +5,10 @@ import { isIPv6 } from "node:net";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { OPERATOR_NAMESPACE } from "../../../src/api/operator-pod.ts";
-import { fromRoot } from "../../../src/image/debian.ts";
-import { attempt } from "../../../src/image/programs.ts";
-import type { Pod } from "../../../src/kube/resources.ts";
-import { waitFor } from "../../../src/sandbox/wait.ts";
+import { fromRoot } from "../../../src/cli/image/debian.ts";
+import { attempt } from "../../../src/cli/image/programs.ts";
+import type { Pod } from "../../../src/api/resources.ts";
+import { waitFor } from "../../../src/cli/sandbox/wait.ts";
 import { debianRoot } from "./debian.ts";
 import type { Stage } from "./trial.ts";
 

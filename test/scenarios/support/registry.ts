@@ -9,9 +9,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
-import { fromRoot } from "../../../src/image/debian.ts";
-import { exec } from "../../../src/image/programs.ts";
-import { waitFor } from "../../../src/sandbox/wait.ts";
+import { fromRoot } from "../../../src/cli/image/debian.ts";
+import { exec } from "../../../src/cli/image/programs.ts";
+import { waitFor } from "../../../src/cli/sandbox/wait.ts";
 import { debianRoot } from "./debian.ts";
 
 export const LOGIN = { username: "builder", password: "pass:wörd", identityToken: "refresh-me" };

@@ -1,9 +1,9 @@
 // The last release, built from its own sources and dependencies, by its own builder.
 import { readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { cached, cachePath } from "../../../src/image/cache.ts";
-import type { Descriptor, Image } from "../../../src/image/oci.ts";
-import { exec, online } from "../../../src/image/programs.ts";
+import { cached, cachePath } from "../../../src/cli/image/cache.ts";
+import type { Descriptor, Image } from "../../../src/cli/image/oci.ts";
+import { exec, online } from "../../../src/cli/image/programs.ts";
 
 /** A shallow clone lacks it: run `git fetch --unshallow`. */
 const RELEASED = "7801632923ea804eec3309388e1253ae35f4a0e5";

@@ -1,9 +1,9 @@
 // Watches a rollout from outside: by the pods and the processes, never by what the operator says of it.
 import { labels } from "../../../src/api/names.ts";
 import { OPERATOR_NAME, OPERATOR_NAMESPACE, operatorEnvironment } from "../../../src/api/operator-pod.ts";
-import { deployments, pods } from "../../../src/kube/resources.ts";
-import { WatchCache } from "../../../src/kube/watch-cache.ts";
-import { isEnding, isReady } from "../../../src/plan/pod-state.ts";
+import { deployments, pods } from "../../../src/api/resources.ts";
+import { WatchCache } from "../../../src/drivers/kubernetes/watch-cache.ts";
+import { isEnding, isReady } from "../../../src/rules/plan/pod-state.ts";
 import type { Stage } from "./trial.ts";
 
 export interface Course {

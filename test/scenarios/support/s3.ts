@@ -1,4 +1,4 @@
-import { SANDBOX_S3 } from "../../../src/sandbox/s3.ts";
+import { SANDBOX_S3 } from "../../../src/cli/sandbox/s3.ts";
 import { applyObjects } from "./commands.ts";
 
 const { bucket, endpoint, accessKeyId, secretAccessKey } = SANDBOX_S3;

@@ -1,12 +1,12 @@
 import { OPERATOR_NAME, OPERATOR_NAMESPACE } from "../../../src/api/operator-pod.ts";
-import { HOST_PID_VARIABLE, lines } from "../../../src/image/programs.ts";
-import { KubeClient } from "../../../src/kube/client.ts";
-import { kubeconfigConnection } from "../../../src/kube/kubeconfig.ts";
-import { deployments, nodes, pods, type Pod } from "../../../src/kube/resources.ts";
-import { contentOf, unlessGone } from "../../../src/sandbox/files.ts";
-import { Layout } from "../../../src/sandbox/layout.ts";
-import { Sandbox } from "../../../src/sandbox/sandbox.ts";
-import { together, waitFor } from "../../../src/sandbox/wait.ts";
+import { HOST_PID_VARIABLE, lines } from "../../../src/cli/image/programs.ts";
+import { KubeClient } from "../../../src/drivers/kubernetes/client.ts";
+import { kubeconfigConnection } from "../../../src/drivers/kubernetes/kubeconfig.ts";
+import { deployments, nodes, pods, type Pod } from "../../../src/api/resources.ts";
+import { contentOf, unlessGone } from "../../../src/cli/sandbox/files.ts";
+import { Layout } from "../../../src/cli/sandbox/layout.ts";
+import { Sandbox } from "../../../src/cli/sandbox/sandbox.ts";
+import { together, waitFor } from "../../../src/cli/sandbox/wait.ts";
 import { kubectl } from "./commands.ts";
 import type { RestartKind } from "./member-watch.ts";
 

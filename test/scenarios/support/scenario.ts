@@ -4,7 +4,7 @@ import type { Stage, StageOptions, Trial, TrialOptions } from "./trial.ts";
 
 export { applyObjects, howdah, kubectl } from "./commands.ts";
 export { DEFAULT_SPEC } from "./trial.ts";
-export { waitFor } from "../../../src/sandbox/wait.ts";
+export { waitFor } from "../../../src/cli/sandbox/wait.ts";
 
 type Body<Given> = (given: Given) => Promise<unknown>;
 type Arguments<Options, Given> = [body: Body<Given>] | [options: Options, body: Body<Given>];

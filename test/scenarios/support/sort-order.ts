@@ -1,9 +1,9 @@
 import { mkdir, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { assemble, layer } from "../../../src/image/oci.ts";
-import { DEBIAN_RUNTIME, debianPostgresLayer } from "../../../src/image/postgres.ts";
-import { isPostgresReady } from "../../../src/plan/pod-state.ts";
+import { assemble, layer } from "../../../src/cli/image/oci.ts";
+import { DEBIAN_RUNTIME, debianPostgresLayer } from "../../../src/cli/image/postgres.ts";
+import { isPostgresReady } from "../../../src/rules/plan/pod-state.ts";
 import type { Cluster } from "./cluster.ts";
 import type { Stage } from "./trial.ts";
 

@@ -1,9 +1,9 @@
 // The frame around a scenario, a chaos run or a benchmark: a namespace, a cluster, a ledger, and the closing checks.
 import assert from "node:assert/strict";
 import type { ClusterSpecInput } from "../../../src/api/cluster.ts";
-import type { KubeClient } from "../../../src/kube/client.ts";
-import { Ledger } from "../../../src/sandbox/ledger.ts";
-import { waitFor } from "../../../src/sandbox/wait.ts";
+import type { KubeClient } from "../../../src/drivers/kubernetes/client.ts";
+import { Ledger } from "../../../src/cli/sandbox/ledger.ts";
+import { waitFor } from "../../../src/cli/sandbox/wait.ts";
 import { Cluster } from "./cluster.ts";
 import { Evidence } from "./evidence.ts";
 import { createNamespace, removeNamespace, type PodSecurity } from "./namespace.ts";

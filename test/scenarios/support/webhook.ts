@@ -5,9 +5,9 @@ import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { GROUP } from "../../../src/api/kinds.ts";
-import { pods, resource, type KubeObject, type Pod } from "../../../src/kube/resources.ts";
+import { pods, resource, type KubeObject, type Pod } from "../../../src/api/resources.ts";
 import { currentAuthority, newCertificate } from "../../../src/operator/tls/certificates.ts";
-import { waitFor } from "../../../src/sandbox/wait.ts";
+import { waitFor } from "../../../src/cli/sandbox/wait.ts";
 import type { Stage } from "./trial.ts";
 
 const configurations = resource<KubeObject & { webhooks: object[] }>(

@@ -1,6 +1,6 @@
 // What must come true once faults stop.
-import { isProtected, survivesItsPlace } from "../../../src/ha/outputs.ts";
-import { lastPrimary } from "../../../src/ha/members.ts";
+import { isProtected, survivesItsPlace } from "../../../src/rules/ha/outputs.ts";
+import { lastPrimary } from "../../../src/rules/ha/members.ts";
 import type { ClusterRecord } from "../../../src/wire/record.ts";
 import type { Member } from "../model/member.ts";
 import { forceFailover } from "../model/operator.ts";

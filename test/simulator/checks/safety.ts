@@ -1,6 +1,6 @@
-// What must hold at every moment. It is judged from the model's own truth, and shares no rule with src/ha.
-import { isProtected, survivesItsPlace } from "../../../src/ha/outputs.ts";
-import type { View } from "../../../src/ha/view.ts";
+// What must hold at every moment. It is judged from the model's own truth, and shares no rule with src/rules/ha.
+import { isProtected, survivesItsPlace } from "../../../src/rules/ha/outputs.ts";
+import type { View } from "../../../src/rules/ha/view.ts";
 import type { Orders } from "../../../src/wire/input.ts";
 import type { Position } from "../../../src/wire/position.ts";
 import { recordedPrimary, type ClusterRecord } from "../../../src/wire/record.ts";

@@ -1,6 +1,6 @@
 // What each step and task does to the model. Each returns why it failed, if it did.
-import type { Step, Task } from "../../../src/ha/decision.ts";
-import type { RecordObject } from "../../../src/ha/view.ts";
+import type { Step, Task } from "../../../src/rules/ha/decision.ts";
+import type { RecordObject } from "../../../src/rules/ha/view.ts";
 import type { ClusterRecord, SyncSet } from "../../../src/wire/record.ts";
 import type { StoredState } from "../../../src/wire/stored.ts";
 import type { Agent } from "./agent.ts";

@@ -1,11 +1,11 @@
-// The agent's shell: a loop, a watchdog and watches. Every choice that it makes is made by src/ha.
-import { decide } from "../../../src/ha/decide.ts";
-import type { Decision, Step, Task } from "../../../src/ha/decision.ts";
-import { reasonToFence } from "../../../src/ha/fencing.ts";
-import { Observer } from "../../../src/ha/observer.ts";
-import { heartbeatOf, isNews, pauseAfter, peersToHear, wantsRead } from "../../../src/ha/outputs.ts";
-import { heartbeatInterval } from "../../../src/ha/timing.ts";
-import type { RecordObject } from "../../../src/ha/view.ts";
+// The agent's shell: a loop, a watchdog and watches. Every choice that it makes is made by src/rules/ha.
+import { decide } from "../../../src/rules/ha/decide.ts";
+import type { Decision, Step, Task } from "../../../src/rules/ha/decision.ts";
+import { reasonToFence } from "../../../src/rules/ha/fencing.ts";
+import { Observer } from "../../../src/rules/ha/observer.ts";
+import { heartbeatOf, isNews, pauseAfter, peersToHear, wantsRead } from "../../../src/rules/ha/outputs.ts";
+import { heartbeatInterval } from "../../../src/rules/ha/timing.ts";
+import type { RecordObject } from "../../../src/rules/ha/view.ts";
 import type { Heartbeat } from "../../../src/wire/heartbeat.ts";
 import { recordedPrimary } from "../../../src/wire/record.ts";
 import type { StoredState } from "../../../src/wire/stored.ts";

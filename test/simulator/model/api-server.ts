@@ -1,5 +1,5 @@
 // The three objects that agents use: the record, the write Service and their orders.
-import type { RecordObject } from "../../../src/ha/view.ts";
+import type { RecordObject } from "../../../src/rules/ha/view.ts";
 import type { Orders } from "../../../src/wire/input.ts";
 import type { ClusterRecord } from "../../../src/wire/record.ts";
 import type { Member } from "./member.ts";

@@ -1,5 +1,5 @@
 // The little that the operator does which the protocol can notice.
-import { lastPrimary } from "../../../src/ha/members.ts";
+import { lastPrimary } from "../../../src/rules/ha/members.ts";
 import type { Member } from "./member.ts";
 import { until, type Routine } from "./scheduler.ts";
 import type { World } from "./world.ts";

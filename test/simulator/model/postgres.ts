@@ -1,5 +1,5 @@
 // One life of one postmaster.
-import type { Postgres } from "../../../src/ha/view.ts";
+import type { Postgres } from "../../../src/rules/ha/view.ts";
 import type { SyncSet } from "../../../src/wire/record.ts";
 import type { Data, Member } from "./member.ts";
 import { Stream } from "./replication.ts";

@@ -1,5 +1,5 @@
 // A WAL sender, a WAL receiver and the connection between them.
-import type { Sender } from "../../../src/ha/view.ts";
+import type { Sender } from "../../../src/rules/ha/view.ts";
 import type { SyncSet } from "../../../src/wire/record.ts";
 import type { Server } from "./postgres.ts";
 import { RECORD_BYTES, seemsToContain, upTo, type Point } from "./wal.ts";

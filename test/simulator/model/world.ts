@@ -1,5 +1,5 @@
 // A cluster, all that surrounds it, and its clients.
-import type { Step, Task } from "../../../src/ha/decision.ts";
+import type { Step, Task } from "../../../src/rules/ha/decision.ts";
 import type { Places } from "../../../src/wire/input.ts";
 import { checkCopyOutside } from "../checks/places.ts";
 import { Safety } from "../checks/safety.ts";

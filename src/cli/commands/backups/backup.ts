@@ -1,0 +1,14 @@
+import { pgBackups } from "../../../api/kinds.ts";
+import { backupManifest, type BackupWish } from "../../model/manifests.ts";
+import { createAndFollow, type FollowOptions } from "../operate/follow.ts";
+import { requireCluster, requireRepository, withSession, type ConnectionOptions } from "../../session.ts";
+
+export type BackupOptions = ConnectionOptions & FollowOptions & BackupWish;
+
+export function backup(name: string, options: BackupOptions): Promise<void> {
+  return withSession(options, async (session) => {
+    const cluster = await requireCluster(session, name);
+    requireRepository(cluster, options.repository);
+    await createAndFollow(session.client, pgBackups, backupManifest(cluster, options), options);
+  });
+}

@@ -1,0 +1,60 @@
+import type { RepositoryStatus } from "../../../api/backup.ts";
+import { formatDuration } from "../../../api/duration.ts";
+import { formatBytes } from "../../../rules/plan/members/volumes.ts";
+import type { InspectOptions } from "../inspect/inspect.ts";
+import { print } from "../../output.ts";
+import { requireCluster, requireRepository, withSession } from "../../session.ts";
+import { paragraphs, table } from "../../table.ts";
+
+export function backups(name: string, options: InspectOptions): Promise<void> {
+  return withSession(options, async (session) => {
+    const cluster = await requireCluster(session, name);
+    requireRepository(cluster, undefined);
+    const repositories = cluster.status?.repositories ?? [];
+    print(options, repositories, paragraphs(...repositories.map(repositoryText)));
+  });
+}
+
+function repositoryText(repository: RepositoryStatus): string {
+  const { name, incarnation, windows = [], backups = [], backupCount = 0, copies, lastDrill, error } = repository;
+  // With one incarnation, there is nothing to tell apart.
+  const isMixed = [...windows, ...backups].some((each) => (each.incarnation ?? incarnation) !== incarnation);
+  const restorable = windows.flatMap(({ from, to, open, ...window }, index) => {
+    const last = windows[index - 1]?.to ?? from;
+    const origin = isMixed ? ` (${window.incarnation}, PostgreSQL ${window.postgresVersion ?? "unknown"})` : "";
+    return [
+      ...(last < from ? [["Gap:", `${last} to ${from}`]] : []),
+      ["Restores to:", `${from} to ${to}${open ? ", and on" : ""}${origin}`],
+    ];
+  });
+  const summary = table([
+    ["Repository:", name],
+    ["Incarnation:", incarnation],
+    ...(restorable.length > 0 ? restorable : [["Restores to:", "nothing yet"]]),
+    ...(copies ?? []).map((copy) => [
+      "Copy:",
+      `${copy.name} on ${copy.node ?? "no node"}, ${copy.current ? "" : "not "}current`,
+    ]),
+    [
+      "Last drill:",
+      lastDrill ? `${lastDrill.time}, ${lastDrill.passed ? "passed" : "failed"}: ${lastDrill.message}` : "none",
+    ],
+    ...(error ? [["Error:", error]] : []),
+  ]);
+  const rows = backups.map((backup) => [
+    backup.label,
+    backup.damaged ? `${backup.type}, corrupt` : backup.type,
+    backup.completionTime,
+    formatDuration(Date.parse(backup.completionTime) - Date.parse(backup.startTime)),
+    formatBytes(backup.databaseBytes),
+    formatBytes(backup.storedBytes),
+    backup.name,
+    ...(isMixed ? [backup.postgresVersion, backup.incarnation] : []),
+  ]);
+  const head = ["LABEL", "TYPE", "COMPLETED", "TOOK", "DATA", "STORED", "NAME"];
+  return paragraphs(
+    summary,
+    rows.length > 0 && table([[...head, ...(isMixed ? ["VERSION", "INCARNATION"] : [])], ...rows]),
+    backupCount > rows.length && `${backupCount - rows.length} older backups are not shown.`,
+  );
+}

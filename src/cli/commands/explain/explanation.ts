@@ -1,0 +1,98 @@
+import type { PendingChange, WaitingFor } from "../../../api/cluster-status.ts";
+import { trueCondition, type PgCluster } from "../../../api/kinds.ts";
+import { hasEnded, health } from "../../model/health.ts";
+import { timestamp } from "../../../rules/plan/status/conditions.ts";
+import { plan } from "../../../rules/plan/plan.ts";
+import { describeStall, statusOf } from "../../../rules/plan/status/status.ts";
+import { pendingText, waitText } from "../inspect/text.ts";
+import type { Observation } from "../../observe.ts";
+import { paragraphs } from "../../table.ts";
+
+export interface Explanation {
+  name: string;
+  health: string;
+  operatorRuns?: boolean;
+  /** The operator is limited to other namespaces. */
+  unserved?: boolean;
+  /** What keeps it from taking commits, or from surviving the loss of its primary. */
+  warnings: string[];
+  /** What needs a person, each with its remedy. */
+  stalls: string[];
+  /** What the operator is about to do. */
+  next: string[];
+  waits: WaitingFor[];
+  pending: PendingChange[];
+  operations: string[];
+}
+
+/** These come from trying a write, which only the operator does. */
+const LEARNT_BY_TRYING = ["Refused", "NameClash"];
+
+/** Runs the planner afresh, so that the answer is true even while the operator is down. */
+export function explanationOf({ snapshot, sawInput, operatorRuns, unserved }: Observation): Explanation {
+  const { cluster } = snapshot;
+  const operations = snapshot.operations
+    .filter((operation) => !hasEnded(operation))
+    .map(({ metadata, status }) => `${metadata.name}: ${status?.message ?? "not taken up yet"}`);
+  const stored = { ...fromStatus(cluster), operatorRuns, unserved, operations };
+  if (!sawInput) return stored;
+
+  const decided = plan(snapshot);
+  const stalled = trueCondition(cluster, "Stalled");
+  const isRefused =
+    stalled?.observedGeneration === cluster.metadata.generation && LEARNT_BY_TRYING.includes(stalled?.reason ?? "");
+  const fresh = fromStatus({ ...cluster, status: statusOf(decided) });
+  return {
+    ...stored,
+    ...fresh,
+    health: isRefused ? stored.health : fresh.health,
+    stalls: isRefused ? stored.stalls : decided.stalls.map(describeStall),
+    next: decided.acts.filter(({ quiet }) => !quiet).map(({ message }) => message),
+    waits: decided.waits.map(({ what, since, next, deadline, remedy }) => ({
+      what,
+      since: timestamp(since),
+      next,
+      deadline: timestamp(deadline),
+      remedy,
+    })),
+  };
+}
+
+function fromStatus(cluster: PgCluster): Omit<Explanation, "operations"> {
+  const { conditions = [], waitingFor, pending = [] } = cluster.status ?? {};
+  const stalled = trueCondition(cluster, "Stalled");
+  const lacking = (type: string): string | undefined =>
+    conditions.find((condition) => condition.type === type && condition.status === "False")?.message;
+  const fenced = conditions.find(({ type, reason }) => type === "Ready" && reason === "Fenced")?.message;
+  return {
+    name: cluster.metadata.name,
+    health: health(cluster),
+    warnings: [lacking("Available") ?? lacking("Protected"), fenced].filter((warning) => warning !== undefined),
+    stalls: stalled ? [stalled.message] : [],
+    next: [],
+    waits: waitingFor ? [waitingFor] : [],
+    pending,
+  };
+}
+
+const bullets = (title: string, items: string[]): string | false =>
+  items.length > 0 && [title, ...items.map((item) => `  - ${item}`)].join("\n");
+
+export function explanationText(explanation: Explanation, now: number): string {
+  const { name, health, operatorRuns, unserved, warnings, stalls, next, waits, pending, operations } = explanation;
+  const details = paragraphs(
+    bullets("A person is needed:", stalls),
+    bullets("Next:", next),
+    ...waits.map((wait) => waitText(wait, now)),
+    pendingText(pending),
+    bullets("Operations:", operations),
+  );
+  return paragraphs(
+    [`${name} is ${health}.`, ...warnings].join(" "),
+    operatorRuns === false &&
+      "The operator is not running. Failover goes on, but nothing is repaired or changed until it is: see its pods, or run `howdah install`.",
+    unserved === true &&
+      "The operator does not serve this namespace, so nothing is created, repaired or changed here: add it with `howdah install --namespaces`.",
+    details || (health === "Pending" ? "The operator has not seen the latest spec yet." : "It waits for nothing."),
+  );
+}

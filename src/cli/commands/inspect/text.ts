@@ -1,0 +1,135 @@
+// How clusters read on a terminal.
+import type { PendingChange, WaitingFor } from "../../../api/cluster-status.ts";
+import { formatDuration } from "../../../api/duration.ts";
+import type { PgCluster, PgOperation } from "../../../api/kinds.ts";
+import { readServiceName, writeServiceName } from "../../../api/names.ts";
+import { OPERATOR_NAMESPACE } from "../../../api/operator-pod.ts";
+import { followingText, usedShare, type ClusterSummary } from "../../model/cluster.ts";
+import { hasEnded, isCurrent } from "../../model/health.ts";
+import { paragraphs, table, type Cell } from "../../table.ts";
+
+export const CHECK_THE_OPERATOR = `If that lasts, see whether it runs: \`kubectl get pods --namespace ${OPERATOR_NAMESPACE}\`.`;
+
+const age = (time: string | undefined, now: number): string | undefined =>
+  time && formatDuration(now - Date.parse(time));
+
+const percent = (share: number | undefined): string | undefined =>
+  share === undefined ? undefined : `${Math.round(share * 100)}%`;
+
+export interface FleetColumns {
+  namespace: boolean;
+  wide: boolean;
+}
+
+export function fleetText(clusters: ClusterSummary[], { namespace, wide }: FleetColumns, now: number): string {
+  const head = ["NAMESPACE", "NAME", "STATUS", "READY", "PRIMARY", "VERSION", "DURABILITY", "PROTECTED", "AGE"];
+  const rows = clusters.map((cluster): Cell[] => [
+    cluster.namespace,
+    cluster.name,
+    { text: cluster.health, tone: cluster.tone },
+    `${cluster.ready}/${cluster.instances}`,
+    cluster.primary,
+    cluster.version,
+    cluster.durability,
+    cluster.protected ? "yes" : "no",
+    age(cluster.created, now),
+    age(cluster.lastBackup, now),
+    percent(cluster.disk),
+    cluster.pendingRestarts,
+    cluster.concerns[0]?.text,
+  ]);
+  const all = [[...head, "BACKUP", "DISK", "PENDING", "NOTE"], ...rows];
+  return table(all.map((row) => row.slice(namespace ? 0 : 1, wide ? undefined : head.length)));
+}
+
+export interface ClusterFacts {
+  cluster: PgCluster;
+  summary: ClusterSummary;
+  /** The member that the write Service leads to. */
+  routed: string | undefined;
+  operations: PgOperation[];
+}
+
+/** Says so if the status cannot be trusted. */
+function staleness({ cluster, routed }: ClusterFacts): string | undefined {
+  if (!isCurrent(cluster)) return `The operator has not seen the latest spec yet. ${CHECK_THE_OPERATOR}`;
+  const primary = cluster.status?.primary;
+  if (!primary || !routed || routed === primary) return undefined;
+  return `Writes go to ${routed}, which the operator has not reported yet. ${CHECK_THE_OPERATOR}`;
+}
+
+export function statusText(facts: ClusterFacts, now: number): string {
+  const { cluster, summary } = facts;
+  const { metadata, status } = cluster;
+  const disks = summary.members.map(({ name, disk }) => disk && `${name} ${percent(usedShare(disk))}`).filter(Boolean);
+  const head = table([
+    ["Cluster:", `${metadata.name} in ${metadata.namespace}`],
+    [
+      "Status:",
+      { text: `${summary.health}, ${summary.ready} of ${summary.instances} members ready`, tone: summary.tone },
+    ],
+    ["Primary:", status?.primary],
+    ...(status?.following ? [["Follows:", followingText(status.following)]] : []),
+    ...(status?.following?.findings ?? []).map((finding) => ["Finding:", `${finding}.`]),
+    ["PostgreSQL:", status?.postgresVersion],
+    ...(status?.restoredFrom ? [["Restored from:", status.restoredFrom]] : []),
+    ...(status?.rollback
+      ? [["Rollback:", `to ${status.rollback.version}, dropping the writes since ${status.rollback.since}`]]
+      : []),
+    ["Durability:", status?.durability],
+    ["Services:", `${writeServiceName(metadata.name)}, ${readServiceName(metadata.name)}`],
+    ["Secret:", status?.binding?.name],
+    ["Disk:", disks.join(", ") || undefined],
+    ["Last backup:", summary.lastBackup && `${summary.lastBackup} (${age(summary.lastBackup, now)} ago)`],
+  ]);
+  const members = summary.members.map(({ name, role, state, tone, node }) => [name, role, { text: state, tone }, node]);
+  const conditions = (status?.conditions ?? []).map((condition) => [
+    condition.type,
+    condition.status,
+    age(condition.lastTransitionTime, now),
+    condition.message || condition.reason,
+  ]);
+  return paragraphs(
+    staleness(facts),
+    head,
+    section(["MEMBER", "ROLE", "STATE", "NODE"], members),
+    section(["CONDITION", "STATUS", "FOR", "MESSAGE"], conditions),
+    status?.waitingFor && waitText(status.waitingFor, now),
+    pendingText(status?.pending ?? []),
+    operationsText(facts.operations, now),
+  );
+}
+
+function section(head: string[], rows: Cell[][]): string | false {
+  return rows.length > 0 && table([head, ...rows]);
+}
+
+export function waitText({ what, since, next, deadline, remedy }: WaitingFor, now: number): string {
+  const left = Date.parse(deadline) - now;
+  return table([
+    ["Waiting for:", what],
+    ["Since:", `${since} (${age(since, now)} ago)`],
+    ["Until:", `${deadline} (${left >= 0 ? `in ${formatDuration(left)}` : `${formatDuration(-left)} ago`})`],
+    ["Then:", next],
+    ...(remedy ? [["You can:", remedy]] : []),
+  ]);
+}
+
+export function pendingText(pending: PendingChange[]): string | false {
+  const rows = pending.map(({ what, members, why }) => [what, members.join(", "), why]);
+  return section(["PENDING", "MEMBERS", "WHY"], rows);
+}
+
+/** Those that have not ended, and the last that has. */
+function operationsText(operations: PgOperation[], now: number): string | false {
+  const ending = ({ status }: PgOperation): string => status?.completionTime ?? "";
+  const ended = operations.filter(hasEnded).sort((a, b) => ending(a).localeCompare(ending(b)));
+  const shown = [...ended.slice(-1), ...operations.filter((operation) => !hasEnded(operation))];
+  const rows = shown.map(({ metadata, status }) => [
+    metadata.name,
+    status?.phase ?? "Pending",
+    age(metadata.creationTimestamp, now),
+    status?.message,
+  ]);
+  return section(["OPERATION", "PHASE", "AGE", "MESSAGE"], rows);
+}

@@ -1,0 +1,128 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { formatDuration } from "../../../api/duration.ts";
+import type { Manifest } from "../../../api/kubernetes.ts";
+import { OPERATOR_NAME } from "../../../api/operator-pod.ts";
+import type { KubeClient } from "../../../drivers/kubernetes/client.ts";
+import * as kube from "../../../api/resources.ts";
+import { withSession, type ConnectionOptions } from "../../session.ts";
+import { RBAC, SERVING_BINDING } from "./access.ts";
+import { findOperators, imagesOf, limitsOf } from "./installed.ts";
+import { installManifests } from "./manifests.ts";
+import { defaultSettings, type Settings } from "./operator.ts";
+import { whyNotReady } from "./readiness.ts";
+
+export interface InstallOptions extends ConnectionOptions {
+  namespace: string;
+  image?: string;
+  postgresImage?: string;
+  replicas?: number;
+  namespaces?: string[];
+  allNamespaces?: boolean;
+  maxRollouts?: number;
+  wait: boolean;
+  timeout: number;
+}
+
+const POLL_MS = 200;
+const MINIMUM_MINOR_VERSION = 30;
+
+export function install(options: InstallOptions): Promise<void> {
+  return withSession(options, async ({ client }) => {
+    await requireRecentKubernetes(client);
+    const settings = chooseSettings(options, await findInstalled(client, options.namespace));
+    await requireNamespaces(client, settings);
+    const manifests = installManifests(settings);
+    for (const manifest of manifests) await client.apply(resourceOf(manifest), manifest);
+    await withdrawAccess(client, settings);
+    if (options.wait) await waitUntilReady(client, manifests, options);
+    console.log(
+      `Howdah is ${options.wait ? "running" : "installed"} in ${settings.namespace}, from ${settings.image}.`,
+    );
+  });
+}
+
+async function requireRecentKubernetes(client: KubeClient): Promise<void> {
+  const version = await client.request<{ minor: string; gitVersion: string }>({ method: "GET", path: "/version" });
+  if (Number.parseInt(version.minor) < MINIMUM_MINOR_VERSION) {
+    throw new Error(`Howdah needs Kubernetes 1.${MINIMUM_MINOR_VERSION} or newer, and this is ${version.gitVersion}.`);
+  }
+}
+
+async function requireNamespaces(client: KubeClient, { namespace, namespaces }: Settings): Promise<void> {
+  for (const name of namespaces.filter((each) => each !== namespace)) {
+    if (await client.get(kube.namespaces, { name })) continue;
+    throw new Error(`There is no namespace ${name}. Create it, or give --namespaces without it.`);
+  }
+}
+
+const clusterRoleBindings = kube.resource(RBAC, "ClusterRoleBinding", "clusterrolebindings");
+
+/** Takes back what an earlier installation gave the operator in namespaces that it no longer serves. */
+async function withdrawAccess(client: KubeClient, { namespaces }: Settings): Promise<void> {
+  if (namespaces.length > 0) await client.delete(clusterRoleBindings, { name: OPERATOR_NAME });
+  const { items } = await client.list(kube.roleBindings, { fieldSelector: `metadata.name=${SERVING_BINDING}` });
+  for (const { metadata } of items) {
+    if (!namespaces.includes(metadata.namespace ?? "")) await client.delete(kube.roleBindings, metadata);
+  }
+}
+
+async function findInstalled(client: KubeClient, namespace: string): Promise<kube.Deployment | undefined> {
+  const items = await findOperators(client);
+  const elsewhere = items.find(({ metadata }) => metadata.namespace !== namespace)?.metadata.namespace;
+  if (elsewhere) {
+    throw new Error(
+      `Howdah is already installed in ${elsewhere}, and there can be only one operator. Add --namespace ${elsewhere} to update it.`,
+    );
+  }
+  return items[0];
+}
+
+/** What is not given stays as it is installed, except that a stopped operator is started. */
+function chooseSettings(options: InstallOptions, installed: kube.Deployment | undefined): Settings {
+  const present = { ...imagesOf(installed), ...limitsOf(installed) };
+  const image = options.image ?? present.image;
+  if (!image) {
+    throw new Error(
+      "The first installation needs --image. Build one with `howdah image build --tag REGISTRY/howdah:TAG`, and push it to a registry that the nodes can reach.",
+    );
+  }
+  return {
+    ...defaultSettings,
+    namespace: options.namespace,
+    image,
+    postgresImage: options.postgresImage ?? present.postgresImage ?? defaultSettings.postgresImage,
+    replicas: options.replicas ?? (installed?.spec?.replicas || defaultSettings.replicas),
+    namespaces: options.allNamespaces ? [] : (options.namespaces ?? present.namespaces),
+    maxRollouts: options.maxRollouts ?? present.maxRollouts ?? defaultSettings.maxRollouts,
+  };
+}
+
+function resourceOf({ apiVersion, kind }: Manifest): kube.Resource<Manifest> {
+  return kube.resource(apiVersion, kind, `${kind.toLowerCase().replace(/y$/, "ie")}s`);
+}
+
+async function waitUntilReady(client: KubeClient, manifests: Manifest[], options: InstallOptions): Promise<void> {
+  const { namespace, timeout } = options;
+  const read = async <T extends kube.KubeObject>(resource: kube.Resource<T>, ref: kube.Metadata): Promise<T> => {
+    const object = await client.get(resource, ref);
+    if (!object) throw new Error(`The ${resource.kind} ${ref.name} was deleted meanwhile. Install again.`);
+    return object;
+  };
+  const crds = manifests.filter(({ kind }) => kind === kube.customResourceDefinitions.kind);
+  const deadline = Date.now() + timeout;
+  for (;;) {
+    const reason = whyNotReady({
+      definitions: await Promise.all(crds.map(({ metadata }) => read(kube.customResourceDefinitions, metadata))),
+      deployment: await read(kube.deployments, { namespace, name: OPERATOR_NAME }),
+      pods: (await client.list(kube.pods, { namespace, labelSelector: `app.kubernetes.io/name=${OPERATOR_NAME}` }))
+        .items,
+    });
+    if (!reason) return;
+    if (Date.now() >= deadline) {
+      throw new Error(
+        `The operator is installed, but not ready after ${formatDuration(timeout)}: ${reason}\nSee \`kubectl describe pods --namespace ${namespace}\`.`,
+      );
+    }
+    await sleep(POLL_MS);
+  }
+}

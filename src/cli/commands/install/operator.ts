@@ -1,0 +1,117 @@
+import type { V1PodSpec } from "@kubernetes/client-node";
+import manifest from "../../../../package.json" with { type: "json" };
+import type { Manifest } from "../../../api/kubernetes.ts";
+import {
+  DEFAULT_MAX_ROLLOUTS,
+  DEFAULT_POSTGRES_IMAGE,
+  OPERATOR_NAME,
+  OPERATOR_NAMESPACE,
+  operatorEnvironment,
+  operatorProbes,
+} from "../../../api/operator-pod.ts";
+import { ports } from "../../../wire/pod.ts";
+
+/** What may differ between installations. The chart has a value for each but the namespace. */
+export interface Settings extends Required<Pick<V1PodSpec, "imagePullSecrets" | "nodeSelector" | "tolerations">> {
+  namespace: string;
+  image: string;
+  postgresImage: string;
+  replicas: number;
+  /** Those that it serves. With none, all. */
+  namespaces: string[];
+  maxRollouts: number;
+  resources: { requests?: Record<string, string>; limits?: Record<string, string> };
+}
+
+export const defaultSettings: Settings = {
+  namespace: OPERATOR_NAMESPACE,
+  image: `howdah:${manifest.version}`,
+  postgresImage: DEFAULT_POSTGRES_IMAGE,
+  replicas: 1,
+  namespaces: [],
+  maxRollouts: DEFAULT_MAX_ROLLOUTS,
+  resources: { requests: { cpu: "50m", memory: "128Mi" }, limits: { memory: "1Gi" } },
+  imagePullSecrets: [],
+  nodeSelector: {},
+  // Kubernetes would wait five minutes before it moved the operator off a dead node.
+  tolerations: ["not-ready", "unreachable"].map((taint) => ({
+    key: `node.kubernetes.io/${taint}`,
+    operator: "Exists",
+    effect: "NoExecute",
+    tolerationSeconds: 15,
+  })),
+};
+
+export function operatorDeployment(settings: Settings): Manifest {
+  const labels = { "app.kubernetes.io/name": OPERATOR_NAME };
+  return {
+    apiVersion: "apps/v1",
+    kind: "Deployment",
+    metadata: { name: OPERATOR_NAME, namespace: settings.namespace, labels },
+    spec: {
+      replicas: settings.replicas,
+      revisionHistoryLimit: 3,
+      selector: { matchLabels: labels },
+      template: { metadata: { labels }, spec: operatorPod(settings, labels) },
+    },
+  };
+}
+
+function operatorPod(settings: Settings, labels: Record<string, string>): V1PodSpec {
+  const { image, postgresImage, resources, imagePullSecrets, nodeSelector, tolerations } = settings;
+  return {
+    serviceAccountName: OPERATOR_NAME,
+    enableServiceLinks: false,
+    imagePullSecrets,
+    nodeSelector,
+    tolerations,
+    topologySpreadConstraints: [
+      {
+        topologyKey: "kubernetes.io/hostname",
+        maxSkew: 1,
+        whenUnsatisfiable: "ScheduleAnyway",
+        labelSelector: { matchLabels: labels },
+      },
+    ],
+    securityContext: { runAsNonRoot: true, seccompProfile: { type: "RuntimeDefault" } },
+    containers: [
+      {
+        name: "operator",
+        image,
+        env: [
+          { name: operatorEnvironment.image, value: image },
+          { name: operatorEnvironment.postgresImage, value: postgresImage },
+          { name: operatorEnvironment.namespace, valueFrom: { fieldRef: { fieldPath: "metadata.namespace" } } },
+          { name: operatorEnvironment.podName, valueFrom: { fieldRef: { fieldPath: "metadata.name" } } },
+          { name: operatorEnvironment.namespaces, value: settings.namespaces.join(",") },
+          { name: operatorEnvironment.maxRollouts, value: String(settings.maxRollouts) },
+          // V8 would give short-lived objects a hundred megabytes, and this cannot be set once it has started.
+          { name: "NODE_OPTIONS", value: "--max-semi-space-size=2" },
+          // Otherwise each of its helper threads keeps what it has freed.
+          { name: "MALLOC_ARENA_MAX", value: "1" },
+        ],
+        ports: [
+          { name: "probes", containerPort: operatorProbes.port },
+          { name: "metrics", containerPort: ports.metrics },
+        ],
+        livenessProbe: {
+          httpGet: { port: "probes", path: operatorProbes.live },
+          timeoutSeconds: 5,
+          failureThreshold: 6,
+        },
+        readinessProbe: {
+          httpGet: { port: "probes", path: operatorProbes.ready },
+          timeoutSeconds: 5,
+          periodSeconds: 2,
+        },
+        resources,
+        securityContext: {
+          allowPrivilegeEscalation: false,
+          readOnlyRootFilesystem: true,
+          capabilities: { drop: ["ALL"] },
+        },
+        terminationMessagePolicy: "FallbackToLogsOnError",
+      },
+    ],
+  };
+}

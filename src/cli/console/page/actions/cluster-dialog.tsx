@@ -1,0 +1,243 @@
+// The forms of the actions on one cluster.
+import { useEffect, useState, type ReactNode } from "react";
+import type { BackupSpec } from "../../../../api/backup.ts";
+import type { Draft } from "../../../model/console.ts";
+import { inWords } from "../../../model/timeline.ts";
+import { dateTime } from "../format.ts";
+import { Empty } from "../parts/marks.tsx";
+import { ask, clusterPath } from "../server.ts";
+import { ActionDialog } from "./dialog.tsx";
+import { Choice, Field, Switch, YamlEditor } from "./fields.tsx";
+import { on, type FormProps } from "./form.ts";
+import { NeedsRepository, RepositoryChoice } from "./repository.tsx";
+import { Restore } from "./restore.tsx";
+
+const FORMS = {
+  edit: Edit,
+  switchover: Switchover,
+  promote: Promote,
+  restart: Rollout,
+  securityUpgrade: Rollout,
+  majorUpgrade: MajorUpgrade,
+  finishUpgrade: FormerVersion,
+  rollbackUpgrade: FormerVersion,
+  backup: Backup,
+  restore: Restore,
+};
+
+export function ClusterDialog(props: FormProps): ReactNode {
+  const Form = FORMS[props.opening.kind];
+  return <Form {...props} />;
+}
+
+function Edit({ view, onClose }: FormProps): ReactNode {
+  const [draft, setDraft] = useState<Draft>();
+  const [error, setError] = useState<Error>();
+  const path = `${clusterPath(view.summary)}/draft`;
+  useEffect(() => void ask<Draft>(path).then(setDraft, setError), [path]);
+  return (
+    <ActionDialog
+      title={`Edit ${view.summary.name}`}
+      verb="Apply"
+      action={draft && on(view, { kind: "edit", ...draft })}
+      onClose={onClose}
+    >
+      <p>The review says what would reload, restart or switch over, before anything does.</p>
+      {draft ? (
+        <YamlEditor label="Manifest" value={draft.yaml} set={(yaml) => setDraft({ ...draft, yaml })} />
+      ) : (
+        <Empty title={error ? "The spec cannot be read" : "Reading the spec…"}>{error?.message}</Empty>
+      )}
+    </ActionDialog>
+  );
+}
+
+function Switchover({ view, onClose }: FormProps): ReactNode {
+  const [to, setTo] = useState("");
+  const standbys = view.summary.members.filter(({ role }) => role === "standby");
+  const action = on(view, { kind: "operation", request: { switchover: { to: to || undefined } } });
+  return (
+    <ActionDialog
+      title={`Switch over ${view.summary.name}`}
+      verb="Switch over"
+      action={standbys.length > 0 ? action : undefined}
+      onClose={onClose}
+    >
+      {standbys.length === 0 ? (
+        <Empty title="There is no standby">Raise the number of instances first.</Empty>
+      ) : (
+        <>
+          <p>The primary hands over to a standby. Nothing is lost; writes pause for a moment, and clients reconnect.</p>
+          <Choice
+            label="To"
+            value={to}
+            set={setTo}
+            options={[
+              ["", "The best placed standby"],
+              ...standbys.map(({ name, state, node = "no node" }): [string, string, string] => [
+                name,
+                name,
+                `${inWords(state)}, on ${node}`,
+              ]),
+            ]}
+          />
+        </>
+      )}
+    </ActionDialog>
+  );
+}
+
+function Promote({ view, onClose }: FormProps): ReactNode {
+  const action = on(view, { kind: "operation", request: { promote: { acceptDataLoss: true } } });
+  return (
+    <ActionDialog title={`Promote ${view.summary.name} by force`} verb="Promote" action={action} onClose={onClose}>
+      <p>This is for a source that is gone. The member with the most WAL takes writes, without waiting for the rest.</p>
+      <p>
+        To lose nothing, stop the source's clients, and remove <code>follow</code> under Edit instead.
+      </p>
+      {view.status.following?.findings?.map((finding) => (
+        <p key={finding}>{finding}.</p>
+      ))}
+    </ActionDialog>
+  );
+}
+
+function Rollout({ view, opening, onClose }: FormProps): ReactNode {
+  const [method, setMethod] = useState(view.asked.method);
+  const { name, instances } = view.summary;
+  const restarts = opening.kind === "restart";
+  const request = restarts ? { restart: { method } } : { securityUpgrade: { method } };
+  return (
+    <ActionDialog
+      title={restarts ? `Restart ${name}` : `Security upgrade of ${name}`}
+      verb={restarts ? "Restart" : "Upgrade"}
+      action={on(view, { kind: "operation", request })}
+      onClose={onClose}
+    >
+      <p>
+        {!restarts && "Moves to the operator's current images, and applies all that is pending. "}
+        {instances === 1 && method === "InPlace"
+          ? "There is no standby, so writes stop while the one member restarts."
+          : "The members restart one at a time, standbys first, with one switchover."}
+      </p>
+      <Choice
+        label="Method"
+        value={method}
+        set={setMethod}
+        options={[
+          ["InPlace", "In place", "One member fewer is ready meanwhile."],
+          ["Surge", "Surge", "A spare member is added first, which takes a clone."],
+        ]}
+      />
+    </ActionDialog>
+  );
+}
+
+function MajorUpgrade({ view, onClose }: FormProps): ReactNode {
+  const { name, version: running = view.asked.version } = view.summary;
+  const [to, setTo] = useState(String(Math.max(running + 1, view.asked.version)));
+  const [image, setImage] = useState("");
+  const [extent, setExtent] = useState("check");
+  const [reindex, setReindex] = useState(false);
+  const [emptyUnlogged, setEmptyUnlogged] = useState(false);
+  const checkOnly = extent === "check" || undefined;
+  const action = on(view, {
+    kind: "upgrade",
+    to: Number(to),
+    image: image.trim() || undefined,
+    checkOnly,
+    reindex: reindex || undefined,
+    emptyUnlogged: emptyUnlogged || undefined,
+  });
+  const pinned = view.asked.image;
+  return (
+    <ActionDialog
+      title={`Major upgrade of ${name}`}
+      verb={checkOnly ? "Check" : "Upgrade"}
+      action={action}
+      onClose={onClose}
+    >
+      <p>{`${name} runs PostgreSQL ${running}. A copy of its data is upgraded, and the old volumes are kept to go back to.`}</p>
+      <div className="fields">
+        <Field label="To version" type="number" min={running + 1} required value={to} set={setTo} />
+        <Field
+          label="Image"
+          required={pinned !== undefined && Number(to) !== view.asked.version}
+          placeholder={pinned ? undefined : "the operator's"}
+          hint={pinned && `The spec has ${pinned}.`}
+          value={image}
+          set={setImage}
+        />
+      </div>
+      <Choice
+        label="How far"
+        value={extent}
+        set={setExtent}
+        options={[
+          ["check", "Only check", "Nothing stops, and the spec is put back afterwards."],
+          ["upgrade", "Check and upgrade", "Writes stop while pg_upgrade runs. If it fails, the spec is put back."],
+        ]}
+      />
+      <Switch
+        label="Build every index again"
+        hint="Needed if the new image sorts text differently."
+        value={reindex}
+        set={setReindex}
+      />
+      <Switch
+        label="Empty the unlogged tables"
+        hint="Needed if there are any: no copy has their rows."
+        value={emptyUnlogged}
+        set={setEmptyUnlogged}
+      />
+    </ActionDialog>
+  );
+}
+
+function FormerVersion({ view, opening, onClose }: FormProps): ReactNode {
+  const { version, since, claims = [] } = view.status.rollback ?? {};
+  const finishes = opening.kind === "finishUpgrade";
+  const verb = finishes ? "Finish" : "Roll back";
+  const request = finishes ? { finishUpgrade: {} } : { rollbackUpgrade: {} };
+  return (
+    <ActionDialog
+      title={`${verb} the upgrade of ${view.summary.name}`}
+      verb={verb}
+      action={on(view, { kind: "operation", request })}
+      onClose={onClose}
+    >
+      <p>
+        {finishes
+          ? `Deletes the volumes of PostgreSQL ${version}: ${claims.join(", ")}.`
+          : `Returns to PostgreSQL ${version} as it was at ${since && dateTime(since)} UTC, and puts the spec back.`}
+      </p>
+    </ActionDialog>
+  );
+}
+
+function Backup({ view, onClose }: FormProps): ReactNode {
+  const [repository, setRepository] = useState(view.repositories[0]?.name);
+  const [type, setType] = useState<BackupSpec["type"]>("full");
+  const action = repository ? on(view, { kind: "backup", wish: { repository, type } }) : undefined;
+  return (
+    <ActionDialog title={`Back up ${view.summary.name}`} verb="Back up" action={action} onClose={onClose}>
+      {repository ? (
+        <>
+          <RepositoryChoice view={view} value={repository} set={setRepository} />
+          <Choice
+            label="Type"
+            value={type}
+            set={setType}
+            options={[
+              ["full", "Full", "All of the data."],
+              ["differential", "Differential", "What has changed since the last full backup."],
+              ["incremental", "Incremental", "What has changed since the last backup of any type."],
+            ]}
+          />
+        </>
+      ) : (
+        <NeedsRepository />
+      )}
+    </ActionDialog>
+  );
+}

@@ -1,0 +1,93 @@
+import { useState, type ReactNode } from "react";
+import type { ClusterAction } from "../../../model/console.ts";
+import { useNow } from "../browser.ts";
+import { spanAt, spansOf } from "../cluster/spans.ts";
+import { WindowBar } from "../cluster/window-bar.tsx";
+import { dateTime } from "../format.ts";
+import { Empty, State } from "../parts/marks.tsx";
+import { ActionDialog } from "./dialog.tsx";
+import { Choice, CLUSTER_NAME, Field } from "./fields.tsx";
+import { on, type FormProps } from "./form.ts";
+import { NeedsRepository, RepositoryChoice } from "./repository.tsx";
+
+const VERDICTS = {
+  window: ["good", "This moment can be restored."],
+  coming: ["busy", "Its WAL is still on its way, and the restore waits for it."],
+  gap: ["bad", "This moment is in a gap of the archive."],
+  outside: ["bad", "The archive does not reach this moment."],
+} as const;
+
+export function Restore({ view, opening, onClose }: FormProps): ReactNode {
+  const { name } = view.summary;
+  const now = useNow();
+  const [chosen, choose] = useState(opening.repository ?? view.repositories[0]?.name);
+  const repository = view.repositories.find((each) => each.name === chosen);
+  const { windows = [], backups = [] } = repository ?? {};
+  const start = opening.moment ?? backups.find(({ label }) => label === opening.backup)?.completionTime;
+  const [typed, setTyped] = useState(dateTime(start ?? windows.at(-1)?.to ?? now));
+  // A backup's end has a fraction of a second that its status lacks, so it is asked for by its label.
+  const [backup, setBackup] = useState(opening.backup);
+  const [where, setWhere] = useState("new");
+  const [into, setInto] = useState(`${name.slice(0, 31)}-restored`);
+
+  const time = `${typed.trim().replace(" ", "T")}Z`;
+  const moment = Date.parse(time);
+  const isTime = !Number.isNaN(moment) && dateTime(moment) === typed.trim().slice(0, 19).replace("T", " ");
+  const span = spanAt(spansOf(windows, now), moment);
+  const reach = backup ? "window" : (span?.kind ?? "outside");
+  const version = backup ? backups.find(({ label }) => label === backup)?.postgresVersion : span?.version;
+  const otherVersion = version && version !== view.summary.version ? ` It comes back on PostgreSQL ${version}.` : "";
+  const [tone, verdict] = isTime ? VERDICTS[reach] : (["bad", "Write it as 2026-12-24 18:00:00."] as const);
+  const wish = { repository: chosen, target: backup ? { backup } : { time } };
+  const action: ClusterAction =
+    where === "new" ? { kind: "restoreInto", name: into, wish } : { kind: "operation", request: { restore: wish } };
+  const retype = (text: string): void => {
+    setTyped(text);
+    setBackup(undefined);
+  };
+
+  return (
+    <ActionDialog
+      title={`Restore ${name}`}
+      verb="Restore"
+      action={tone === "bad" ? undefined : on(view, action)}
+      onClose={onClose}
+    >
+      {chosen && <RepositoryChoice view={view} value={chosen} set={choose} />}
+      {!repository ? (
+        <NeedsRepository />
+      ) : windows.length === 0 ? (
+        <Empty title="Nothing to restore yet">The repository has no complete backup.</Empty>
+      ) : (
+        <>
+          <WindowBar
+            repository={repository}
+            now={now}
+            moment={isTime ? moment : now}
+            onPick={(picked) => retype(dateTime(picked))}
+          />
+          <div className="fields">
+            <Field label="Keep the commits up to (UTC)" required value={typed} set={retype} />
+            <p className="reach" role="status">
+              <State tone={tone}>{(backup ? `The end of the backup ${backup}.` : verdict) + otherVersion}</State>
+            </p>
+          </div>
+          <Choice
+            label="Where to"
+            value={where}
+            set={setWhere}
+            options={[
+              ["new", "A new cluster", `${name} is left as it is. The copy has no repository of its own.`],
+              ["here", "In place", `The data of ${name} is replaced, and later commits are dropped.`],
+            ]}
+          />
+          {where === "new" && (
+            <div className="fields">
+              <Field label="Name of the new cluster" {...CLUSTER_NAME} value={into} set={setInto} />
+            </div>
+          )}
+        </>
+      )}
+    </ActionDialog>
+  );
+}

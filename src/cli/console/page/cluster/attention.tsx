@@ -1,0 +1,79 @@
+// What is amiss or awaited, and what a person can do about it.
+import type { ReactNode } from "react";
+import type { WaitingFor } from "../../../../api/cluster-status.ts";
+import { formatDuration } from "../../../../api/duration.ts";
+import { useNow } from "../browser.ts";
+import { capitalized, dateTime } from "../format.ts";
+import { Notice, Prose } from "../parts/marks.tsx";
+import type { ClusterProps } from "./page.tsx";
+
+export function Attention({ view: { summary, status }, open }: ClusterProps): ReactNode {
+  const { waitingFor, pending = [], rollback, following } = status;
+  const concerns = summary.concerns.filter(({ tone }) => tone !== "busy" || !waitingFor);
+  return (
+    <div className="attention">
+      {concerns.map(({ tone, text, remedy }) => (
+        <Notice key={text} tone={tone} title={capitalized(text)}>
+          {remedy && <Terms terms={{ Remedy: remedy }} />}
+        </Notice>
+      ))}
+      {waitingFor && <Wait wait={waitingFor} />}
+      {pending.length > 0 && (
+        <Notice tone="idle" title="Changes await a restart">
+          {pending.map(({ what, members, why }) => (
+            <p key={what + why}>
+              <Prose text={`${capitalized(what)}, on ${members.join(", ")}: ${why}`} />
+            </p>
+          ))}
+        </Notice>
+      )}
+      {following?.findings && (
+        <Notice tone="warn" title="Before the promotion">
+          {following.findings.map((finding) => (
+            <p key={finding}>{finding}.</p>
+          ))}
+        </Notice>
+      )}
+      {rollback && (
+        <Notice tone="idle" title={`The volumes of PostgreSQL ${rollback.version} are kept`}>
+          <p>Going back to them drops every write since {dateTime(rollback.since)} UTC.</p>
+          <div className="toolbar">
+            <button onClick={() => open({ kind: "finishUpgrade" })}>Finish the upgrade</button>
+            <button onClick={() => open({ kind: "rollbackUpgrade" })}>Roll back</button>
+          </div>
+        </Notice>
+      )}
+    </div>
+  );
+}
+
+function Wait({ wait: { what, since, deadline, next, remedy } }: { wait: WaitingFor }): ReactNode {
+  const now = useNow();
+  const left = Date.parse(deadline) - now;
+  const terms = {
+    "So far": formatDuration(now - Date.parse(since)),
+    [left > 0 ? `In ${formatDuration(left)}` : "Overdue"]: next,
+    ...(remedy && { "You can": remedy }),
+  };
+  return (
+    <Notice tone={left > 0 ? "busy" : "warn"} title={`Waiting for ${what}`}>
+      <Terms terms={terms} />
+    </Notice>
+  );
+}
+
+function Terms({ terms }: { terms: Record<string, string> }): ReactNode {
+  // A figure that changes every second is not to be read out each time.
+  return (
+    <dl className="terms" aria-live="off">
+      {Object.entries(terms).map(([term, text], index) => (
+        <div key={index}>
+          <dt>{term}</dt>
+          <dd>
+            <Prose text={text} />
+          </dd>
+        </div>
+      ))}
+    </dl>
+  );
+}

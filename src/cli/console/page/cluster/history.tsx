@@ -1,0 +1,67 @@
+import type { ReactNode } from "react";
+import type { Condition } from "../../../../api/fields.ts";
+import type { ClusterView } from "../../../model/console.ts";
+import type { Tone } from "../../../model/health.ts";
+import { inWords } from "../../../model/timeline.ts";
+import { useNow } from "../browser.ts";
+import { capitalized, clock, dateTime } from "../format.ts";
+import { Card, Empty, Mark, Prose } from "../parts/marks.tsx";
+
+/** The promises. The other conditions are the page's heading. */
+const PROMISES = ["Available", "Protected", "Archiving", "BackedUp"];
+const BY_CHOICE = ["NoRepository", "Hibernated", "SingleInstance", "Async", "Creating", "Following"];
+
+function toneOf({ type, status, reason }: Condition): Tone {
+  if (status === "True") return "good";
+  if (BY_CHOICE.includes(reason)) return "idle";
+  return type === "Available" ? "bad" : "warn";
+}
+
+export function Conditions({ conditions }: { conditions: Condition[] }): ReactNode {
+  const shown = PROMISES.flatMap((type) => conditions.find((condition) => condition.type === type) ?? []);
+  if (shown.length === 0) return null;
+  return (
+    <Card title="Conditions">
+      <ul className="conditions">
+        {shown.map((condition) => (
+          <li key={condition.type}>
+            <Mark tone={toneOf(condition)} />
+            <b>{inWords(condition.status === "True" ? condition.type : `Not${condition.type}`)}</b>
+            <span>
+              <Prose text={condition.message} />
+            </span>
+          </li>
+        ))}
+      </ul>
+    </Card>
+  );
+}
+
+export function Timeline({ view: { timeline, eventsTrouble } }: { view: ClusterView }): ReactNode {
+  const now = useNow(60_000);
+  return (
+    <Card title="Timeline">
+      {timeline.length === 0 ? (
+        <Empty title="Nothing has happened lately">Kubernetes keeps events for about an hour.</Empty>
+      ) : (
+        <ol className="timeline" tabIndex={0} aria-label="Events, the newest first">
+          {timeline.map(({ id, time, title, text, tone, marked }) => (
+            <li key={id} className={marked ? `marked ${tone}` : undefined}>
+              <time dateTime={time} title={time && `${dateTime(time)} UTC`}>
+                {time && clock(time, now)}
+              </time>
+              <Mark tone={tone} />
+              <div>
+                <b>{title}</b>
+                <p>
+                  <Prose text={capitalized(text)} />
+                </p>
+              </div>
+            </li>
+          ))}
+        </ol>
+      )}
+      {eventsTrouble && <p className="footnote">Events cannot be read: {eventsTrouble}</p>}
+    </Card>
+  );
+}

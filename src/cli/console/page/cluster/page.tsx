@@ -1,0 +1,143 @@
+import { useState, type ReactNode } from "react";
+import { writeServiceName } from "../../../../api/names.ts";
+import { followingText } from "../../../model/cluster.ts";
+import type { ClusterView, MetricsView } from "../../../model/console.ts";
+import { ClusterDialog } from "../actions/cluster-dialog.tsx";
+import type { Opening } from "../actions/form.ts";
+import { hrefOf, useKey, useTitle } from "../browser.ts";
+import { plural } from "../format.ts";
+import { Card, Empty, Health } from "../parts/marks.tsx";
+import { clusterPath, useLive } from "../server.ts";
+import { Attention } from "./attention.tsx";
+import { Backups, Recovery } from "./backups.tsx";
+import { Conditions, Timeline } from "./history.tsx";
+import { Logs } from "./logs.tsx";
+import { Plots } from "./plots.tsx";
+import { TaskCard, Tasks } from "./tasks.tsx";
+import { Topology } from "./topology.tsx";
+
+const TABS = { "": "Overview", backups: "Backups", operations: "Operations", logs: "Logs" };
+
+export interface ClusterProps {
+  view: ClusterView;
+  open: (opening: Opening) => void;
+}
+
+export function ClusterPage({ namespace, name, tab }: { namespace: string; name: string; tab: string }): ReactNode {
+  const path = clusterPath({ namespace, name });
+  const { data: view, error } = useLive<ClusterView>(path, 700);
+  const { data: metrics } = useLive<MetricsView>(view && `${path}/metrics`);
+  const [opening, open] = useState<Opening>();
+  useTitle(name);
+  useKey("c", () => (location.hash = hrefOf()));
+
+  if (!view || error?.status === 404) {
+    return (
+      <div className="card">
+        <Empty title={error?.status === 404 ? "No such cluster" : `Reading ${name}…`}>
+          {error && <p>{error.message}</p>}
+          {error && <a href={hrefOf()}>See all clusters</a>}
+        </Empty>
+      </div>
+    );
+  }
+
+  const shown = Object.hasOwn(TABS, tab) ? tab : "";
+  return (
+    <>
+      <Heading view={view} open={open} />
+      <Attention view={view} open={open} />
+      <nav className="tabs" aria-label="Views">
+        {Object.entries(TABS).map(([key, label]) => (
+          <a key={key} href={hrefOf(namespace, name, key)} aria-current={key === shown ? "page" : undefined}>
+            {label}
+          </a>
+        ))}
+        <span className="faint">Times are UTC</span>
+      </nav>
+      {shown === "" && <Overview view={view} open={open} metrics={metrics} />}
+      {shown === "backups" && <Backups view={view} open={open} />}
+      {shown === "operations" && <Tasks view={view} />}
+      {shown === "logs" && <Logs path={`${path}/logs`} />}
+      {opening && <ClusterDialog view={view} opening={opening} onClose={() => open(undefined)} />}
+    </>
+  );
+}
+
+function Heading({ view, open }: ClusterProps): ReactNode {
+  const { summary, status } = view;
+  const button = (kind: Opening["kind"], label: string): ReactNode => (
+    <button onClick={() => open({ kind })}>{label}</button>
+  );
+  return (
+    <div className="heading">
+      <div className="title">
+        <h1>{summary.name}</h1>
+        <Health cluster={summary} />
+      </div>
+      <div className="toolbar" role="group" aria-label="Actions">
+        {button("edit", "Edit")}
+        {status.following && button("promote", "Promote by force")}
+        <span className="joined">
+          {button("switchover", "Switch over")}
+          {button("restart", "Restart")}
+        </span>
+        <span className="joined">
+          {button("securityUpgrade", "Security upgrade")}
+          {button("majorUpgrade", "Major upgrade")}
+        </span>
+        <span className="joined">
+          {button("backup", "Back up")}
+          {button("restore", "Restore")}
+        </span>
+      </div>
+      <p className="facts">
+        <span>PostgreSQL {summary.version ?? view.asked.version}</span>
+        <span>{`${summary.ready} of ${plural(summary.instances, "member")} ready`}</span>
+        {status.following && <span>Follows {followingText(status.following)}</span>}
+        {summary.durability && <span>Durability {summary.durability}</span>}
+        <span>
+          Host <code>{`${writeServiceName(summary.name)}.${summary.namespace}`}</code>
+        </span>
+        {status.binding && (
+          <span>
+            Secret <code>{status.binding.name}</code>
+          </span>
+        )}
+      </p>
+    </div>
+  );
+}
+
+function Overview({ view, open, metrics }: ClusterProps & { metrics: MetricsView | undefined }): ReactNode {
+  const { summary, tasks, sync } = view;
+  const latest = metrics?.trouble ? undefined : metrics?.samples.at(-1);
+  return (
+    <div className="overview">
+      <div className="stack">
+        <Card
+          title="Members"
+          aside={
+            sync &&
+            (sync.required > 0
+              ? `A commit waits for ${sync.required} of ${plural(sync.members.length, "standby")}`
+              : "Commits wait for no standby")
+          }
+        >
+          <Topology view={view} lagBytes={latest?.lagBytes ?? {}} />
+        </Card>
+        <Plots metrics={metrics} members={summary.members} />
+        <Recovery view={view} open={open} />
+      </div>
+      <div className="stack">
+        {tasks
+          .filter(({ ended }) => !ended)
+          .map((task) => (
+            <TaskCard key={task.name} task={task} namespace={summary.namespace} />
+          ))}
+        <Conditions conditions={view.status.conditions ?? []} />
+        <Timeline view={view} />
+      </div>
+    </div>
+  );
+}

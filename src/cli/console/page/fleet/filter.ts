@@ -1,0 +1,18 @@
+import type { ClusterSummary } from "../../../model/cluster.ts";
+
+export interface Filter {
+  search: string;
+  /** Empty for all. */
+  namespace: string;
+}
+
+/** Every word of the search must be somewhere in what the row says. */
+export function filtered(clusters: ClusterSummary[], { search, namespace }: Filter): ClusterSummary[] {
+  const words = search.toLowerCase().split(/\s+/);
+  return clusters.filter((cluster) => {
+    if (namespace && cluster.namespace !== namespace) return false;
+    const said = [`${cluster.namespace}/${cluster.name}`, cluster.health, cluster.primary, cluster.concerns[0]?.text];
+    const text = said.join(" ").toLowerCase();
+    return words.every((word) => text.includes(word));
+  });
+}

@@ -1,0 +1,35 @@
+// Times are in UTC throughout, as they are in the objects and the logs.
+import { formatDuration } from "../../../api/duration.ts";
+
+const UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
+
+export function bytes(count: number): string {
+  const power = Math.min(Math.max(Math.floor(Math.log2(count) / 10), 0), UNITS.length - 1);
+  return `${amount(count / 1024 ** power)} ${UNITS[power]}`;
+}
+
+export const amount = (value: number): string =>
+  value.toLocaleString("en", { maximumFractionDigits: value < 10 ? 1 : 0 });
+
+export const percent = (share: number): string => `${Math.round(share * 100)}%`;
+
+export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+/** A message may begin with a name, which must stay as it is spelt. */
+export const capitalized = (text: string): string =>
+  text.replace(
+    /^(an?|the|its?|there|no|new|image|toolkit|backups|pod) /,
+    (word) => word.charAt(0).toUpperCase() + word.slice(1),
+  );
+
+/** In its largest unit only, so that a table of them keeps still. */
+export const ago = (time: string, now: number): string =>
+  `${/^\d+\D/.exec(formatDuration(now - Date.parse(time)))?.[0] ?? "0s"} ago`;
+
+export const dateTime = (time: string | number): string => new Date(time).toISOString().slice(0, 19).replace("T", " ");
+
+/** The date is left out if it is today's. */
+export function clock(time: string | number, now: number): string {
+  const [day = "", hour = ""] = dateTime(time).split(" ");
+  return dateTime(now).startsWith(day) ? hour : `${day} ${hour.slice(0, 5)}`;
+}

@@ -1,0 +1,90 @@
+// How a cluster is doing, in the words that the command line and the console both use.
+import { PROTECTION_LAPSES } from "../../api/cluster-status.ts";
+import type { Condition } from "../../api/fields.ts";
+import { trueCondition, type PgBackup, type PgCluster, type PgOperation } from "../../api/kinds.ts";
+
+/** From what most needs a person to what least does. */
+export const tones = ["bad", "warn", "busy", "good", "idle"] as const;
+export type Tone = (typeof tones)[number];
+
+export interface Concern {
+  tone: Tone;
+  text: string;
+  remedy?: string;
+}
+
+/** The share of a volume from which it counts as filling up. */
+export const FILLING = 0.8;
+
+/** The reasons of `Archiving` and `BackedUp` that mean trouble, unlike those of a start. */
+const LAPSES = ["Failing", "Behind", "Gap", "Overdue", "DrillFailed"];
+
+/** The reasons of `Reconciling` during which it takes no commit because somebody asked for that. */
+const PLANNED_STOPS = ["Restoring", "Upgrading", "RollingBack", "Promoting"];
+
+export const isCurrent = ({ metadata, status }: PgCluster): boolean =>
+  status?.observedGeneration === metadata.generation;
+
+export const hasEnded = (task: PgOperation | PgBackup): boolean =>
+  (trueCondition(task, "Complete") ?? trueCondition(task, "Failed")) !== undefined;
+
+/** The one word that matters most. */
+export function health(cluster: PgCluster): string {
+  if (cluster.spec.paused) return "Paused";
+  if (!isCurrent(cluster)) return "Pending";
+  if (trueCondition(cluster, "Stalled")) return "Stalled";
+  if (trueCondition(cluster, "Ready")) return cluster.spec.hibernate ? "Hibernated" : "Ready";
+  if (!trueCondition(cluster, "Available")) return "Unavailable";
+  return trueCondition(cluster, "Reconciling") ? "Reconciling" : "Available";
+}
+
+/** What there is to say of a cluster, the gravest first. `disk` is the used share of its fullest volume. */
+export function concernsOf(cluster: PgCluster, disk = 0): Concern[] {
+  const { spec, status } = cluster;
+  const lacking = (type: string, ...reasons: string[]): Condition | undefined =>
+    status?.conditions?.find(
+      (each) =>
+        each.type === type && each.status === "False" && (reasons.length === 0 || reasons.includes(each.reason)),
+    );
+  const work = trueCondition(cluster, "Reconciling");
+  const starting = !status?.conditions || lacking("Available", "Creating") || work?.reason === "Creating";
+  const onPurpose =
+    starting || spec.hibernate || lacking("Available", "Following") || PLANNED_STOPS.includes(work?.reason ?? "");
+
+  const said: [Tone, string | false | undefined][] = [
+    ["bad", !onPurpose && lacking("Available")?.message],
+    ["warn", spec.paused && "The operator keeps its hands off, as spec.paused asks."],
+    ["warn", lacking("Ready", "Fenced")?.message],
+    ["warn", !onPurpose && lacking("Protected", ...PROTECTION_LAPSES)?.message],
+    ["warn", (lacking("Archiving", ...LAPSES) ?? lacking("BackedUp", ...LAPSES))?.message],
+    ["warn", disk >= FILLING && `A volume is ${Math.round(disk * 100)}% full.`],
+    ["busy", !spec.paused && !isCurrent(cluster) && "The operator has not seen the latest spec yet."],
+    ["busy", work?.message],
+    // It may stand for months, so it must not hide what is happening now.
+    ["warn", lacking("TlsRequired", "PlainTextByDefault")?.message],
+  ];
+  return [...stallsOf(cluster), ...said.flatMap(([tone, text]) => (text ? [{ tone, text }] : []))];
+}
+
+/** The message of `Stalled` is causes, each with its remedy. The sentence before "Remedy:" begins the next pair. */
+function stallsOf(cluster: PgCluster): Concern[] {
+  const [first, ...rest] = trueCondition(cluster, "Stalled")?.message.split(" Remedy: ") ?? [];
+  let text = first ?? "";
+  if (rest.length === 0) return first === undefined ? [] : [{ tone: "bad", text }];
+  return rest.map((part, index) => {
+    const end = index + 1 < rest.length ? part.lastIndexOf(". ") + 1 : part.length;
+    const concern: Concern = { tone: "bad", text, remedy: part.slice(0, end) };
+    text = part.slice(end).trim();
+    return concern;
+  });
+}
+
+const SOUND_STATES = ["Serving", "Streaming"];
+const LOST_STATES = ["Down", "Unreachable", "NotStreaming", "NoPod", "Waiting"];
+const RESTING_STATES = ["Hibernated", "Fenced", "Leaving"];
+
+export function toneOfMember(state: string): Tone {
+  if (SOUND_STATES.includes(state)) return "good";
+  if (LOST_STATES.includes(state)) return "bad";
+  return RESTING_STATES.includes(state) ? "idle" : "busy";
+}

@@ -1,0 +1,148 @@
+// Runs pgBackRest against one repository in one store.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { toolDirectory, type Installation } from "../postgres/installation.ts";
+import { signal } from "../system/processes.ts";
+import { clientEnvironment } from "../postgres/session-settings.ts";
+import { toolEnvironment } from "../postgres/process/tools.ts";
+import type { StoreInput } from "../../wire/backups.ts";
+import { paths } from "../../wire/pod.ts";
+import { configurationFiles, configurationPath, type Host } from "./configuration.ts";
+import { StoreError } from "./failure.ts";
+
+export const PGBACKREST = `${paths.toolkit}/tools/bin/pgbackrest`;
+
+const KEPT_OUTPUT = 16_384;
+const MOST_PROCESSES = 4;
+
+/** For all but backups and restores. pgBackRest tries again by itself for this long. */
+export const IMPATIENT = "--io-timeout=10";
+
+export interface RunOptions {
+  signal?: AbortSignal;
+  /** Takes the output as it comes, which is then not kept. */
+  onLine?: (line: string) => void;
+  /** Yields the CPU to Postgres. */
+  background?: boolean;
+}
+
+export class PgBackRest {
+  /** It may be replaced at any time, and holds from the next command. */
+  store: StoreInput & { compression?: string };
+  readonly installation: Installation;
+  readonly folder: string;
+
+  readonly #host: Host;
+  #written = "";
+
+  /** `folder` is under the store's path: an incarnation, or nothing for the folder that has them all. */
+  constructor(installation: Installation, store: PgBackRest["store"], folder = "") {
+    this.installation = installation;
+    this.store = store;
+    this.folder = folder;
+    this.#host = {
+      directory: join(installation.run, "pgbackrest", store.id, `_${folder}`),
+      data: installation.data,
+      socketDirectory: installation.run,
+      roots: `${paths.toolkit}/etc/ca-certificates.crt`,
+      processes: Math.min(availableParallelism(), MOST_PROCESSES),
+      environment: process.env,
+    };
+  }
+
+  /** For its own small files. It is in memory. */
+  get directory(): string {
+    return this.#host.directory;
+  }
+
+  at(folder: string): PgBackRest {
+    return new PgBackRest(this.installation, this.store, folder);
+  }
+
+  /** Writes the configuration, and answers with its path. */
+  configure(): string {
+    const files = configurationFiles(this.store, this.folder, this.#host);
+    if (JSON.stringify(files) !== this.#written) {
+      mkdirSync(this.directory, { recursive: true, mode: 0o700 });
+      for (const [path, text] of Object.entries(files)) {
+        writeFileSync(`${path}.draft`, text, { mode: 0o600 });
+        renameSync(`${path}.draft`, path);
+      }
+      this.#written = JSON.stringify(files);
+    }
+    return configurationPath(this.#host);
+  }
+
+  /** Once this settles, also by an abort, none of its processes runs on. */
+  async run(args: string[], { signal: abort, onLine, background }: RunOptions = {}): Promise<string> {
+    abort?.throwIfAborted();
+    const cwd = toolDirectory(this.installation);
+    mkdirSync(cwd, { recursive: true });
+    const argv = [`--config=${this.configure()}`, ...(background ? ["--priority=10"] : []), ...args];
+    const child = spawn(PGBACKREST, argv, {
+      cwd,
+      env: { ...toolEnvironment(), ...clientEnvironment(this.installation) },
+      detached: true,
+      stdio: ["ignore", "pipe", "pipe"],
+    });
+    const endGroup = (): void => void (child.pid && signal(-child.pid, "SIGKILL"));
+    abort?.addEventListener("abort", endGroup);
+    child.once("exit", endGroup);
+
+    let [output, complaints] = ["", ""];
+    createInterface({ input: child.stdout }).on("line", onLine ?? ((line) => (output += `${line}\n`)));
+    child.stderr
+      .setEncoding("utf8")
+      .on("data", (text: string) => (complaints = (complaints + text).slice(-KEPT_OUTPUT)));
+    await once(child, "close").finally(() => abort?.removeEventListener("abort", endGroup));
+    abort?.throwIfAborted();
+    if (child.exitCode !== 0) throw new StoreError(child.exitCode ?? -1, complaints);
+    return output;
+  }
+
+  /** The names in a folder. One that does not exist is empty, but a bucket that does not exist is an error. */
+  async list(path: string, abort?: AbortSignal): Promise<string[]> {
+    try {
+      return (await this.run(["repo-ls", IMPATIENT, ...(path ? [path] : [])], { signal: abort }))
+        .split("\n")
+        .filter(Boolean);
+    } catch (error) {
+      // A listing begins with a HEAD request, whose refusal has no body to say why.
+      if (error instanceof StoreError && /with 40[013] [^:]*$/.test(error.message)) {
+        await this.run(["repo-get", IMPATIENT, "--raw", "archive/db/archive.info"], { signal: abort });
+      }
+      throw error;
+    }
+  }
+
+  async remove(path: string, abort?: AbortSignal): Promise<void> {
+    await this.run(["repo-rm", "--recurse", path], { signal: abort });
+  }
+
+  /** pgBackRest can store a file of ours only as it stores a history file, beside the WAL of a stanza. */
+  async put(stanza: string, name: string, content: string, abort?: AbortSignal): Promise<void> {
+    this.configure();
+    const path = join(this.directory, name);
+    writeFileSync(path, content);
+    await this.run(["archive-push", `--stanza=${stanza}`, IMPATIENT, path], { signal: abort });
+  }
+
+  /** Harmless if it exists. It fails if that one is another database system's. */
+  async createStanza(stanza: string, abort?: AbortSignal): Promise<void> {
+    const offline = ["--no-online", `--pg1-path=${this.installation.data}`];
+    await this.run(["stanza-create", `--stanza=${stanza}`, IMPATIENT, ...offline], { signal: abort });
+  }
+}
+
+/** Options that make a backup or a restore tell how far it is. */
+export function withProgress(onPercent: (percent: number) => void): { args: string[]; onLine: (line: string) => void } {
+  const onLine = (line: string): void => {
+    const percent = /, (\d+)\.\d+%\)/.exec(line)?.[1];
+    if (percent) onPercent(Number(percent));
+  };
+  return { args: ["--log-level-console=detail"], onLine };
+}

@@ -1,0 +1,95 @@
+// Replays the archive over restored files, up to the target and no further, and leaves the data shut down.
+import { rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { Parameters } from "../postgres/configuration/configuration.ts";
+import { readControl, readRecoveryNeeds } from "../postgres/data/control.ts";
+import { walDirectory, type Installation } from "../postgres/installation.ts";
+import { PrivateServer } from "../postgres/process/private-server.ts";
+import { readHistory, segmentName } from "../postgres/wal/files.ts";
+import type { RestoreTarget } from "../../wire/backups.ts";
+import { paths } from "../../wire/pod.ts";
+import { formatLsn, type Lsn } from "../../wire/position.ts";
+import { isLatest, type Choice } from "../../rules/backups/choice.ts";
+import { Refusal, StoreError } from "./failure.ts";
+import type { PgBackRest } from "./pgbackrest.ts";
+
+function targetParameters({ time, lsn, name, backup }: RestoreTarget): Parameters {
+  // Postgres reads this before it knows any zone by name, Z among them.
+  if (time !== undefined) return { recovery_target_time: time.replace(/T/i, " ").replace(/Z$/i, "+00") };
+  if (lsn !== undefined) return { recovery_target_lsn: lsn, recovery_target_inclusive: "off" };
+  if (name !== undefined) return { recovery_target_name: name };
+  return backup === undefined ? {} : { recovery_target: "immediate" };
+}
+
+export interface Recovery {
+  repo: PgBackRest;
+  choice: Choice;
+  target: RestoreTarget;
+  /** The user's, for the libraries that replay may need. */
+  parameters: Parameters;
+  signal: AbortSignal;
+  /** Runs once the data takes writes, and before any background worker has had the chance. */
+  finish: (server: Installation) => Promise<void>;
+}
+
+export async function recover({ repo, choice, target, parameters, signal, finish }: Recovery): Promise<void> {
+  const { installation } = repo;
+  const { catalog } = choice.holding;
+  const end = choice.window.run.to;
+  const spool = join(installation.data, "..", "spool");
+  // The source may go on archiving. Both passes below must see the same end.
+  const limit = segmentName({ timeline: 0, lsn: end }, catalog.segmentSize).slice(8);
+  const { limits } = await readRecoveryNeeds(installation);
+  const prepared = Math.max(limits.max_prepared_transactions ?? 0, Number(parameters.max_prepared_transactions ?? 0));
+  const recovery: Parameters = {
+    restore_command: `${paths.toolkit}/bin/fetch-wal ${repo.configure()} ${spool} ${limit} %f %p`,
+    recovery_target_timeline: String(catalog.timeline),
+    recovery_target_action: "promote",
+    max_prepared_transactions: String(prepared),
+    ...(catalog.version >= 14 && { recovery_init_sync_method: "syncfs" }),
+  };
+
+  const server = new PrivateServer(installation);
+  const replay = async (stop: Parameters): Promise<void> => {
+    await writeFile(join(installation.data, "recovery.signal"), "");
+    await server.start(catalog.version, parameters, { ...recovery, ...stop });
+    await server.ready(signal).catch(async (error: Error) => {
+      if (!error.message.includes("from archive")) throw error;
+      const { message } = new StoreError(0, await server.output());
+      throw new Error(`WAL could not be fetched: ${message}`);
+    });
+  };
+  let toTheEnd = isLatest(target);
+  try {
+    await rm(spool, { recursive: true, force: true });
+    await replay(targetParameters(target)).catch((error: Error) => {
+      if (!error.message.includes("recovery ended before configured recovery target")) throw error;
+      if (target.name !== undefined) {
+        throw new Refusal(`there is no restore point "${target.name}" after backup ${choice.backup.label}`);
+      }
+      // Postgres stops only at a record beyond the target. The window says that none before it is missing.
+      toTheEnd = true;
+      return replay({});
+    });
+    await finish(server.installation);
+    await server.stop(signal);
+  } finally {
+    await server.kill();
+    await rm(spool, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  const reached = await lastFork(installation);
+  // The archive's last segment may end in the middle of a record.
+  if (toTheEnd && reached < end - catalog.segmentSize) {
+    throw new Error(
+      `recovery ended at ${formatLsn(reached)}, but the archive goes on to ${formatLsn(end)}: WAL is damaged`,
+    );
+  }
+}
+
+/** Where the data that has just been restored left the timeline of its source. */
+export async function lastFork(installation: Installation): Promise<Lsn> {
+  const control = await readControl(installation.data);
+  if (!control?.shutDown) throw new Error("the restored server did not shut down cleanly");
+  return (await readHistory(walDirectory(installation), control.checkpoint.timeline)).at(-1)?.lsn ?? 0;
+}

@@ -1,0 +1,133 @@
+// Fills a data directory from backups.
+import { mkdir, readdir, rm, symlink } from "node:fs/promises";
+import { join } from "node:path";
+import { stopBackgroundWriters, type Kinship } from "../postgres/maintenance/background-writers.ts";
+import type { Parameters } from "../postgres/configuration/configuration.ts";
+import { empty, flushVolumes, requireVersion } from "../postgres/data/data-directory.ts";
+import { walDirectory, type Installation } from "../postgres/installation.ts";
+import { PrivateServer } from "../postgres/process/private-server.ts";
+import type { RestoreSource, RestoreTarget, StoreInput } from "../../wire/backups.ts";
+import { formatLsn } from "../../wire/position.ts";
+import { describeTarget } from "../../rules/backups/restore-target.ts";
+import { choose, isLatest, mayBeStale, type Choice, type Holding } from "../../rules/backups/choice.ts";
+import { STANZA } from "./configuration.ts";
+import { Refusal } from "./failure.ts";
+import { beginIncarnation } from "./incarnation.ts";
+import { PgBackRest, withProgress } from "./pgbackrest.ts";
+import { withLease } from "./readers.ts";
+import { recover } from "./recovery.ts";
+import { surveyStore } from "./survey.ts";
+
+export interface Restore {
+  installation: Installation;
+  version: number;
+  parameters: Parameters;
+  signal: AbortSignal;
+  /** `step` is what a report names the part of the work by. */
+  onProgress: (step: string, message: string) => void;
+  /** Hears where the data comes from, before any of it is fetched. */
+  onChoice?: (source: string) => void;
+  /** By default a copy, which is the safe one to be mistaken for. */
+  kinship?: Kinship;
+  /** Hears which subscriptions and jobs were turned off, if any. */
+  onStopped?: (notice: string) => void;
+}
+
+export interface Findings {
+  holdings: Holding[];
+  /** The stores that could not be read, which never count as empty. */
+  failures: { store: StoreInput; message: string }[];
+}
+
+export async function surveyAll({ installation, signal }: Restore, stores: StoreInput[]): Promise<Findings> {
+  const findings: Findings = { holdings: [], failures: [] };
+  const survey = async (store: StoreInput): Promise<void> => {
+    try {
+      const inventories = await surveyStore(new PgBackRest(installation, store), signal);
+      findings.holdings.push(...inventories.map((inventory) => ({ ...inventory, store: store.id })));
+    } catch (error) {
+      findings.failures.push({ store, message: `repository ${store.id} cannot be read: ${(error as Error).message}` });
+    }
+  };
+  await Promise.all(stores.map(survey));
+  signal.throwIfAborted();
+  return findings;
+}
+
+export function requireFreshest(choice: Choice, failures: Findings["failures"]): void {
+  const awaited = failures.find(({ store }) => !store.lost);
+  if (!awaited || !mayBeStale(choice, Date.now())) return;
+  throw new Error(
+    `${awaited.message}. It may have later commits than ${choice.holding.store}, which ends at ${new Date(choice.window.to).toISOString()}`,
+  );
+}
+
+/** For a cluster that restores its own backups. */
+export const ownKinship = ({ target, incarnation }: RestoreSource): Kinship =>
+  isLatest(target) && incarnation === undefined ? "latest" : "earlier";
+
+/** Answers with the label of the backup. One copy that can be read is enough. */
+export async function restoreFrom(
+  restore: Restore,
+  { stores, incarnation, target, reach }: RestoreSource,
+): Promise<string> {
+  const { holdings, failures } = await surveyAll(restore, stores);
+  if (failures[0] && holdings.length === 0) throw new Error(failures[0].message);
+  const choice = choose(holdings, { target, incarnation, version: restore.version });
+  const end = choice.window.run.to;
+  if (reach !== undefined && reach - end >= choice.holding.catalog.segmentSize) {
+    throw new Refusal(
+      `the archive ends at ${formatLsn(end)}, and commits up to ${formatLsn(reach)} would be lost. Wait until it has caught up, or name a target`,
+    );
+  }
+  if (isLatest(target) && reach === undefined) requireFreshest(choice, failures);
+  await restoreChoice(restore, stores, choice, target);
+  return choice.backup.label;
+}
+
+export async function restoreChoice(
+  { installation, version, parameters, signal, onProgress, onChoice, kinship = "copy", onStopped }: Restore,
+  stores: StoreInput[],
+  choice: Choice,
+  target: RestoreTarget,
+): Promise<void> {
+  const { incarnation } = choice.holding.catalog;
+  const { label } = choice.backup;
+  const store = stores.find(({ id }) => id === choice.holding.store);
+  if (!store) throw new Error(`store ${choice.holding.store} is not known`);
+  const root = new PgBackRest(installation, store);
+  const repo = root.at(incarnation);
+
+  await requireVersion(installation, version);
+  onChoice?.(
+    `backup ${label} in ${join(store.path, incarnation)} of repository ${store.id}, ${describeTarget(target)}`,
+  );
+  await new PrivateServer(installation).kill();
+  await empty(installation);
+  await withLease(root, { incarnation, label }, async () => {
+    const tell = (percent: number): void =>
+      onProgress("files", `Restoring backup ${label} from ${store.id}: ${percent}%`);
+    const { args, onLine } = withProgress(tell);
+    tell(0);
+    await repo.run(["restore", `--stanza=${STANZA}`, `--set=${label}`, ...args], { signal, onLine });
+    await placeWal(installation);
+    onProgress("replay", `Replaying WAL from ${store.id} over backup ${label}`);
+    const finish = async (server: Installation): Promise<void> => {
+      const notice = await stopBackgroundWriters(server, kinship);
+      if (notice !== undefined) onStopped?.(notice);
+    };
+    await recover({ repo, choice, target, parameters, signal, finish });
+  });
+  await beginIncarnation(installation.data, join(store.path, incarnation));
+  await flushVolumes(installation);
+}
+
+/** A backup has no WAL in it, so its pg_wal is only folders. */
+async function placeWal(installation: Installation): Promise<void> {
+  const { wal } = installation;
+  if (wal === undefined) return;
+  const link = walDirectory(installation);
+  for (const name of await readdir(link)) await mkdir(join(wal, name), { recursive: true, mode: 0o700 });
+  await rm(link, { recursive: true });
+  await symlink(wal, link);
+}

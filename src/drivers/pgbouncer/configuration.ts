@@ -1,0 +1,68 @@
+// The files that PgBouncer reads.
+import { paths, ports } from "../../wire/pod.ts";
+import { AUTH_QUERY, POOLER_IDENTITY, type PoolerInput } from "../../wire/pooler.ts";
+
+export const INI_FILE = `${paths.run}/pgbouncer.ini`;
+
+/** No socket is there, so a connection fails at once. The last primary's address may be anybody's by now. */
+const NOWHERE = "/no-primary";
+
+const DEFAULTS = {
+  max_client_conn: "1000",
+  // The JDBC driver sends it.
+  ignore_startup_parameters: "extra_float_digits",
+  client_tls_sslmode: "prefer",
+  // PgBouncer's own 15 s would be added to every outage in which a connection failed.
+  server_login_retry: "0.1",
+  server_connect_timeout: "5",
+  tcp_keepidle: "10",
+  tcp_keepintvl: "5",
+  tcp_keepcnt: "4",
+  listen_backlog: "1024",
+  log_connections: "0",
+  log_disconnections: "0",
+  log_stats: "0",
+};
+
+/** `decoy` is a password that nobody knows. A user that PgBouncer has without one might let anybody in. */
+export function filesFor(input: PoolerInput, primary: string | undefined, decoy: string): Map<string, string> {
+  const { mode, parameters, tls } = input;
+  const files = new Map<string, string>();
+  const file = (name: string, text: string): string => {
+    files.set(`${paths.run}/${name}`, text);
+    return `${paths.run}/${name}`;
+  };
+  const ca = file("ca.crt", tls.ca + (tls.server?.ca ?? ""));
+  const settings = {
+    ...DEFAULTS,
+    ...parameters,
+    pool_mode: mode,
+    listen_addr: "*",
+    listen_port: ports.postgres,
+    unix_socket_dir: paths.run,
+    auth_type: "scram-sha-256",
+    auth_file: file("users.txt", `"${POOLER_IDENTITY}" "${decoy}"\n`),
+    auth_user: POOLER_IDENTITY,
+    auth_dbname: "postgres",
+    auth_query: AUTH_QUERY,
+    // It verifies no client by this, but would look for the system's CAs without it.
+    client_tls_ca_file: ca,
+    client_tls_cert_file: file("server.crt", (tls.server ?? tls).certificate),
+    client_tls_key_file: file("server.key", (tls.server ?? tls).key),
+    // It dials an address, which is in no certificate, so there is no name to verify.
+    server_tls_sslmode: tls.server && tls.server.name === undefined ? "require" : "verify-ca",
+    server_tls_ca_file: ca,
+    server_tls_cert_file: file("pooler.crt", tls.certificate),
+    server_tls_key_file: file("pooler.key", tls.key),
+  };
+  const lines = [
+    "[databases]",
+    `* = host=${primary ?? NOWHERE} port=${ports.postgres}`,
+    // Or a rush of logins would take a whole pool of the server's connections just to look up verifiers.
+    "[users]",
+    `${POOLER_IDENTITY} = pool_size=2 pool_mode=transaction`,
+    "[pgbouncer]",
+    ...Object.entries(settings).map(([name, value]) => `${name} = ${value}`),
+  ];
+  return files.set(INI_FILE, `${lines.join("\n")}\n`);
+}

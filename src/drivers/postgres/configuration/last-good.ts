@@ -1,0 +1,28 @@
+// The last parameters and HBA rules that Postgres accepted. They lie in the data directory, so that a clone starts on
+// its source's even while the newest are refused.
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import * as z from "zod/mini";
+import { decode } from "../../../wire/codec.ts";
+import type { Choices } from "./configuration.ts";
+import { textOf, writeDurably } from "../../system/files.ts";
+import type { Installation } from "../installation.ts";
+
+const lastGood = z.object({
+  format: z.literal(1),
+  parameters: z.record(z.string(), z.string()),
+  hba: z.array(z.string()),
+});
+
+const fileOf = ({ data }: Installation): string => join(data, "howdah.last-good.json");
+
+export async function readLastGood(installation: Installation): Promise<Choices | undefined> {
+  const decoded = decode(lastGood, (await textOf(fileOf(installation))) ?? "");
+  return decoded.ok ? decoded.value : undefined;
+}
+
+export function writeLastGood(installation: Installation, choices: Choices): Promise<void> {
+  return writeDurably(fileOf(installation), JSON.stringify({ format: 1, ...choices }));
+}
+
+export const forgetLastGood = (installation: Installation): Promise<void> => rm(fileOf(installation), { force: true });

@@ -1,0 +1,65 @@
+// The control file, and the backup label that overrides it.
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { parseLsn, type Position } from "../../../wire/position.ts";
+import { ifExists, textOf } from "../../system/files.ts";
+import type { Installation } from "../installation.ts";
+import { run } from "../process/tools.ts";
+
+export interface Control {
+  systemId: string;
+  /** It was a primary, and its last record is its shutdown checkpoint. */
+  shutDown: boolean;
+  /** Where the last checkpoint's record begins. */
+  checkpoint: Position;
+}
+
+const DB_SHUTDOWNED = 1;
+
+/** The head of ControlFileData is the same in every supported version, and reading it takes no process. */
+export async function readControl(data: string): Promise<Control | undefined> {
+  const bytes = await ifExists(readFile(join(data, "global/pg_control")));
+  if (!bytes || bytes.length < 52) return undefined;
+  return {
+    systemId: bytes.readBigUInt64LE(0).toString(),
+    shutDown: bytes.readUInt32LE(16) === DB_SHUTDOWNED,
+    checkpoint: { lsn: Number(bytes.readBigUInt64LE(32)), timeline: bytes.readUInt32LE(48) },
+  };
+}
+
+/** The checkpoint at which a clone or a rewound directory begins its recovery. */
+export async function readBackupLabel(data: string): Promise<Position | undefined> {
+  const label = (await textOf(join(data, "backup_label"))) ?? "";
+  const [, timeline, lsn] = /\(file ([0-9A-F]{8})[0-9A-F]{16}\)\nCHECKPOINT LOCATION: (\S+)/.exec(label) ?? [];
+  return timeline && lsn ? { timeline: Number.parseInt(timeline, 16), lsn: parseLsn(lsn) } : undefined;
+}
+
+export async function readMajorVersion(data: string): Promise<number | undefined> {
+  return Number.parseInt((await textOf(join(data, "PG_VERSION"))) ?? "") || undefined;
+}
+
+/** The parameters that a standby may not have lower than its primary, with their names in pg_controldata. */
+export const LIMITS = {
+  max_connections: "max_connections",
+  max_worker_processes: "max_worker_processes",
+  max_wal_senders: "max_wal_senders",
+  max_prepared_transactions: "max_prepared_xacts",
+  max_locks_per_transaction: "max_locks_per_xact",
+} as const;
+
+export interface RecoveryNeeds {
+  /** The primary's, as of the last WAL replayed. */
+  limits: Record<string, number>;
+  /** The timeline that recovery must reach to be consistent; 0 if any will do. */
+  timeline: number;
+}
+
+/** These lie deeper in the file, where its layout changes with the version. */
+export async function readRecoveryNeeds(installation: Installation): Promise<RecoveryNeeds> {
+  const report = await run(installation, ["pg_controldata", installation.data]);
+  const value = (label: string): number => Number(new RegExp(`^${label}:\\s+(\\d+)$`, "m").exec(report)?.[1] ?? 0);
+  return {
+    limits: Object.fromEntries(Object.entries(LIMITS).map(([name, label]) => [name, value(`${label} setting`)])),
+    timeline: value("Min recovery ending loc's timeline"),
+  };
+}

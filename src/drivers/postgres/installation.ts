@@ -1,0 +1,50 @@
+import { existsSync, realpathSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod/mini";
+import { decode } from "../../wire/codec.ts";
+import { DEFAULTS_VARIABLE, paths, ports } from "../../wire/pod.ts";
+
+/** Where one PostgreSQL keeps its files. Its programs are found by `searchPath`. */
+export interface Installation {
+  data: string;
+  /** Where `pg_wal` points, if WAL has a volume of its own. */
+  wal?: string;
+  /** For the socket and for generated files. It is in memory, and is emptied with the pod. */
+  run: string;
+  port: number;
+  busybox: string;
+  /** Where its programs are, if they are not those on the PATH. */
+  programs?: string;
+  /** Its version, if that is not the one that this process has chosen. */
+  major?: number;
+  /** Parameters that suit the machine. */
+  defaults?: Record<string, string>;
+}
+
+export const walDirectory = ({ data }: Installation): string => join(data, "pg_wal");
+
+export const configurationFile = ({ run }: Installation): string => join(run, "postgresql.conf");
+
+/** The working directory of every tool, by which a new agent finds those that an old one left running. */
+export const toolDirectory = ({ run }: Installation): string => join(run, "tools");
+
+export const socketFile = ({ run, port }: Installation): string => join(run, `.s.PGSQL.${port}`);
+
+/** That of the pod which this process runs in. */
+export function podInstallation(): Installation {
+  return {
+    data: paths.data,
+    wal: existsSync(paths.walVolume) ? `${paths.walVolume}/pg_wal` : undefined,
+    // Processes are found by their working directory, which the kernel names without symbolic links.
+    run: realpathSync(paths.run),
+    port: ports.postgres,
+    busybox: `${paths.toolkit}/bin/busybox`,
+    defaults: podDefaults(),
+  };
+}
+
+function podDefaults(): Record<string, string> {
+  const defaults = decode(z.record(z.string(), z.string()), process.env[DEFAULTS_VARIABLE] ?? "{}");
+  if (!defaults.ok) throw new Error(`${DEFAULTS_VARIABLE} cannot be used, because ${defaults.error}`);
+  return defaults.value;
+}

@@ -1,0 +1,29 @@
+// Roles, databases and what is in them. Nothing is ever dropped, and nothing is written while all is as declared.
+import type { SqlInput } from "../../../wire/sql.ts";
+import type { Installation } from "../installation.ts";
+import { withSession } from "../session.ts";
+import { managedServer, type Attempts } from "./attempts.ts";
+import { applyDatabases } from "./databases.ts";
+import { Granted } from "./granted.ts";
+import { withNoLoginLent } from "./login.ts";
+import { Restores } from "./restores.ts";
+import { applyRoles } from "./roles.ts";
+
+/** One look at what the spec declares. */
+export interface Pass {
+  installation: Installation;
+  sql: SqlInput;
+  attempts: Attempts;
+  /** The same spec has been applied before, so nobody waits for this. */
+  isRecheck: boolean;
+}
+
+export function applyObjects(pass: Pass): Promise<void> {
+  const { installation, sql, attempts } = pass;
+  return withSession(managedServer(installation), async (session) => {
+    const granted = await Granted.read(session, attempts);
+    await withNoLoginLent(session, () => applyRoles(session, sql, granted, attempts));
+    const restores = await Restores.read(session, pass);
+    await applyDatabases(installation, session, { sql, granted, attempts, restores });
+  });
+}

@@ -1,0 +1,264 @@
+// One life of a server, from its start to its end: what is learnt of it is void for the next.
+import { reaches } from "../../../rules/ha/lineage.ts";
+import type { Postgres } from "../../../rules/ha/view.ts";
+import type { Lsn, Position } from "../../../wire/position.ts";
+import { readControl, readRecoveryNeeds } from "../data/control.ts";
+import { walDirectory, type Installation } from "../installation.ts";
+import type { Monitor } from "./monitor.ts";
+import { isOutgrown } from "../configuration/pending-restart.ts";
+import type { Postmaster } from "./postmaster.ts";
+import { signal } from "../../system/processes.ts";
+import { isTurnedAway } from "../session.ts";
+import { endStuckSenders, keepSlots } from "../replication/slots.ts";
+import { endConflictingReaders, readStatus, walReceivers, type Status, type WalSender } from "../replication/status.ts";
+import { fillHistories, listWal, readHistory } from "../wal/files.ts";
+import { readPosition } from "../wal/position.ts";
+
+/** What the configuration in force means for a running server. */
+export interface Intent {
+  /** When false, no WAL receiver can connect any more, though one that did may still run. */
+  attached: boolean;
+  /** Counts the changes of `attached`. A position is final for one detachment only. */
+  turn: number;
+  slots: string[];
+  /** Commits may be waiting for this member's replay. */
+  hurries: boolean;
+  /** If it leads: its timeline, and where the record says that this begins. */
+  fork?: { timeline: number; from: Position };
+}
+
+export interface Surroundings {
+  installation: Installation;
+  postmaster: Postmaster;
+  monitor: Monitor;
+  warn(message: string, error?: unknown): void;
+  /** A promotion replayed less than was promised. The data must not be trusted again. */
+  onShortPromotion(): Promise<void>;
+}
+
+const HOUSEKEEPING_MS = 5000;
+/** A fast writer can fill a volume between two rounds of housekeeping, so this much WAL is an occasion too. */
+const WAL_STEP_BYTES = 16 * 2 ** 20;
+/** Recovery can sleep through a promotion. A reload wakes it, but costs every process some work. */
+const NUDGE_MS = 250;
+/** A standby that does not confirm the last WAL would hold the postmaster until `wal_sender_timeout`. */
+const LINGER_MS = 1000;
+const READER_PATIENCE_MS = 100;
+const RECEIVER_TRIAL_MS = 150;
+/** After a promotion, a standby may have yet to replay the making of the agent's role. */
+const REFUSAL_PATIENCE_MS = 10_000;
+
+export class Life {
+  /** WAL was whole up to here. */
+  known: Lsn | undefined;
+
+  readonly #around: Surroundings;
+  #status: Status | undefined;
+  #refusal: { message: string; since: number } | undefined;
+  #position: Position | undefined;
+  #final: { position: Position; turn: number } | undefined;
+  #receiver: { pid: number; received: Lsn; at: number } | undefined;
+  #replay = { lsn: 0, at: 0 };
+  #promoting = false;
+  #forkChecked = false;
+  #nudgedAt = -Infinity;
+  #stopping = false;
+  #end: { position: Position; at: number } | undefined;
+  #checkpointed = false;
+  #oldestWal = 0;
+  #kept = { slots: "", at: -Infinity };
+  #unblocked = { lsn: 0, at: -Infinity };
+
+  constructor(surroundings: Surroundings) {
+    this.#around = surroundings;
+  }
+
+  /** Why a server that is ready cannot be asked, once that has lasted. */
+  get refusal(): string | undefined {
+    const { message, since = Infinity } = this.#refusal ?? {};
+    return performance.now() - since > REFUSAL_PATIENCE_MS ? message : undefined;
+  }
+
+  get senders(): WalSender[] {
+    return this.#status?.standby === false ? this.#status.senders : [];
+  }
+
+  /** A smart shutdown, which leaves the present sessions alone. `stop` must follow. */
+  refuseConnections(): void {
+    this.#stopping = true;
+    this.#around.postmaster.signal("SIGTERM");
+  }
+
+  /** A fast shutdown. */
+  stop(): void {
+    this.#stopping = true;
+    this.#around.monitor.close();
+    this.#around.postmaster.signal("SIGINT");
+  }
+
+  async promote(from: Position, timeline: number): Promise<void> {
+    const { installation, postmaster } = this.#around;
+    await fillHistories(walDirectory(installation), from.timeline, timeline - 1);
+    await postmaster.promote();
+    this.#promoting = true;
+    this.#nudgedAt = performance.now();
+  }
+
+  async look(intent: Intent): Promise<Postgres> {
+    const { postmaster } = this.#around;
+    const phase = this.#stopping ? "stopping" : await postmaster.phase();
+    if (phase === undefined && this.#status) return this.#abort("its lock file was removed");
+    if (phase === "stopping") return this.#lookAtShutdown();
+
+    const status = phase === "ready" ? await this.#ask() : undefined;
+    if (!status) return { state: "starting", asStandby: !this.#promoting && (await postmaster.isStandby()) };
+    this.#status = status;
+    this.known = status.standby ? status.received : status.position.lsn;
+
+    // Slots are made while a promotion is under way, and not before it, where they would add to the outage.
+    const awaitsPromotion = status.standby && !this.#promoting && intent.fork !== undefined;
+    if (!awaitsPromotion) await this.#keepHouse(intent.slots);
+    if (!status.standby) {
+      await this.#unblockCheckpoints(status);
+      return this.#lookAtPrimary(status, intent);
+    }
+    if (intent.hurries && !status.receiver) await this.#unblockReplay(status);
+    return this.#promoting ? this.#nudge() : this.#lookAtStandby(status, intent);
+  }
+
+  async #ask(): Promise<Status | undefined> {
+    try {
+      const status = await this.#around.monitor.use(readStatus);
+      this.#refusal = undefined;
+      return status;
+    } catch (error) {
+      if (isTurnedAway(error)) {
+        this.#refusal = { message: error.message, since: this.#refusal?.since ?? performance.now() };
+        this.#around.warn("Postgres refuses the agent", error);
+      }
+      return undefined;
+    }
+  }
+
+  async #unblockReplay({ received, replayed }: Status & { standby: true }): Promise<void> {
+    const now = performance.now();
+    const blocked = replayed === this.#replay.lsn && replayed < Math.max(received, this.#position?.lsn ?? 0);
+    if (blocked && now - this.#replay.at < READER_PATIENCE_MS) return;
+    this.#replay = { lsn: replayed, at: now };
+    if (blocked) await this.#around.monitor.use(endConflictingReaders);
+  }
+
+  async #unblockCheckpoints({ position: { lsn }, senders }: Status & { standby: false }): Promise<void> {
+    const now = performance.now();
+    const isDue = lsn - this.#unblocked.lsn >= WAL_STEP_BYTES || now - this.#unblocked.at >= HOUSEKEEPING_MS;
+    if (!isDue || senders.every(({ flushed }) => lsn - flushed < WAL_STEP_BYTES)) return;
+    this.#unblocked = { lsn, at: now };
+    await this.#around.monitor.use(endStuckSenders).catch((error: unknown) => {
+      this.#around.warn("stuck WAL senders could not be looked for", error);
+    });
+  }
+
+  #nudge(): Postgres {
+    if (performance.now() - this.#nudgedAt > NUDGE_MS) {
+      this.#nudgedAt = performance.now();
+      this.#around.postmaster.signal("SIGHUP");
+    }
+    return { state: "starting", asStandby: false };
+  }
+
+  async #lookAtPrimary(status: Status & { standby: false }, { fork }: Intent): Promise<Postgres> {
+    const { installation } = this.#around;
+    const { position } = status;
+    if (!this.#forkChecked && fork?.timeline === position.timeline) {
+      const actual = (await readHistory(walDirectory(installation), position.timeline)).at(-1);
+      if (actual && !reaches(actual, fork.from)) {
+        await this.#around.onShortPromotion();
+        return this.#abort("it could not replay all the WAL that it had reported");
+      }
+      this.#forkChecked = true;
+    }
+    const senders = status.senders.filter(({ member }) => member !== "");
+    this.#checkpointed ||= (await readControl(installation.data))?.checkpoint.timeline === position.timeline;
+    return { state: "primary", position, senders, oldestWal: this.#oldestWal, checkpointed: this.#checkpointed };
+  }
+
+  async #lookAtStandby(status: Status & { standby: true }, { attached, turn }: Intent): Promise<Postgres> {
+    const { installation, monitor } = this.#around;
+    const { received, replayed, receiver } = status;
+    const final = this.#final?.turn === turn ? this.#final.position : undefined;
+    if (final) return { state: "standby", position: final, detached: true, streaming: false, replayed };
+    if (!attached) {
+      const receivers = await monitor.use(walReceivers);
+      for (const pid of receivers) signal(pid, "SIGTERM");
+      if (receivers.length === 0) return this.#settle(status, turn);
+    }
+
+    if (receiver) this.#position = { timeline: receiver.timeline, lsn: received };
+    else if (!this.#position || this.#position.lsn < received) {
+      this.#position = await readPosition(installation.data, received);
+    }
+    if (!this.#position) return { state: "starting", asStandby: true };
+    const streaming = attached && this.#streams(status);
+    return { state: "standby", position: this.#position, detached: false, streaming, replayed };
+  }
+
+  /** A receiver calls itself streaming as soon as it is connected, even one that fails at every try. */
+  #streams({ receiver, received }: Status & { standby: true }): boolean {
+    if (!receiver) return false;
+    const now = performance.now();
+    if (this.#receiver?.pid !== receiver.pid) this.#receiver = { pid: receiver.pid, received, at: now };
+    return received > this.#receiver.received || now - this.#receiver.at > RECEIVER_TRIAL_MS;
+  }
+
+  /** The last receiver is gone, so what is on disk now is all that there will be. */
+  async #settle({ received, replayed }: Status & { standby: true }, turn: number): Promise<Postgres> {
+    const { installation } = this.#around;
+    const [position, wal] = await Promise.all([
+      readPosition(installation.data, received),
+      listWal(walDirectory(installation)),
+    ]);
+    if (!position) return this.#abort("its WAL cannot be read");
+    // Recovery may have made that timeline its target, and would then refuse every other. A start forgets it.
+    if ((wal?.histories[0] ?? 0) > position.timeline) return this.#abort("it is headed for an abandoned timeline");
+    this.#position = position;
+    this.#final = { position, turn };
+    return { state: "standby", position, detached: true, streaming: false, replayed };
+  }
+
+  async #lookAtShutdown(): Promise<Postgres> {
+    const { installation, postmaster } = this.#around;
+    // A smart shutdown that somebody asked for would refuse clients for as long as one stays connected.
+    if (!this.#stopping) this.stop();
+    if (!this.#end && this.#status?.standby === false && (await readControl(installation.data))?.shutDown) {
+      const position = await readPosition(installation.data);
+      this.#end = position && { position, at: performance.now() };
+    }
+    if (this.#end && performance.now() - this.#end.at > LINGER_MS) postmaster.signal("SIGQUIT");
+    return { state: "stopping", end: this.#end?.position };
+  }
+
+  async #keepHouse(slots: string[]): Promise<void> {
+    const { installation, monitor } = this.#around;
+    if (this.#kept.slots === slots.join() && performance.now() - this.#kept.at < HOUSEKEEPING_MS) return;
+    this.#kept = { slots: slots.join(), at: performance.now() };
+    try {
+      await monitor.use((session) => keepSlots(session, slots));
+      const isSource = slots.length > 0 || this.#status?.standby === false;
+      if (isSource) this.#oldestWal = (await listWal(walDirectory(installation)))?.oldest ?? 0;
+      const limits = async (): Promise<Record<string, number>> => (await readRecoveryNeeds(installation)).limits;
+      if (slots.length === 0 && (await monitor.use((session) => isOutgrown(session, limits)))) {
+        this.#around.warn("Postgres restarts, because it cannot replay with lower limits than the primary has");
+        this.stop();
+      }
+    } catch (error) {
+      this.#around.warn("the replication slots could not be brought up to date", error);
+    }
+  }
+
+  #abort(why: string): Postgres {
+    this.#around.warn(`Postgres is stopped, because ${why}`);
+    this.#stopping = true;
+    void this.#around.postmaster.kill();
+    return { state: "stopping" };
+  }
+}

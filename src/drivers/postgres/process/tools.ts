@@ -1,0 +1,75 @@
+// Runs PostgreSQL's programs to their end.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync } from "node:fs";
+import { resolve } from "node:path";
+import { hasCode } from "../../system/files.ts";
+import { toolDirectory, type Installation } from "../installation.ts";
+import { searchPath } from "./majors.ts";
+import { signal } from "../../system/processes.ts";
+import { clientEnvironment, type SessionSettings } from "../session-settings.ts";
+
+export interface ToolOptions {
+  input?: string;
+  signal?: AbortSignal;
+  environment?: NodeJS.ProcessEnv;
+}
+
+const KEPT_OUTPUT = 16_384;
+
+/** The pod's environment without libpq's variables, which could redirect a connection, and with English messages. */
+export function toolEnvironment(): NodeJS.ProcessEnv {
+  const kept = Object.entries(process.env).filter(([name]) => !/^(PG[A-Z]|LC_ALL$|LANGUAGE$)/.test(name));
+  return { ...Object.fromEntries(kept), PATH: searchPath(), LC_MESSAGES: "C" };
+}
+
+/** For one of PostgreSQL's client programs: it logs in to the local server as the superuser, with Howdah's settings. */
+export function asClient(installation: Installation, more?: SessionSettings): ToolOptions {
+  const { run, port } = installation;
+  const server = { PGHOST: run, PGPORT: String(port), PGUSER: "postgres" };
+  return { environment: { ...server, ...clientEnvironment(installation, more) } };
+}
+
+export function explainSpawnFailure(error: unknown, program: string): unknown {
+  if (!hasCode(error, "ENOENT")) return error;
+  return new Error(`${program} is not on the image's PATH: set postgres.image to a PostgreSQL image`);
+}
+
+/** Both output streams, merged. Once this settles, also by an abort, none of the tool's processes runs on. */
+export async function attempt(
+  installation: Installation,
+  [program = "", ...args]: string[],
+  options: ToolOptions = {},
+): Promise<{ ok: boolean; output: string }> {
+  options.signal?.throwIfAborted();
+  const cwd = toolDirectory(installation);
+  mkdirSync(cwd, { recursive: true });
+  const path = installation.programs === undefined ? program : resolve(installation.programs, program);
+  const child = spawn(path, args, { cwd, env: { ...toolEnvironment(), ...options.environment }, detached: true });
+  const endGroup = (): void => void (child.pid && signal(-child.pid, "SIGKILL"));
+  options.signal?.addEventListener("abort", endGroup);
+  child.once("exit", endGroup);
+
+  let output = "";
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.setEncoding("utf8").on("data", (text: string) => (output = (output + text).slice(-KEPT_OUTPUT)));
+  }
+  child.stdin.on("error", () => undefined).end(options.input);
+  try {
+    await once(child, "close");
+  } catch (error) {
+    throw explainSpawnFailure(error, program);
+  } finally {
+    options.signal?.removeEventListener("abort", endGroup);
+  }
+  options.signal?.throwIfAborted();
+  return { ok: child.exitCode === 0, output };
+}
+
+export async function run(installation: Installation, argv: string[], options?: ToolOptions): Promise<string> {
+  const { ok, output } = await attempt(installation, argv, options);
+  if (ok) return output;
+  const lines = output.trim().split("\n");
+  const complaint = lines.find((line) => /\b(error|fatal|panic):/i.test(line)) ?? lines.at(-1);
+  throw new Error(`${argv[0]} failed: ${complaint}`);
+}

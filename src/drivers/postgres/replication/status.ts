@@ -1,0 +1,77 @@
+// What a running server says of its replication, in one round trip.
+import { FOLLOWER, MEMBER_IDENTITY } from "../../../wire/pod.ts";
+import { parseLsn, type Lsn, type Position } from "../../../wire/position.ts";
+import { literal } from "../quote.ts";
+import { rowOf, rowsOf, type Session } from "../session.ts";
+import { timelineOfFile } from "../wal/files.ts";
+
+export interface WalSender {
+  pid: number;
+  /** Empty for one that serves somebody else, such as a logical subscriber. */
+  member: string;
+  streaming: boolean;
+  flushed: Lsn;
+  replayed: Lsn;
+}
+
+interface Receiver {
+  pid: number;
+  timeline: number;
+}
+
+export type Status =
+  | { standby: false; position: Position; senders: WalSender[] }
+  /** `receiver` is connected, though it may yet be refused its slot. */
+  | { standby: true; received: Lsn; replayed: Lsn; receiver?: Receiver };
+
+type Row =
+  | { standby: false; lsn: string; file: string; senders: [number, string, boolean, string, string][] | null }
+  | { standby: true; received: string | null; replayed: string; receiver: Receiver | null };
+
+const QUERY = `
+  select case when pg_is_in_recovery() then json_build_object(
+    'standby', true, 'received', pg_last_wal_receive_lsn(), 'replayed', pg_last_wal_replay_lsn(),
+    'receiver', (
+      select json_build_object('pid', pid, 'timeline', received_tli)
+      from pg_stat_wal_receiver where status = 'streaming')
+  ) else json_build_object(
+    'standby', false, 'lsn', pg_current_wal_flush_lsn(), 'file', pg_walfile_name(pg_current_wal_flush_lsn()),
+    'senders', (
+      select json_agg(json_build_array(
+        pid, case when usename = ${literal(MEMBER_IDENTITY)} or application_name = ${literal(FOLLOWER)}
+          then application_name else '' end,
+        state is not distinct from 'streaming', coalesce(flush_lsn, '0/0'), coalesce(replay_lsn, '0/0')))
+      from pg_stat_replication)
+  ) end as status`;
+
+export async function readStatus(session: Session): Promise<Status> {
+  const { status: row } = await rowOf<{ status: Row }>(session, { name: "status", text: QUERY });
+  if (row.standby) {
+    const replayed = parseLsn(row.replayed);
+    const received = Math.max(replayed, parseLsn(row.received ?? "0/0"));
+    return { standby: true, received, replayed, receiver: row.receiver ?? undefined };
+  }
+  const senders = (row.senders ?? []).map(([pid, member, streaming, flushed, replayed]) => ({
+    pid,
+    member,
+    streaming,
+    flushed: parseLsn(flushed),
+    replayed: parseLsn(replayed),
+  }));
+  return { standby: false, position: { timeline: timelineOfFile(row.file), lsn: parseLsn(row.lsn) }, senders };
+}
+
+/** Unlike pg_stat_wal_receiver, this shows a receiver that is still connecting. */
+export async function walReceivers(session: Session): Promise<number[]> {
+  const sql = "select pid from pg_stat_get_activity(null) where backend_type = 'walreceiver'";
+  return (await rowsOf<{ pid: number }>(session, sql)).map(({ pid }) => pid);
+}
+
+/** A recovery conflict that is already waiting does not notice a lower `max_standby_streaming_delay`. */
+export async function endConflictingReaders(session: Session): Promise<void> {
+  await session.query(`
+    select pg_terminate_backend(pid) from pg_stat_activity
+    where backend_type = 'client backend' and state <> 'idle' and pid <> pg_backend_pid() and exists (
+      select from pg_stat_activity where backend_type = 'startup'
+        and (wait_event like 'RecoveryConflict%' or wait_event_type in ('Lock', 'BufferPin')))`);
+}

@@ -1,0 +1,80 @@
+// The files in pg_wal: segments, and the history of each timeline.
+import { readdir, rm, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { formatLsn, parseLsn, type Lsn, type Position } from "../../../wire/position.ts";
+import { flush, ifExists, textOf, writeDurably } from "../../system/files.ts";
+
+const hex = (number: number): string => number.toString(16).toUpperCase().padStart(8, "0");
+const field = (name: string, index: number): number => Number.parseInt(name.slice(8 * index, 8 * index + 8), 16);
+const isSegment = (name: string): boolean => /^[0-9A-F]{24}$/.test(name);
+export const timelineOfFile = (name: string): number => field(name, 0);
+export const historyName = (timeline: number): string => `${hex(timeline)}.history`;
+
+export function segmentName({ timeline, lsn }: Position, segmentSize: number): string {
+  return hex(timeline) + hex(Math.floor(lsn / 2 ** 32)) + hex(Math.floor((lsn % 2 ** 32) / segmentSize));
+}
+
+export interface WalListing {
+  segmentSize: number;
+  bytes: number;
+  /** Where the first segment begins. */
+  oldest: Lsn;
+  /** The timelines that have a history file, newest first. */
+  histories: number[];
+}
+
+export async function listWal(directory: string): Promise<WalListing | undefined> {
+  const names = (await ifExists(readdir(directory))) ?? [];
+  const segments = names.filter(isSegment).sort((a, b) => (a.slice(8) < b.slice(8) ? -1 : 1));
+  // A checkpoint may be removing the oldest.
+  const [first, last] = [segments[0], segments.at(-1)];
+  const segmentSize = last && (await stat(join(directory, last))).size;
+  if (!first || !segmentSize) return undefined;
+
+  const histories = names.filter((name) => /^[0-9A-F]{8}\.history$/.test(name)).map((name) => field(name, 0));
+  return {
+    segmentSize,
+    bytes: segments.length * segmentSize,
+    oldest: field(first, 1) * 2 ** 32 + field(first, 2) * segmentSize,
+    histories: histories.sort((a, b) => b - a),
+  };
+}
+
+export interface Lineage {
+  timeline: number;
+  history: Position[];
+}
+
+export const timelineAt = ({ timeline, history }: Lineage, lsn: Lsn): number =>
+  history.find((end) => lsn < end.lsn)?.timeline ?? timeline;
+
+/** Each ancestor of a timeline and where it ends, oldest first. */
+export async function readHistory(directory: string, timeline: number): Promise<Position[]> {
+  const text = (await textOf(join(directory, historyName(timeline)))) ?? "";
+  const lines = [...text.matchAll(/^\s*(\d+)\s+(\S+)/gm)];
+  const ends = lines.map(([, , end = ""]) => parseLsn(end));
+  // A restore that stops before a fork still lists the timelines that it was heading for, with their own forks.
+  return lines.map(([, ancestor], index) => ({ timeline: Number(ancestor), lsn: Math.min(...ends.slice(index)) }));
+}
+
+/**
+ * Gives every timeline up to `last` a history file. Postgres numbers a new timeline by the first that has none, and
+ * a standby refuses a primary that lacks any. Those that are not ancestors of `own` get an empty placeholder.
+ */
+export async function fillHistories(directory: string, own: number, last: number): Promise<void> {
+  const present = new Set(await readdir(directory));
+  const history = await readHistory(directory, own);
+  for (let timeline = 2; timeline <= last; timeline++) {
+    if (present.has(historyName(timeline))) continue;
+    const index = history.findIndex((ancestor) => ancestor.timeline === timeline);
+    const lines = history.slice(0, Math.max(index, 0)).map((end) => `${end.timeline}\t${formatLsn(end.lsn)}\tfork\n`);
+    await writeDurably(join(directory, historyName(timeline)), lines.join("") || "# placeholder\n");
+  }
+}
+
+/** Recovery heads for the newest timeline that it knows of, even one that was abandoned or is only a placeholder. */
+export async function forgetTimelinesAbove(directory: string, timeline: number): Promise<void> {
+  const names = (await readdir(directory)).filter((name) => /^[0-9A-F]{8}/.test(name) && field(name, 0) > timeline);
+  for (const name of names) await rm(join(directory, name), { force: true });
+  if (names.length > 0) await flush(directory);
+}

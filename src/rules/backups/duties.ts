@@ -1,0 +1,88 @@
+// Which backup a store needs next, and what it may let go of.
+import {
+  backupTypes,
+  type BackupRequest,
+  type BackupType,
+  type Destination,
+  type Retention,
+} from "../../wire/backups.ts";
+import type { Catalog } from "../../drivers/pgbackrest/catalog.ts";
+import { lastWindow, usableBackups, type Backup, type Inventory } from "./inventory.ts";
+
+const DAY = 86_400_000;
+
+/** An incarnation that has ended is the way back from a restore or an upgrade, however few backups are kept. */
+const LEAST_AFTERLIFE_MS = 7 * DAY;
+
+export interface Duty {
+  type: BackupType;
+  request?: BackupRequest;
+  why: string;
+}
+
+export function nextBackup(
+  inventory: Inventory,
+  due: Destination["due"],
+  requests: BackupRequest[],
+  { mayBeMended = false } = {},
+): Duty | undefined {
+  const usable = usableBackups(inventory);
+  // pgBackRest would build on a full backup that lacks its WAL, which retention does not count and would remove.
+  const base = inventory.backups.findLast(({ type }) => type === "full");
+  const atMost = (type: BackupType): BackupType => (base && usable.includes(base) ? type : "full");
+
+  const request = requests.find(({ id }) => !usable.some((backup) => backup.request?.id === id));
+  if (request) return { type: atMost(request.type), request, why: `PgBackup ${request.name} asks for it` };
+  if (usable.length === 0) return { type: "full", why: "it has none" };
+  if (!lastWindow(inventory)) return { type: atMost("differential"), why: "its archive has a gap" };
+
+  const type = backupTypes.find((wanted, rank) => {
+    const covering = usable.filter(({ type }) => backupTypes.indexOf(type) <= rank);
+    return covering.every(({ startedAt }) => startedAt < (due[wanted] ?? 0)) && due[wanted] !== undefined;
+  });
+  if (type) return { type: atMost(type), why: "its schedule has come round" };
+  return mayBeMended ? { type: atMost("incremental"), why: "the corrupt pages may be gone" } : undefined;
+}
+
+/**
+ * The oldest full backup that retention asks for, unless that reaches back further than there are any. A damaged one
+ * does not count. So the last clean one stays even once the damaged table is dropped, as it may be wanted back.
+ */
+function oldestWanted(inventory: Inventory, { days, full = 1 }: Retention, now: number): Backup | undefined {
+  const fulls = usableBackups(inventory).filter(({ type, damaged }) => type === "full" && !damaged);
+  return days === undefined ? fulls.at(-full) : fulls.findLast(({ stoppedAt }) => stoppedAt <= now - days * DAY);
+}
+
+/** How many of the newest full backups stay, if any is to go. `inUse` has the labels that are being restored. */
+export function fullsToKeep(
+  inventory: Inventory,
+  retention: Retention,
+  inUse: string[],
+  now: number,
+): number | undefined {
+  const oldest = oldestWanted(inventory, retention, now);
+  if (!oldest) return undefined;
+  const fulls = inventory.backups.filter(({ type }) => type === "full");
+  // A label begins with that of the full backup which it builds on.
+  const first = fulls.findIndex((backup) => backup === oldest || inUse.some((label) => label.startsWith(backup.label)));
+  return first > 0 ? fulls.length - first : undefined;
+}
+
+/**
+ * The cluster's earlier incarnations that retention no longer reaches back to. One that goes on is never among them.
+ * Each is found only through its child, so they must be removed in this order, the oldest first, with none passed over.
+ */
+export function expiredIncarnations(own: Inventory, others: Catalog[], retention: Retention, now: number): string[] {
+  const oldest = oldestWanted(own, retention, now);
+  const ancestors = new Set<Catalog>();
+  for (let child: Catalog | undefined = own.catalog; child;) {
+    const { parent }: Catalog = child;
+    child = others.find((other) => parent?.endsWith(`/${other.incarnation}`) && !ancestors.has(other));
+    if (child) ancestors.add(child);
+  }
+  const limit = Math.min(oldest?.startedAt ?? 0, now - LEAST_AFTERLIFE_MS);
+  return [...ancestors]
+    .reverse()
+    .filter(({ seenAt }) => seenAt < limit)
+    .map(({ incarnation }) => incarnation);
+}

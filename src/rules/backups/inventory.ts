@@ -1,0 +1,77 @@
+// What one incarnation in one store can be restored to.
+import { timelineAt } from "../../drivers/postgres/wal/files.ts";
+import type { BackupSummary } from "../../wire/backups.ts";
+import type { Lsn } from "../../wire/position.ts";
+import type { Catalog } from "../../drivers/pgbackrest/catalog.ts";
+
+export interface Backup extends BackupSummary {
+  /** The WAL that it needs to become consistent. */
+  start: Lsn;
+  stop: Lsn;
+  timeline: number;
+}
+
+/** An unbroken run of WAL. */
+export interface Run {
+  from: Lsn;
+  to: Lsn;
+}
+
+export interface Inventory {
+  catalog: Catalog;
+  /** Oldest first, with those that cannot be restored. */
+  backups: Backup[];
+  /** In order, on the catalog's lineage. */
+  runs: Run[];
+}
+
+export interface Window {
+  run: Run;
+  /** There is at least one. */
+  backups: Backup[];
+  from: number;
+  to: number;
+}
+
+export function withRun(runs: Run[], added: Run): Run[] {
+  const touching = [added, ...runs.filter(({ from, to }) => from <= added.to && to >= added.from)];
+  const from = Math.min(...touching.map((run) => run.from));
+  const to = Math.max(...touching.map((run) => run.to));
+  return [...runs.filter((run) => run.to < from), { from, to }, ...runs.filter((run) => run.from > to)];
+}
+
+/** Segments from `cursor` on arrive several at once, so a listing may show a hole there that is no gap. */
+export const settledRuns = (runs: Run[], cursor: Lsn): Run[] => runs.filter(({ from }) => from <= cursor);
+
+/** The run that a file in the archive stands for, if it is a segment on the lineage. */
+export function runOfFile(catalog: Catalog, path: string): Run | undefined {
+  const fields = /\/([0-9A-F]{8})([0-9A-F]{8})([0-9A-F]{8})-[0-9a-f]{40}(\.(zst|lz4|gz|bz2))?$/.exec(path);
+  if (!fields) return undefined;
+  const [timeline, high = 0, low = 0] = fields.slice(1, 4).map((field) => Number.parseInt(field, 16));
+  const from = high * 2 ** 32 + low * catalog.segmentSize;
+  const to = from + catalog.segmentSize;
+  return timelineAt(catalog, to - 1) === timeline ? { from, to } : undefined;
+}
+
+/** A backup counts only with its WAL in the store, and only if no failover has abandoned that WAL. */
+export function windowsOf({ catalog, backups, runs }: Inventory): Window[] {
+  return runs.flatMap((run) => {
+    const within = backups.filter(
+      ({ start, stop, timeline }) => start >= run.from && stop <= run.to && timelineAt(catalog, stop - 1) === timeline,
+    );
+    const [first] = within;
+    if (!first) return [];
+    const marks = catalog.marks.filter(({ lsn }) => lsn > run.from && lsn <= run.to);
+    const to = Math.max(...within.map(({ stoppedAt }) => stoppedAt), ...marks.map(({ time }) => time));
+    return [{ run, backups: within, from: first.stoppedAt, to }];
+  });
+}
+
+export const usableBackups = (inventory: Inventory): Backup[] => windowsOf(inventory).flatMap(({ backups }) => backups);
+
+/** The window that reaches the end of the archive. There is none before the first backup, or after a gap. */
+export function lastWindow(inventory: Inventory): Window | undefined {
+  const window = windowsOf(inventory).at(-1);
+  const end = Math.max(inventory.runs.at(-1)?.to ?? 0, inventory.catalog.marks.at(-1)?.lsn ?? 0);
+  return window && window.run.to >= end ? window : undefined;
+}

@@ -1,0 +1,24 @@
+// A commit that was still waiting for a standby when its primary stopped is visible after the next start, like any
+// other. A client that saw it would take it for safe, so none is admitted until the standbys have it.
+import type { Lsn } from "../../wire/position.ts";
+import type { Step } from "./decision.ts";
+import { reaches } from "./lineage.ts";
+import { leadingPostgres } from "./members.ts";
+import type { RunningPrimary, View } from "./view.ts";
+
+/** The end of the WAL that a start would show and that a failover could lose. None can lose what the floor covers. */
+export function unreplicatedAt({ stored }: View, { as, position }: Step & { kind: "start" }): Lsn | undefined {
+  const isCovered = stored.record !== undefined && reaches(stored.record.floor, position);
+  return as === "standby" || stored.sync.required === 0 || isCovered ? undefined : position.lsn;
+}
+
+/** Whether a commit that ends at `lsn` would be acknowledged now. */
+export function isReplicated({ stored: { sync } }: View, { senders }: RunningPrimary, lsn: Lsn): boolean {
+  const holds = (member: string): boolean =>
+    senders.some((sender) => sender.member === member && sender.flushed >= lsn);
+  return sync.members.filter(holds).length >= sync.required;
+}
+
+/** Whether this member is the primary, and open to clients. */
+export const servesClients = (view: View): boolean =>
+  leadingPostgres(view) !== undefined && view.unreplicated === undefined;

@@ -1,0 +1,99 @@
+import { recordedPrimary, type ClusterRecord } from "../../wire/record.ts";
+import { step, store, waitFor, type Decision } from "./decision.ts";
+import { decideInElection } from "./election.ts";
+import { reasonToFence } from "./fencing.ts";
+import { handOver } from "./handover.ts";
+import { killIfHung, leave, restartIfOrdered, stayFenced } from "./lifecycle.ts";
+import { decideWithoutRecord, isRecordLost, rebuildRecord } from "./lost-record.ts";
+import { apiServer, readTheLog } from "./outlooks.ts";
+import { decideAsPrimary } from "./primary.ts";
+import { canWrite, recordIn, succeeds } from "./record.ts";
+import { decideAsStandby } from "./standby.ts";
+import { unsatisfiable } from "./sync-set.ts";
+import { backoff } from "./timing.ts";
+import type { Postgres, View } from "./view.ts";
+
+/** What this member does next, and why. */
+export function decide(view: View): Decision {
+  const fence = reasonToFence(view);
+  if (fence) return step({ kind: "kill" }, fence);
+
+  const decision =
+    adoptRecord(view) ??
+    killIfHung(view) ??
+    (view.leavingSince === undefined ? undefined : leave(view, view.leavingSince)) ??
+    stayFenced(view) ??
+    restartIfOrdered(view) ??
+    playRole(view);
+  return backOff(view, decision);
+}
+
+/** A newer record goes to disk before anything is done about it. A new epoch detaches in the same write. */
+function adoptRecord(view: View): Decision | undefined {
+  const record = recordIn(view.api.object);
+  const known = view.stored.record;
+  if (!record || (known && !succeeds(record, known))) return undefined;
+
+  const reason = `record ${record.serial} of epoch ${record.epoch}: ${record.reason}`;
+  const leads = recordedPrimary(record) === view.self;
+  const sameTerm = known?.epoch === record.epoch && recordedPrimary(known) === recordedPrimary(record);
+  if (sameTerm) return store({ record }, reason);
+
+  // Whatever its Postgres looks like, a promotion may be under way.
+  const deposed = known !== undefined && recordedPrimary(known) === view.self && !leads;
+  if (deposed && !hasWrittenItsLast(view.postgres)) return step({ kind: "kill" }, `epoch ${record.epoch} has begun`);
+  if (view.task) return step({ kind: "cancelTask" }, `epoch ${record.epoch} has begun`);
+
+  // Only its own claim can name a member primary after `known`, and a forced claim ends its probation.
+  const claimed = leads && known !== undefined && !view.stored.repair;
+  const probation = claimed ? undefined : view.stored.probation;
+  const sync = leads ? record.sync : unsatisfiable(view.self);
+  return store({ record, upstream: undefined, sync, probation }, reason);
+}
+
+const hasWrittenItsLast = (postgres: Postgres): boolean =>
+  postgres.state === "stopped" || (postgres.state === "stopping" && postgres.end !== undefined);
+
+function playRole(view: View): Decision {
+  const { record } = view.stored;
+  if (!record) return decideWithoutRecord(view);
+
+  const rebuild = isRecordLost(view) ? rebuildRecord(view, record) : undefined;
+  if (rebuild && rebuild.kind !== "wait") return rebuild;
+
+  const decision = decideByLead(view, record);
+  const writes = decision.kind === "step" && decision.step.kind === "write";
+  if (writes && !canWrite(view))
+    return rebuild ?? waitFor(`the API server, to record that ${decision.reason}`, apiServer);
+  return rebuild && (decision.kind === "rest" || decision.kind === "wait") ? rebuild : decision;
+}
+
+function decideByLead(view: View, record: ClusterRecord): Decision {
+  const { lead } = record;
+  if (lead.kind === "election") return decideInElection(view, record, lead);
+  if (lead.member === view.self) {
+    return lead.kind === "handover" ? handOver(view, record, lead) : decideAsPrimary(view, record);
+  }
+  const foreign = view.systemId !== undefined && view.systemId !== record.systemId && !view.stored.repair;
+  return foreign ? refuseForeignData(view) : decideAsStandby(view, record, lead.member);
+}
+
+function refuseForeignData({ self, systemId }: View): Decision {
+  return waitFor(`a person: its volume holds another database system, ${systemId}`, {
+    next: "nothing on the volume is touched",
+    patienceMs: 0,
+    remedy: `if that data is not needed, delete claim ${self} and then its pod`,
+  });
+}
+
+/** What has just failed is not tried again at once. */
+function backOff(view: View, decision: Decision): Decision {
+  if (decision.kind !== "step" && decision.kind !== "task") return decision;
+  const { kind } = decision.kind === "step" ? decision.step : decision.task;
+  const failure = view.failures[kind];
+  if (!failure || view.now >= failure.at + backoff(failure.count)) return decision;
+  return waitFor(
+    `another try at ${kind}, which failed: ${failure.message}`,
+    readTheLog(view.self, "it is tried again"),
+  );
+}

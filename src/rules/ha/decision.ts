@@ -1,0 +1,56 @@
+import type { Position } from "../../wire/position.ts";
+import type { ClusterRecord, SyncSet } from "../../wire/record.ts";
+import type { StoredState } from "../../wire/stored.ts";
+
+/** A short action. The loop does one at a time, and looks again afterwards. */
+export type Step =
+  /** Writes to the volume durably, then brings Postgres's configuration in line with it. */
+  | { kind: "store"; change: Partial<StoredState> }
+  /** A compare-and-swap on the version of the record that is known. */
+  | { kind: "write"; record: ClusterRecord }
+  | { kind: "start"; as: "primary" | "standby" | "winner"; position: Position }
+  /** A fast shutdown waits for every WAL sender, so those to anyone but `spare` are ended first. */
+  | { kind: "shutDown"; spare: string[] }
+  /** An immediate shutdown. It may be asked for while another step is under way. */
+  | { kind: "kill" }
+  | { kind: "promote"; from: Position; timeline: number }
+  | { kind: "route"; version: string }
+  | { kind: "cancelTask" }
+  | { kind: "exit" };
+
+/** A slow action, which runs beside the loop. There is at most one, and it ends with its epoch. */
+export type Task =
+  /** Stores `before`, rewrites the data directory, and only then clears the mark that `before` set. */
+  | { kind: "initdb"; before: Partial<StoredState> }
+  | { kind: "clone" | "rewind"; before: Partial<StoredState>; source: string }
+  /** Asks the primary for its position, and stores that as the end of probation. */
+  | { kind: "samplePrimary"; source: string; timeline: number }
+  | { kind: "checkpoint" }
+  /** Makes sure that every WAL sender obeys `sync`, then takes a floor. */
+  | { kind: "confirmSync"; sync: SyncSet; fromNone: boolean };
+
+/** No wait can be stated without what comes next, and what a person can do once patience runs out. */
+export interface Outlook {
+  next: string;
+  patienceMs: number;
+  remedy: string;
+}
+
+export type Decision =
+  | { kind: "step"; step: Step; reason: string }
+  | { kind: "task"; task: Task; reason: string }
+  | { kind: "wait"; reason: string; outlook: Outlook }
+  | { kind: "rest"; reason: string };
+
+export const step = (step: Step, reason: string): Decision => ({ kind: "step", step, reason });
+export const task = (task: Task, reason: string): Decision => ({ kind: "task", task, reason });
+export const rest = (reason: string): Decision => ({ kind: "rest", reason });
+
+export const store = (change: Partial<StoredState>, reason: string): Decision =>
+  step({ kind: "store", change }, reason);
+
+export const write = (record: ClusterRecord, reason = record.reason): Decision =>
+  step({ kind: "write", record }, reason);
+
+/** `what` completes the sentence "waiting for". */
+export const waitFor = (what: string, outlook: Outlook): Decision => ({ kind: "wait", reason: what, outlook });

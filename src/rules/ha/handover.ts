@@ -1,0 +1,96 @@
+// A planned change of primary.
+import type { Position } from "../../wire/position.ts";
+import type { ClusterRecord, Lead } from "../../wire/record.ts";
+import { step, waitFor, write, type Decision } from "./decision.ts";
+import { reaches } from "./lineage.ts";
+import { canVote, isAvailable, orderInForce, others } from "./members.ts";
+import { readTheLog } from "./outlooks.ts";
+import { amend, canWrite, openElection, takeLead } from "./record.ts";
+import { checkpointFirst } from "./shutdown.ts";
+import { firstSyncSet, soundStandbys } from "./sync-set.ts";
+import { GRACE_MS, SHUTDOWN_DEADLINE_MS, TAKEOVER_DEADLINE_MS } from "./timing.ts";
+import type { RunningPrimary, View } from "./view.ts";
+
+type Handover = Extract<Lead, { kind: "handover" }>;
+
+/** Whatever the candidate has yet to replay is replayed during the outage. */
+const CLOSE_ENOUGH_BYTES = 4 * 2 ** 20;
+
+const isCloseEnough = (primary: RunningPrimary, replayed: number): boolean =>
+  primary.position.lsn - replayed <= CLOSE_ENOUGH_BYTES;
+
+/** The standby that would take over soonest, or one that is ready and was asked for: the operator knows of drains. */
+export function bestSuccessor(view: View, primary: RunningPrimary): string | undefined {
+  const sound = soundStandbys(view, primary);
+  const senders = primary.senders.filter(({ member }) => sound.includes(member));
+  const asked = senders.find(({ member }) => member === orderInForce(view, "switchover")?.member);
+  if (asked && isCloseEnough(primary, asked.replayed)) return asked.member;
+  return senders.sort((a, b) => b.replayed - a.replayed)[0]?.member;
+}
+
+/** The next move towards handing over to `to`. Clients notice none of these. */
+export function prepareHandover(
+  view: View,
+  record: ClusterRecord,
+  primary: RunningPrimary,
+  { to, why, orderId }: { to: string; why: string; orderId?: string },
+): Decision {
+  const outlook = readTheLog(to, "then the switchover begins", 5);
+  const sender = primary.senders.find(({ member }) => member === to);
+  if (!sender || !soundStandbys(view, primary).includes(to)) return waitFor(`${to} to stream`, outlook);
+  if (!isCloseEnough(primary, sender.replayed)) return waitFor(`${to} to replay its WAL`, outlook);
+
+  const checkpoint = checkpointFirst(view);
+  if (checkpoint) return checkpoint;
+  const lead = { kind: "handover", member: view.self, to } as const;
+  const reason = `${view.self} handed over to ${to} because ${why}`;
+  return write(amend(record, { lead, reason, lastOrder: orderId ?? record.lastOrder }));
+}
+
+/** From here the old primary never starts again in this epoch: the candidate may take over at any moment. */
+export function handOver(view: View, record: ClusterRecord, lead: Handover): Decision {
+  const { postgres } = view;
+  const waited = view.now - view.times.lead;
+  const outlook = readTheLog(lead.to, "otherwise an election is held");
+  if (waited >= (lead.end ? TAKEOVER_DEADLINE_MS : SHUTDOWN_DEADLINE_MS) && canWrite(view)) {
+    return write(openElection(view, record, `${lead.to} did not take over from ${view.self} in time`));
+  }
+  if (lead.end) return waitFor(`${lead.to} to take over`, outlook);
+
+  if (postgres.state !== "stopping" && postgres.state !== "stopped") {
+    const spare = others(view).filter((member) => isAvailable(view, member));
+    return step({ kind: "shutDown", spare }, `it is handing over to ${lead.to}`);
+  }
+  const end = ownEnd(view);
+  if (!end) return waitFor("the shutdown checkpoint", outlook);
+  // Its heartbeat has told the candidate already. A write now would only get in the way of the claim.
+  if (waited < GRACE_MS && isAvailable(view, lead.to)) return waitFor(`${lead.to} to take over`, outlook);
+  return write(amend(record, { lead: { ...lead, end } }), "it has written its last WAL");
+}
+
+/** Where this member's WAL ends, once it has stopped writing for a handover. */
+export function ownEnd(view: View): Position | undefined {
+  const { postgres, stored } = view;
+  const lead = stored.record?.lead;
+  if (lead?.kind !== "handover" || lead.member !== view.self || !canVote(view)) return undefined;
+  if (postgres.state === "stopped") return postgres.position;
+  return postgres.state === "stopping" ? postgres.end : undefined;
+}
+
+/** Where the old primary's WAL ends. It hands over once in an epoch, so its own word is as good as the record's. */
+export function handoverEnd(view: View, lead: Handover): Position | undefined {
+  const heartbeat = view.peers.get(lead.member)?.heartbeat;
+  return lead.end ?? (heartbeat?.epoch === view.stored.record?.epoch ? heartbeat?.end : undefined);
+}
+
+/** The candidate's claim, once it has all of the old primary's WAL. */
+export function takeOver(view: View, record: ClusterRecord, lead: Handover): Decision | undefined {
+  const { postgres } = view;
+  const end = handoverEnd(view, lead);
+  if (!end || postgres.state !== "standby" || !canVote(view) || view.leavingSince !== undefined) return undefined;
+  if (postgres.position.timeline !== end.timeline || !reaches(postgres.position, end)) return undefined;
+
+  const followers = others(view).filter((member) => isAvailable(view, member));
+  const sync = firstSyncSet(view, followers);
+  return write(takeLead(view, record, { position: end, sync, floor: end, reason: record.reason }));
+}

@@ -1,0 +1,30 @@
+import type { Position } from "../../wire/position.ts";
+import type { ClusterRecord } from "../../wire/record.ts";
+
+/** The record keeps this many timelines. A member on an older one is rewound or cloned. */
+export const LINEAGE_LENGTH = 64;
+
+/** Timelines come first: a deposed primary's WAL may be longer, but it was abandoned. */
+export function compare(a: Position, b: Position): number {
+  return a.timeline - b.timeline || a.lsn - b.lsn;
+}
+
+export const reaches = (position: Position, target: Position): boolean => compare(position, target) >= 0;
+
+/** Whether a member at `position` can stream from the recorded primary without a rewind. */
+export function isOnLineage(position: Position, record: ClusterRecord): boolean {
+  let timeline = record.timeline;
+  while (timeline > position.timeline) {
+    const fork = record.lineage.find((entry) => entry.timeline === timeline)?.from;
+    if (!fork) return false;
+    if (fork.timeline === position.timeline) return position.lsn <= fork.lsn;
+    timeline = fork.timeline;
+  }
+  return timeline === position.timeline;
+}
+
+/** A timeline that leaves `from`, with a number never used before: not even by a winner that nobody followed. */
+export function branch(record: ClusterRecord, from: Position): Pick<ClusterRecord, "timeline" | "lineage"> {
+  const timeline = Math.max(record.timeline, from.timeline) + 1;
+  return { timeline, lineage: [...record.lineage, { timeline, from }].slice(-LINEAGE_LENGTH) };
+}

@@ -1,0 +1,81 @@
+// What happens when there is no record: a cluster's first one, and one that was deleted or put back.
+import type { ClusterRecord } from "../../wire/record.ts";
+import { task, waitFor, write, type Decision } from "./decision.ts";
+import { forcedOrder } from "./election.ts";
+import { listed, others, unreachable } from "./members.ts";
+import { apiServer, bringBack, primaryToLead, readTheLog } from "./outlooks.ts";
+import { isPeerAhead, isRecordCurrent, openElection, recordIn } from "./record.ts";
+import { firstSyncSet } from "./sync-set.ts";
+import type { View } from "./view.ts";
+
+/** A forced rebuild cannot ask everyone what they have seen, so it leaves room for that. */
+const UNSEEN = { epochs: 32, serials: 4096 };
+
+/** For a member that has never seen a record. */
+export function decideWithoutRecord(view: View): Decision {
+  const { object, inDoubt } = view.api;
+  if (!object || inDoubt) return waitFor("the record", apiServer);
+  if (object.founder === undefined || isPeerAhead(view)) {
+    return waitFor("a member with data to rebuild the lost record", bringBack(others(view), "then it is cloned"));
+  }
+  if (object.founder !== view.self) return waitFor(`${object.founder} to initialise`, primaryToLead(object.founder));
+
+  const outlook = readTheLog(view.self, "then it becomes the primary");
+  if (view.task) return waitFor("initdb to finish", outlook);
+  if (view.systemId === undefined || view.stored.repair === "initdb") {
+    return task({ kind: "initdb", before: { repair: "initdb" } }, "the cluster is new");
+  }
+  const position = view.postgres.state === "stopped" ? view.postgres.position : undefined;
+  if (!position) return waitFor("its data to be readable", outlook);
+  return write({
+    format: 1,
+    home: object.uid,
+    serial: 1,
+    epoch: 1,
+    lead: { kind: "primary", member: view.self },
+    reason: `${view.self} founded the cluster`,
+    sync: firstSyncSet(view, []),
+    async: view.orders.durability === "Async",
+    floor: position,
+    systemId: view.systemId,
+    timeline: position.timeline,
+    lineage: [],
+  });
+}
+
+/** Whether a read has shown that the API server's record does not come from the one on this member's disk. */
+export function isRecordLost(view: View): boolean {
+  return view.stored.record !== undefined && !view.api.inDoubt && !isRecordCurrent(view);
+}
+
+/**
+ * Opens the election that rebuilds a lost record, above all that this member has seen. A member that has seen more
+ * finds that lost in turn and raises it, before it votes. The election stops everyone and needs everyone, so it
+ * is not opened while a member is away: until then nobody can be elected, and the primary may go on.
+ */
+export function rebuildRecord(view: View, known: ClusterRecord): Decision {
+  const { object } = view.api;
+  if (!object) {
+    const remedy = "check that the operator runs: it makes the record's ConfigMap again";
+    return waitFor("the record's ConfigMap", { next: "then the members rebuild it", patienceMs: 60_000, remedy });
+  }
+  const seen = recordIn(object);
+  const alreadyOpen = seen?.lead.kind === "election" && seen.lead.rebuild;
+  const forced = forcedOrder(view, known) !== undefined;
+  const away = unreachable(view);
+  if (away.length > 0 && !alreadyOpen && !forced) {
+    const next = "until then there is no failover";
+    return waitFor(`${listed(away)}, to rebuild the lost record`, bringBack(away, next));
+  }
+
+  const found = object.record?.systemId === known.systemId ? object.record : known;
+  const room = forced ? UNSEEN : { epochs: 0, serials: 0 };
+  const base: ClusterRecord = {
+    ...(found.serial > known.serial ? found : known),
+    home: object.uid,
+    serial: Math.max(found.serial, known.serial) + room.serials,
+    epoch: Math.max(found.epoch, known.epoch) + room.epochs,
+    timeline: Math.max(found.timeline, known.timeline) + room.epochs,
+  };
+  return write(openElection(view, base, "the record was lost", true));
+}

@@ -1,0 +1,285 @@
+import type { Heartbeat } from "../../wire/heartbeat.ts";
+import type { Orders } from "../../wire/input.ts";
+import type { Position } from "../../wire/position.ts";
+import { recordedPrimary, type SyncSet } from "../../wire/record.ts";
+import type { StoredState } from "../../wire/stored.ts";
+import { isReplicated, unreplicatedAt } from "./admission.ts";
+import type { Step, Task } from "./decision.ts";
+import { unconfirmedFor } from "./fencing.ts";
+import { answers, isFenced, isHibernating, pendingRebuild, pendingRestart } from "./members.ts";
+import { recordIn, succeeds } from "./record.ts";
+import { CHECKPOINT_FRESH_MS } from "./shutdown.ts";
+import { isStuck } from "./standby.ts";
+import { ELECTION_MEMORY_MS } from "./suspicion.ts";
+import { isSameSet } from "./sync-set.ts";
+import { GRACE_MS, heartbeatInterval } from "./timing.ts";
+import type { Peer, Postgres, RecordObject, RunningPrimary, Times, View } from "./view.ts";
+
+const NEVER = -Infinity;
+
+function timesAtBirth(now: number): Times {
+  const never = { promoted: NEVER, answered: NEVER, flushed: NEVER, checkpoint: NEVER, restart: NEVER };
+  const atBirth = { born: now, awake: now, epoch: now, lead: now, postgres: now, started: now, progress: now };
+  return {
+    ...never,
+    ...atBirth,
+    ordered: now,
+    task: NEVER,
+    wrote: NEVER,
+    resized: NEVER,
+    recovered: NEVER,
+    unrouted: NEVER,
+    confirmed: NEVER,
+    elections: [],
+  };
+}
+
+/** Folds events into a view. It does no I/O, so the agent and the simulator share it. */
+export class Observer {
+  readonly #view: View;
+  readonly #peers = new Map<string, Peer>();
+  readonly #clock: () => number;
+  /** When the known record last changed. A read that began before then may show an older one, and mean nothing. */
+  #recordChangedAt = NEVER;
+  /** Postgres was started, has not been told to stop, and has not yet answered a query. */
+  #awaitingStart = false;
+
+  constructor(start: Pick<View, "self" | "run" | "orders" | "stored" | "unreplicated">, clock: () => number) {
+    this.#clock = clock;
+    const now = clock();
+    this.#view = {
+      ...start,
+      now,
+      postgres: { state: "starting", asStandby: true },
+      api: { readAt: NEVER, failedAt: NEVER, inDoubt: true },
+      peers: this.#peers,
+      checkpoints: { lastMs: Infinity, previousMs: Infinity },
+      failures: {},
+      restartedWhileStuck: false,
+      times: timesAtBirth(now),
+    };
+  }
+
+  /** The view as of now. It must be taken at least once a heartbeat: a longer gap means that the process was paused. */
+  view(): Readonly<View> {
+    this.#now();
+    return this.#view;
+  }
+
+  #now(): number {
+    const view = this.#view;
+    const now = this.#clock();
+    if (now - view.now > heartbeatInterval(view.orders) + GRACE_MS) view.times.awake = now;
+    return (view.now = now);
+  }
+
+  orders(orders: Orders): void {
+    const view = this.#view;
+    const before = { ...view };
+    const now = this.#now();
+    this.#keepConfirmation();
+    if (orders.members.length !== view.orders.members.length) view.times.resized = now;
+    view.orders = orders;
+    const [wasFenced, fenced] = [isFenced(before, view.self), isFenced(view, view.self)];
+    if ((fenced && !wasFenced) || pendingRebuild(view) !== pendingRebuild(before)) view.times.ordered = now;
+    if (pendingRestart(view) && !pendingRestart(before)) view.times.ordered = now;
+    if (wasFenced && !fenced) view.times.restart = now;
+    if (isHibernating(before) && !isHibernating(view)) view.times.awake = now;
+  }
+
+  leaving(): void {
+    this.#view.leavingSince ??= this.#now();
+  }
+
+  stored(stored: StoredState): void {
+    const now = this.#now();
+    const { times, stored: before } = this.#view;
+    const [was, is] = [before.record, stored.record];
+    this.#keepConfirmation();
+    if (is?.epoch !== was?.epoch) {
+      times.epoch = now;
+      times.confirmed = NEVER;
+      this.#view.restartedWhileStuck = false;
+    }
+    if (is?.epoch !== was?.epoch && is?.lead.kind === "election") {
+      times.elections = [...times.elections.filter((at) => now - at < ELECTION_MEMORY_MS), now];
+    }
+    if (is !== was && JSON.stringify([is?.epoch, is?.lead]) !== JSON.stringify([was?.epoch, was?.lead]))
+      times.lead = now;
+    if (stored.restarted !== before.restarted) times.restart = now;
+    if (!isSameSet(stored.sync, before.sync) || is?.epoch !== was?.epoch) this.#view.confirmed = undefined;
+    this.#view.stored = stored;
+
+    // If the next look at Postgres fails, what was seen before it could stream must not pass for its final position.
+    const { postgres } = this.#view;
+    if (stored.upstream && postgres.state === "standby") this.#view.postgres = { ...postgres, detached: false };
+  }
+
+  /** `lastError` is what Postgres last complained of, in case it turns out to have exited. */
+  postgres(postgres: Postgres, systemId: string | undefined, lastError = "Postgres exited"): void {
+    const now = this.#now();
+    const view = this.#view;
+    const { times, postgres: before } = view;
+    if (postgres.state !== before.state) times.postgres = now;
+    if (before.state === "stopped") times.started = times.progress = now;
+
+    if (postgres.state === "stopped") {
+      if (this.#awaitingStart) this.failed("start", lastError);
+      view.confirmed = undefined;
+      times.promoted = NEVER;
+    }
+    if (postgres.state === "primary" || postgres.state === "standby") this.succeeded("start");
+    if (postgres.state !== "starting") this.#awaitingStart &&= postgres.state === "stopping";
+
+    if (postgres.state === "primary") this.#primary(postgres, before.state === "primary" ? before : undefined);
+    if (postgres.state === "standby") {
+      const replays = before.state !== "standby" || postgres.replayed > before.replayed;
+      if (postgres.streaming || replays) times.progress = now;
+      if (postgres.streaming) view.restartedWhileStuck = false;
+    }
+    view.postgres = postgres;
+    view.systemId = systemId;
+  }
+
+  #primary(primary: RunningPrimary, before: RunningPrimary | undefined): void {
+    const { times, now, unreplicated } = this.#view;
+    if (unreplicated !== undefined && isReplicated(this.#view, primary, unreplicated))
+      this.#view.unreplicated = undefined;
+    if (times.promoted === NEVER) times.promoted = now;
+    if (before && primary.position.lsn > before.position.lsn) times.flushed = now;
+    for (const { member, flushed } of primary.senders) {
+      const peer = this.#peers.get(member);
+      const earlier = before?.senders.find((sender) => sender.member === member)?.flushed ?? Infinity;
+      if (peer && (flushed >= primary.position.lsn || flushed > earlier)) peer.progressAt = now;
+    }
+  }
+
+  probed(what: "answered" | "flushed" | "wrote"): void {
+    const now = this.#now();
+    if (what === "answered" && !answers(this.#view)) this.#view.times.recovered = now;
+    this.#view.times[what] = now;
+  }
+
+  /** A new member, a new sync set or a restarted peer has confirmed nothing yet. That must not undo what was known. */
+  #keepConfirmation(): void {
+    const view = this.#view;
+    const { record } = view.stored;
+    if (record && recordedPrimary(record) === view.self) view.times.confirmed = view.now - unconfirmedFor(view, record);
+  }
+
+  heartbeat(heartbeat: Heartbeat): void {
+    const now = this.#now();
+    const known = this.#peers.get(heartbeat.member);
+    if (known?.heartbeat.clock.run === heartbeat.clock.run && known.heartbeat.clock.at > heartbeat.clock.at) return;
+    if (heartbeat.echo?.run !== this.#view.run) this.#keepConfirmation();
+    this.#peers.set(heartbeat.member, {
+      heartbeat,
+      heardAt: now,
+      healthyAt: Math.max(known?.healthyAt ?? NEVER, now - (heartbeat.healthAgeMs ?? Infinity)),
+      progressAt: known?.progressAt ?? NEVER,
+    });
+  }
+
+  route(route: { member: string; version: string } | undefined): void {
+    const view = this.#view;
+    if (route?.version === view.route?.version) return;
+    if (view.route?.member === view.self && route?.member !== view.self) view.times.unrouted = this.#now();
+    view.route = route && { ...route, seenAt: this.#now() };
+  }
+
+  #isNewer(object: RecordObject | undefined): boolean {
+    const [next, known] = [recordIn(object), recordIn(this.#view.api.object)];
+    return next !== undefined && known !== undefined && next.home === known.home && succeeds(next, known);
+  }
+
+  #isKnown(object: RecordObject | undefined): boolean {
+    const known = this.#view.api.object;
+    return object?.uid === known?.uid && object?.version === known?.version;
+  }
+
+  /** A watch may lag. It is believed when it brings a successor; anything else takes a read. */
+  recordWatched(object: RecordObject | undefined): void {
+    if (this.#isNewer(object)) {
+      this.#view.api.object = object;
+      this.#recordChangedAt = this.#now();
+    } else if (!this.#isKnown(object)) {
+      this.#view.api.inDoubt = true;
+    }
+  }
+
+  recordRead(object: RecordObject | undefined, beganAt: number): void {
+    const { api } = this.#view;
+    if (!this.#isKnown(object)) {
+      if (beganAt <= this.#recordChangedAt && !this.#isNewer(object)) return;
+      api.object = object;
+      this.#recordChangedAt = this.#now();
+    }
+    api.readAt = Math.max(api.readAt, beganAt);
+    api.inDoubt = false;
+  }
+
+  /** A write that times out may land at any later time, so the last success stops counting as one begins. */
+  recordWriting(): void {
+    this.#view.api.wroteSerial = undefined;
+  }
+
+  recordWritten(object: RecordObject, beganAt: number): void {
+    this.#view.api.wroteSerial = object.record?.serial;
+    this.recordRead(object, beganAt);
+  }
+
+  recordConflict(): void {
+    this.#view.api.inDoubt = true;
+  }
+
+  apiFailed(): void {
+    this.#view.api.inDoubt = true;
+    this.#view.api.failedAt = this.#now();
+  }
+
+  stepBegins(step: Step): void {
+    if (step.kind === "start") this.#view.unreplicated = unreplicatedAt(this.#view, step);
+    if (step.kind === "kill" || step.kind === "shutDown") this.#awaitingStart = false;
+    if (step.kind === "shutDown" && isStuck(this.#view)) this.#view.restartedWhileStuck = true;
+  }
+
+  stepEnded(step: Step): void {
+    if (step.kind === "start") this.#awaitingStart = true;
+    else this.succeeded(step.kind);
+  }
+
+  taskBegins({ kind }: Task): void {
+    this.#view.task = kind;
+    this.#view.times.task = this.#now();
+  }
+
+  /** `error` is absent for a task that succeeded or was cancelled. */
+  taskEnded({ kind }: Task, error?: string): void {
+    this.#view.task = undefined;
+    if (error !== undefined) return this.failed(kind, error);
+    this.succeeded(kind);
+    if (kind === "checkpoint") this.#checkpointEnded();
+    if (kind === "clone") this.succeeded("start");
+  }
+
+  #checkpointEnded(): void {
+    const { times, checkpoints } = this.#view;
+    const previousMs = times.task - times.checkpoint <= CHECKPOINT_FRESH_MS ? checkpoints.lastMs : Infinity;
+    times.checkpoint = this.#now();
+    this.#view.checkpoints = { lastMs: times.checkpoint - times.task, previousMs };
+  }
+
+  /** `basis` is the very set that the task was given: one that was changed and changed back has to be confirmed anew. */
+  syncConfirmed(basis: SyncSet, floor: Position): void {
+    if (basis === this.#view.stored.sync) this.#view.confirmed = { sync: basis, floor };
+  }
+
+  failed(kind: (Step | Task)["kind"], message: string): void {
+    const count = (this.#view.failures[kind]?.count ?? 0) + 1;
+    this.#view.failures[kind] = { count, at: this.#now(), message };
+  }
+
+  succeeded(kind: (Step | Task)["kind"]): void {
+    this.#view.failures[kind] &&= undefined;
+  }
+}

@@ -1,0 +1,114 @@
+// What the recorded primary does.
+import { formatPosition, type Position } from "../../wire/position.ts";
+import type { ClusterRecord } from "../../wire/record.ts";
+import { rest, step, task, waitFor, write, type Decision } from "./decision.ts";
+import { unconfirmedFor } from "./fencing.ts";
+import { prepareHandover } from "./handover.ts";
+import { reaches } from "./lineage.ts";
+import {
+  canVote,
+  finalPosition,
+  hasListened,
+  isAvailable,
+  leadingPostgres,
+  listed,
+  orderInForce,
+  others,
+} from "./members.ts";
+import { apiServer, bringBack, readTheLog, standbysToStream } from "./outlooks.ts";
+import { canWrite, openElection } from "./record.ts";
+import { couldElect } from "./suspicion.ts";
+import { nextSyncChange } from "./sync-change.ts";
+import { blockingStandbys, describe } from "./sync-set.ts";
+import { FENCE_AFTER_MS, GRACE_MS } from "./timing.ts";
+import type { RunningPrimary, View } from "./view.ts";
+
+export function decideAsPrimary(view: View, record: ClusterRecord): Decision {
+  const { postgres } = view;
+  const leading = leadingPostgres(view);
+  if (leading) return serve(view, record, leading);
+  if (postgres.state === "primary") return step({ kind: "kill" }, "it did not get the recorded timeline");
+  if (postgres.state === "stopped") return bringUp(view, record, postgres.position);
+
+  const from = record.lineage.at(-1)?.from;
+  const promotable = postgres.state === "starting" ? postgres.asStandby : finalPosition(view) !== undefined;
+  if (from && promotable) return step({ kind: "promote", from, timeline: record.timeline }, record.reason);
+  // A new route takes about as long to reach the proxies as a promotion takes.
+  const early = postgres.state === "starting" ? route(view) : undefined;
+  if (early?.kind === "step") return early;
+  return waitFor("Postgres to become the primary", readTheLog(view.self, "then it serves", 10));
+}
+
+function bringUp(view: View, record: ClusterRecord, position: Position | undefined): Decision {
+  const stepDown = (why: string): Decision => write(openElection(view, record, why));
+  const from = record.lineage.at(-1)?.from ?? record.floor;
+  if (!position || !canVote(view) || !reaches(position, from) || position.timeline > record.timeline) {
+    return stepDown(`the data of ${view.self} is missing or incomplete`);
+  }
+
+  const voters = others(view).filter((member) => isAvailable(view, member));
+  const replaceable = couldElect(record, voters) && canWrite(view);
+  if (position.timeline < record.timeline) {
+    const failed = (view.failures.start?.at ?? -Infinity) > view.times.epoch;
+    if (failed && replaceable) return stepDown(`Postgres on ${view.self} does not start`);
+    return step({ kind: "start", as: "winner", position }, record.reason);
+  }
+
+  // A standby takes over sooner than this member could recover.
+  const planned = view.now - view.times.restart < GRACE_MS;
+  if (replaceable && !planned) return stepDown(`Postgres on ${view.self} stopped`);
+  if (!hasListened(view)) return waitFor("its peers to be heard", readTheLog(view.self, "otherwise it starts alone"));
+  if (unconfirmedFor(view, record) > FENCE_AFTER_MS / 2) {
+    const what = "the API server or its standbys to confirm that it still leads";
+    return waitFor(what, voters.length > 0 ? apiServer : bringBack(others(view), "then it starts"));
+  }
+  return step({ kind: "start", as: "primary", position }, `it is the recorded primary, at ${formatPosition(position)}`);
+}
+
+/** Duties in order of urgency. One that has to wait holds up none of the others. */
+function serve(view: View, record: ClusterRecord, primary: RunningPrimary): Decision {
+  const duties = [
+    route(view),
+    nextSyncChange(view, record, primary),
+    switchover(view, record, primary),
+    firstCheckpoint(view, primary),
+    awaitStandbys(view, primary),
+  ].filter((duty) => duty !== undefined);
+
+  const isWrite = (duty: Decision): boolean => duty.kind === "step" && duty.step.kind === "write";
+  const possible = duties.find((duty) => duty.kind !== "wait" && (!isWrite(duty) || canWrite(view)));
+  return possible ?? duties.at(-1) ?? rest(`it serves, and commits wait for ${describe(view.stored.sync)}`);
+}
+
+/**
+ * The record must have been read after the Service was. Then a deposed primary's write either comes before its
+ * successor's, or fails on the Service's version.
+ */
+function route(view: View): Decision | undefined {
+  const { route, api } = view;
+  if (!route || route.member === view.self) return undefined;
+  if (!canWrite(view) || api.readAt < route.seenAt) return waitFor("the API server, to move the route", apiServer);
+  return step({ kind: "route", version: route.version }, "clients must find the primary");
+}
+
+function switchover(view: View, record: ClusterRecord, primary: RunningPrimary): Decision | undefined {
+  const order = orderInForce(view, "switchover");
+  if (!order || order.id === record.lastOrder || order.member === view.self) return undefined;
+  if (view.route?.member !== view.self || !view.orders.members.includes(order.member)) return undefined;
+  return prepareHandover(view, record, primary, { to: order.member, why: "it was asked to", orderId: order.id });
+}
+
+function firstCheckpoint(view: View, primary: RunningPrimary): Decision | undefined {
+  if (primary.checkpointed || view.task || view.now - view.times.promoted < GRACE_MS) return undefined;
+  return task({ kind: "checkpoint" }, "no member can be rewound before the first checkpoint on this timeline");
+}
+
+function awaitStandbys(view: View, primary: RunningPrimary): Decision | undefined {
+  const absent = blockingStandbys(view, primary);
+  if (view.unreplicated !== undefined) {
+    const awaited = absent.length > 0 ? absent : view.stored.sync.members;
+    const what = `${describe(view.stored.sync)} to have the commits from before its start, and admits no client until then`;
+    return waitFor(what, standbysToStream(awaited));
+  }
+  return absent.length > 0 ? waitFor(`${listed(absent)} to stream`, standbysToStream(absent)) : undefined;
+}

@@ -1,0 +1,73 @@
+// The record's legal changes, and when this member may make one.
+import type { Position } from "../../wire/position.ts";
+import { recordedPrimary, type ClusterRecord, type SyncSet } from "../../wire/record.ts";
+import { branch } from "./lineage.ts";
+import { lastPrimary, reachable } from "./members.ts";
+import type { RecordObject, View } from "./view.ts";
+
+export function amend(record: ClusterRecord, change: Partial<ClusterRecord>): ClusterRecord {
+  return { ...record, ...change, serial: record.serial + 1 };
+}
+
+export function openElection(view: View, record: ClusterRecord, reason: string, rebuild = false): ClusterRecord {
+  const round = `${view.self}/${view.run}/${Math.round(view.now)}`;
+  const lead = { kind: "election", former: lastPrimary(record), round, rebuild } as const;
+  return amend(record, { epoch: record.epoch + 1, lead, reason });
+}
+
+export interface Claim {
+  position: Position;
+  sync: SyncSet;
+  floor: Position;
+  reason: string;
+}
+
+export function takeLead(view: View, record: ClusterRecord, { position, ...claim }: Claim): ClusterRecord {
+  return amend(record, {
+    ...claim,
+    ...branch(record, position),
+    // An election has raised the epoch already.
+    epoch: record.lead.kind === "election" ? record.epoch : record.epoch + 1,
+    lead: { kind: "primary", member: view.self },
+    async: view.orders.durability === "Async",
+  });
+}
+
+/** Whether `next` could have come from `known` by the changes above. If not, the record was put back or replaced. */
+export function succeeds(next: ClusterRecord, known: ClusterRecord): boolean {
+  // Other data has its own timelines.
+  if (next.epoch > known.epoch && next.succession && next.succession.id !== known.succession?.id) return true;
+  if (next.serial <= known.serial || next.epoch < known.epoch || next.timeline < known.timeline) return false;
+  if (next.epoch > known.epoch) return true;
+  if (next.home !== known.home || next.lead.kind === "election") return false;
+  return known.lead.kind === "election" || (next.lead.member === known.lead.member && next.timeline === known.timeline);
+}
+
+function isSameRecord(a: ClusterRecord, b: ClusterRecord): boolean {
+  const identity = (record: ClusterRecord): string | undefined =>
+    record.lead.kind === "election" ? record.lead.round : recordedPrimary(record);
+  return a.home === b.home && a.serial === b.serial && a.epoch === b.epoch && identity(a) === identity(b);
+}
+
+/** The record in a ConfigMap, unless it was copied there from another. */
+export function recordIn(object: RecordObject | undefined): ClusterRecord | undefined {
+  return object && object.record?.home === object.uid ? object.record : undefined;
+}
+
+/** Whether the API server was last seen to hold the very record that is on this member's disk. */
+export function isRecordCurrent({ api, stored }: View): boolean {
+  const seen = recordIn(api.object);
+  return seen !== undefined && stored.record !== undefined && isSameRecord(seen, stored.record);
+}
+
+export function isPeerAhead(view: View): boolean {
+  const serial = view.stored.record?.serial ?? 0;
+  for (const [member, { heartbeat }] of view.peers)
+    if (heartbeat.serial > serial && reachable(view, member)) return true;
+  return false;
+}
+
+/** Whether a write stands a chance, and would not build on a record that a peer knows to be old. */
+export function canWrite(view: View): boolean {
+  return !view.api.inDoubt && isRecordCurrent(view) && !isPeerAhead(view);
+}

@@ -1,0 +1,50 @@
+// When standbys give up on their primary. A wrong answer here costs a moment's outage, and never data.
+import { recordedPrimary, type ClusterRecord } from "../../wire/record.ts";
+import { canVote, electorate, isHibernating, isVoter, reachable } from "./members.ts";
+import { votesNeeded } from "./sync-set.ts";
+import { heartbeatInterval } from "./timing.ts";
+import type { View } from "./view.ts";
+
+export const ELECTION_MEMORY_MS = 60_000;
+
+/** How long the recorded primary has shown no health while this member was there to hear it. */
+export function primarySilence(view: View, record: ClusterRecord): number {
+  const primary = recordedPrimary(record);
+  if (primary === undefined || primary === view.self || isHibernating(view)) return 0;
+  const healthyAt = view.peers.get(primary)?.healthyAt ?? -Infinity;
+  return view.now - Math.max(healthyAt, view.times.lead, view.times.awake);
+}
+
+/** From the third election within a minute, each doubles the wait, so that a cluster that flaps gets to serve. */
+export function patience(view: View): number {
+  const recent = view.times.elections.filter((at) => view.now - at < ELECTION_MEMORY_MS).length;
+  return view.orders.detectAfterMs * 2 ** Math.min(3, Math.max(0, recent - 2));
+}
+
+export function suspects(view: View, record: ClusterRecord): boolean {
+  // A member that could not reach the API server either was probably the one cut off, so it listens anew.
+  const { now, api, orders } = view;
+  const silence = primarySilence(view, record);
+  const connected =
+    now - api.failedAt >= orders.detectAfterMs && api.readAt > now - silence + heartbeatInterval(orders);
+  return silence >= patience(view) && connected;
+}
+
+/** Whether `voters` are enough to elect a primary without the present one. */
+export function couldElect(record: ClusterRecord, voters: string[]): boolean {
+  if (record.async) return voters.length > 0;
+  const votes = record.sync.members.filter((member) => voters.includes(member)).length;
+  return record.sync.required > 0 && votes >= votesNeeded(record.sync);
+}
+
+/** Whether enough standbys suspect the primary for an election to finish without it. */
+export function shouldOpenElection(view: View, record: ClusterRecord): boolean {
+  if (!suspects(view, record)) return false;
+  const standbys = electorate(view).filter((member) => member !== recordedPrimary(record) && isVoter(view, member));
+  const agreeing = standbys.filter((member) => {
+    const heartbeat = reachable(view, member)?.heartbeat;
+    return heartbeat?.suspects && heartbeat.epoch === record.epoch;
+  });
+  if (record.async && agreeing.length < standbys.length) return false;
+  return couldElect(record, canVote(view) ? [view.self, ...agreeing] : agreeing);
+}

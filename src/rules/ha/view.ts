@@ -1,0 +1,150 @@
+import type { Heartbeat } from "../../wire/heartbeat.ts";
+import type { Orders } from "../../wire/input.ts";
+import type { Lsn, Position } from "../../wire/position.ts";
+import type { ClusterRecord, SyncSet } from "../../wire/record.ts";
+import type { StoredState } from "../../wire/stored.ts";
+import type { Step, Task } from "./decision.ts";
+
+/** A WAL sender on the primary. */
+export interface Sender {
+  member: string;
+  /** It has sent all that there was to send at least once. */
+  streaming: boolean;
+  flushed: Lsn;
+  replayed: Lsn;
+}
+
+export interface RunningPrimary {
+  state: "primary";
+  position: Position;
+  senders: Sender[];
+  oldestWal: Lsn;
+  /** It has completed a checkpoint on its own timeline. Before that, pg_rewind finds nothing to do. */
+  checkpointed: boolean;
+}
+
+export interface RunningStandby {
+  state: "standby";
+  position: Position;
+  /** It has no WAL receiver and cannot get one, so `position` is exact and final. */
+  detached: boolean;
+  streaming: boolean;
+  replayed: Lsn;
+}
+
+export type Postgres =
+  /** No process is left. There is no position if there is no data, or if its WAL cannot be read. */
+  | { state: "stopped"; position?: Position }
+  /** It runs, but does not answer queries. */
+  | { state: "starting"; asStandby: boolean }
+  /** `end` is there once a primary has written its shutdown checkpoint. */
+  | { state: "stopping"; end?: Position }
+  | RunningStandby
+  | RunningPrimary;
+
+/** The record's ConfigMap. */
+export interface RecordObject {
+  uid: string;
+  version: string;
+  record?: ClusterRecord;
+  founder?: string;
+}
+
+export interface ApiKnowledge {
+  /** The newest that is known. Absent before the first answer, and while the ConfigMap does not exist. */
+  object?: RecordObject;
+  /** When the last request began that showed `object` to be current. */
+  readAt: number;
+  /** Something suggests that `object` is out of date. Nothing is written until a read has settled it. */
+  inDoubt: boolean;
+  failedAt: number;
+  /** The serial of this process's last write, if that succeeded. Then no earlier write can still land. */
+  wroteSerial?: number;
+}
+
+export interface Peer {
+  heartbeat: Heartbeat;
+  heardAt: number;
+  /** As the primary: when it last showed health. */
+  healthyAt: number;
+  /** As our standby: when it last had flushed all our WAL, or more of it than before. */
+  progressAt: number;
+}
+
+export interface Failure {
+  count: number;
+  at: number;
+  message: string;
+}
+
+/** When things last happened, on this process's monotonic clock. What never did is at minus infinity. */
+export interface Times {
+  /** The process began. */
+  born: number;
+  /** It began, or woke from a pause or from hibernation. Silence from before then proves nothing about others. */
+  awake: number;
+  /** The stored epoch, and the stored lead, last changed. */
+  epoch: number;
+  lead: number;
+  /** Postgres entered its present state. */
+  postgres: number;
+  /** It was first seen running since it last stopped, and first seen to be the primary. */
+  started: number;
+  promoted: number;
+  /** The postmaster answered a fresh connection; WAL, or a file beside it, was flushed. */
+  answered: number;
+  flushed: number;
+  /** The postmaster answered again after a hang, during which nothing could be told about its standbys. */
+  recovered: number;
+  /** As the primary of this epoch: it was certain that nobody had replaced it, by what it knew then. */
+  confirmed: number;
+  /** This standby streamed or replayed. */
+  progress: number;
+  /** A checkpoint that we asked for finished. */
+  checkpoint: number;
+  /** The last task began. */
+  task: number;
+  /** The checkpointer was seen to work. It is watched only while something waits for it. */
+  wrote: number;
+  /** A restart order was carried out, or this member's fence was lifted. */
+  restart: number;
+  /** The number of members changed. */
+  resized: number;
+  /** This member was fenced, or told to rebuild or to restart. */
+  ordered: number;
+  /** The write Service stopped selecting it. */
+  unrouted: number;
+  /** The elections seen lately. */
+  elections: number[];
+}
+
+/** All that one member knows. Every rule is a pure function of this. */
+export interface View {
+  self: string;
+  /** Names this process, so that clock readings of an earlier one are not mistaken for its own. */
+  run: string;
+  now: number;
+  orders: Orders;
+  stored: StoredState;
+  postgres: Postgres;
+  /** Of the data directory, if there is one. */
+  systemId?: string;
+  api: ApiKnowledge;
+  /** Whom the write Service selects. */
+  route?: { member: string; version: string; seenAt: number };
+  peers: ReadonlyMap<string, Peer>;
+  /** Slow work that goes on beside the loop. */
+  task?: Task["kind"];
+  /** How long the last checkpoint that we asked for took, and the one just before it. With none, that is infinite. */
+  checkpoints: { lastMs: number; previousMs: number };
+  /** Every WAL sender obeys `sync`, and `floor` was taken afterwards. */
+  confirmed?: { sync: SyncSet; floor: Position };
+  /** Postgres was started with WAL up to here that too few standbys are known to have. */
+  unreplicated?: Lsn;
+  failures: Partial<Record<(Step | Task)["kind"], Failure>>;
+  /** It was restarted in this epoch for not streaming, and has not streamed since. */
+  restartedWhileStuck: boolean;
+  /** Since when the pod is being shut down. */
+  leavingSince?: number;
+  times: Times;
+}

@@ -1,0 +1,47 @@
+// What the agents are told about backups.
+import { backupTypes, type BackupsInput, type Destination } from "../../../wire/backups.ts";
+import type { View } from "../view.ts";
+import { requestOf, requestOfData } from "./bootstrap.ts";
+import { originOf } from "./origin.ts";
+import { storesRevision, wantedCopies, type Repository } from "./repositories.ts";
+import { requestsOf } from "./requests.ts";
+import { schedulesOf } from "./schedules.ts";
+
+const COMPRESSION = { zstd: "zst", lz4: "lz4", gzip: "gz", none: "none" };
+
+export function backupsInputOf(view: View): BackupsInput | undefined {
+  const { repositories, memo } = view;
+  const founding = view.record === undefined && !view.members.some(({ notes }) => notes.joined);
+  const origin = founding ? originOf(view) : undefined;
+  if (repositories.length === 0 && !origin) return undefined;
+
+  const unknown = repositories.find(
+    ({ spec, stores, copies }) => stores.length === 0 || copies.length < wantedCopies(view, spec),
+  );
+  const unreached = unknown && (unknown.refusal?.cause ?? `repository ${unknown.spec.name} has no volumes yet`);
+  const refused = origin && "kind" in origin;
+  return {
+    bootstrap: view.founder === undefined ? requestOfData(view) : requestOf(view.cluster),
+    absences: memo.absences,
+    revision: storesRevision(repositories),
+    destinations: repositories.flatMap((repository) => destinationsOf(repository, view.now)),
+    requests: requestsOf(view),
+    flush: (memo.succession?.kind === "restore" ? memo.succession.id : undefined) ?? memo.drill?.id,
+    origin: refused ? undefined : origin,
+    undecidable: founding ? unreached : undefined,
+    originRefusal: refused ? origin.cause : undefined,
+  };
+}
+
+export function dueOf({ spec }: Repository, now: number): Destination["due"] {
+  const { runs } = schedulesOf(spec, now);
+  return Object.fromEntries(
+    backupTypes.map((type) => [type, runs[type]?.last]).filter(([, last]) => last !== undefined),
+  ) as Destination["due"];
+}
+
+function destinationsOf(repository: Repository, now: number): Destination[] {
+  const { compression, retention } = repository.spec;
+  const due = dueOf(repository, now);
+  return repository.stores.map((store) => ({ ...store, compression: COMPRESSION[compression], retention, due }));
+}

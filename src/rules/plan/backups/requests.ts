@@ -1,0 +1,134 @@
+// PgBackups. How far one is follows from what the stores hold, so neither a new operator nor a new primary loses it.
+import type { BackupStatus, TakenBackup } from "../../../api/backup.ts";
+import type { PgBackup } from "../../../api/kinds.ts";
+import type { BackupRequest, BackupSummary, DestinationReport } from "../../../wire/backups.ts";
+import { conditionsOf, sentence, timestamp } from "../status/conditions.ts";
+import { MINUTE, SECOND } from "../finding.ts";
+import { failed, isFinished, type Progress } from "../operations/status.ts";
+import type { View } from "../view.ts";
+import { describeDamage } from "./damage.ts";
+import { noSuchRepository, reportsOf, repositoryNamed } from "./repositories.ts";
+
+const TRIES = 3;
+/** The cluster's spec, or a Secret, may be applied a moment after the PgBackup. */
+const GRACE_MS = 30 * SECOND;
+/** A store that does not answer often does again. */
+export const STORE_PATIENCE_MS = 5 * MINUTE;
+
+type BackupProgress = Progress & { repository?: string; taken?: BackupSummary };
+
+const createdAt = ({ metadata }: PgBackup): number => Date.parse(metadata.creationTimestamp ?? "") || 0;
+
+export const openBackups = ({ backups = [] }: Pick<View, "backups">): PgBackup[] =>
+  backups.filter((backup) => !isFinished(backup)).sort((a, b) => createdAt(a) - createdAt(b));
+
+export function requestsOf(view: View): BackupRequest[] {
+  return openBackups(view).flatMap(({ metadata: { uid = "", name }, spec }) => {
+    const repository = spec.cancel ? undefined : repositoryNamed(view, spec.repository);
+    return repository ? [{ id: uid, name, repository: repository.spec.name, type: spec.type }] : [];
+  });
+}
+
+function progressOf(view: View, backup: PgBackup): BackupProgress {
+  const { uid } = backup.metadata;
+  const age = view.now - createdAt(backup);
+  const pending = (message: string): Progress => ({ phase: "Pending", message });
+  const repository = repositoryNamed(view, backup.spec.repository);
+  const reports = repository ? reportsOf(view, repository) : [];
+  const takenIn = (report: DestinationReport): BackupSummary | undefined =>
+    report.backups.find(({ request }) => request?.id === uid);
+  const [taken] = reports.flatMap((report) => takenIn(report) ?? []);
+  const failureIn = ({ failure }: DestinationReport): DestinationReport["failure"] =>
+    failure?.request === uid ? failure : undefined;
+  const isExhausted = (report: DestinationReport): boolean => (failureIn(report)?.count ?? 0) >= TRIES;
+
+  for (const report of reports) {
+    const own = takenIn(report);
+    if (!own?.damaged) continue;
+    const found =
+      report.damage?.backup === own.label ? describeDamage(report) : `backup ${own.label} has corrupt pages`;
+    return { ...failed("CorruptPages", `In repository ${report.id}, ${found}`), taken: own };
+  }
+
+  // A copy that is down delays no other.
+  const working = reports.filter(
+    (report) => !takenIn(report) && !report.error && report.surveyed && !failureIn(report),
+  );
+  if (taken && (working.length === 0 || backup.spec.cancel)) {
+    return { phase: "Complete", message: `Backup ${taken.label} and its WAL are in ${repository?.spec.name}`, taken };
+  }
+  if (backup.spec.cancel) return failed("Cancelled", "It was cancelled");
+  if (!repository) {
+    const message = noSuchRepository(view, backup.spec.repository);
+    return age < GRACE_MS ? pending(message) : failed("NoSuchRepository", message);
+  }
+
+  const refusal = repository.stores.length === 0 ? repository.refusal : undefined;
+  if (refusal) return pending(`${refusal.cause}: ${refusal.remedy}`);
+  if (view.spec.paused || view.spec.hibernate)
+    return pending(`It waits until ${view.name} is neither paused nor hibernating`);
+  if (reports.length === 0) return pending("It waits for a primary");
+
+  const isHopeless = (report: DestinationReport): boolean => {
+    const { since = Infinity, refused = false } = report.error ?? {};
+    return isExhausted(report) || Math.min(age, view.now - since) >= (refused ? GRACE_MS : STORE_PATIENCE_MS);
+  };
+  const trouble = reports.map((report) => report.error?.message ?? failureIn(report)?.message).find(Boolean);
+  if (reports.every(isHopeless)) return failed("NotTaken", `Repository ${repository.spec.name}: ${trouble}`);
+
+  const running = reports.flatMap(({ running }) => (running && running.request === uid ? [running] : []));
+  const [slowest] = running.sort((a, b) => a.percent - b.percent);
+  if (slowest) {
+    const message = slowest.percent < 100 ? `${slowest.percent}% is copied` : "All is copied, and it waits for its WAL";
+    return { phase: "Running", message, since: slowest.since };
+  }
+  if (trouble) return pending(`It is tried again, after this from ${repository.spec.name}: ${trouble}`);
+  return pending(reports.some((report) => report.running) ? "It waits for another backup to end" : "It is starting");
+}
+
+export function takenBackup({
+  label,
+  type,
+  startedAt,
+  stoppedAt,
+  databaseBytes,
+  storedBytes,
+  request,
+  damaged,
+}: BackupSummary): TakenBackup {
+  const times = { startTime: timestamp(startedAt), completionTime: timestamp(stoppedAt) };
+  return { label, name: request?.name, type, ...times, databaseBytes, storedBytes, damaged };
+}
+
+function statusOf({ metadata, status }: PgBackup, progress: BackupProgress, now: number): BackupStatus {
+  const { phase, reason = phase, since, taken, repository } = progress;
+  const message = sentence(progress.message);
+  const ended = phase === "Complete" || phase === "Failed";
+  const { name, ...facts } = taken ? takenBackup(taken) : { name: undefined };
+  return {
+    observedGeneration: metadata.generation ?? -1,
+    phase,
+    message,
+    repository,
+    startTime: status?.startTime ?? (since === undefined ? undefined : timestamp(since)),
+    completionTime: ended ? timestamp(now) : undefined,
+    ...facts,
+    conditions: conditionsOf(ended ? { [phase]: [true, reason, message] } : { Reconciling: [true, phase, message] }, {
+      before: status?.conditions,
+      now,
+      generation: metadata.generation,
+    }),
+  };
+}
+
+export function backupStatuses(view: View): [PgBackup, BackupStatus][] {
+  return openBackups(view).map((backup) => {
+    const repository = repositoryNamed(view, backup.spec.repository)?.spec.name;
+    return [backup, statusOf(backup, { ...progressOf(view, backup), repository }, view.now)];
+  });
+}
+
+export function backupStatusWithoutCluster(backup: PgBackup, now: number): BackupStatus {
+  const message = `There is no PgCluster ${backup.spec.cluster} in namespace ${backup.metadata.namespace}. Correct spec.cluster in a new backup`;
+  return statusOf(backup, failed("NoSuchCluster", message), now);
+}

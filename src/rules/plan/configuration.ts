@@ -1,0 +1,106 @@
+// What the agents are to configure: the user's settings, and the defaults that follow from the spec.
+import type { ClusterSpec } from "../../api/cluster.ts";
+import { inputName } from "../../api/names.ts";
+import { reservedParameters } from "../../api/parameters.ts";
+import { parseQuantity } from "../../api/quantity.ts";
+import { secretText } from "../../api/secret-data.ts";
+import { decode } from "../../wire/codec.ts";
+import { agentInput, INPUT_KEY, type AgentInput } from "../../wire/input.ts";
+import { stall, type Stall } from "./finding.ts";
+import { hash } from "./hash.ts";
+import type { Member } from "./members/members.ts";
+import { named, type Snapshot } from "./snapshot.ts";
+import { hbaOf } from "./tls.ts";
+import { capacityOf } from "./members/volumes.ts";
+
+export interface Configuration extends Pick<AgentInput, "revision" | "postgres" | "tls" | "sql"> {
+  /** Why the spec's parameters are not the ones here. */
+  refusal?: Stall;
+}
+
+const MIB = 2 ** 20;
+const PARAMETER_NAME = /^[a-z_][a-z0-9_$]*(\.[a-z_][a-z0-9_$]*)*$/;
+
+/** One pass asks for the same input many times. */
+let lastRead: { data?: string; input?: AgentInput } = {};
+
+export function presentInput({ cluster, objects }: Pick<Snapshot, "cluster" | "objects">): AgentInput | undefined {
+  const secret = named(objects.secrets, inputName(cluster.metadata.name));
+  const data = secret?.data?.[INPUT_KEY];
+  if (data !== lastRead.data) {
+    const decoded = decode(agentInput, secretText(secret, INPUT_KEY) ?? "");
+    lastRead = { data, input: decoded.ok ? decoded.value : undefined };
+  }
+  return lastRead.input;
+}
+
+export function configurationOf(snapshot: Snapshot, version: number, members: Member[]): Configuration {
+  const { spec } = snapshot.cluster;
+  const present = presentInput(snapshot);
+  const blank = { tls: { ca: "", certificate: "", key: "" }, sql: { roles: [], databases: [] } };
+  const { tls, sql } = snapshot.credentials ?? present ?? blank;
+
+  const given = Object.entries(spec.postgres.parameters ?? {});
+  // This bounds how old a commit can get before it is archived. An idle server closes no segment.
+  const defaults = { ...walDefaults(spec, members), ...(spec.backups && { archive_timeout: "60s" }) };
+  const refusal = refusalOf(given);
+  const parameters = refusal
+    ? (present?.postgres.parameters ?? defaults)
+    : { ...defaults, ...Object.fromEntries(given.map(([name, value]) => [name.toLowerCase(), settingOf(value)])) };
+
+  const postgres = { version, parameters, hba: hbaOf(snapshot), initdb: spec.postgres.initdb };
+  return { revision: hash([postgres, tls, sql]), postgres, tls, sql, refusal };
+}
+
+/** YAML reads a bare `off` as false, and not every parameter that takes `off` takes `false`. */
+function settingOf(value: string | number | boolean): string {
+  if (typeof value === "boolean") return value ? "on" : "off";
+  return String(value);
+}
+
+/** The CRD cannot type this map, so it may hold anything. */
+function refusalOf(parameters: [string, unknown][]): Stall | undefined {
+  const names = parameters.map(([name]) => name.toLowerCase());
+  const faultOf = (name: string, value: unknown): string | undefined => {
+    if (!PARAMETER_NAME.test(name)) return "is not the name of a parameter";
+    if (reservedParameters.includes(name)) return "is set by Howdah, whose promises rest on it";
+    if (names.indexOf(name) !== names.lastIndexOf(name)) return "is given twice, in different letter case";
+    if (!["string", "number", "boolean"].includes(typeof value)) return "must be a string, a number or a boolean";
+    return typeof value === "string" && /[\n\r\0]/.test(value) ? "must be one line" : undefined;
+  };
+  for (const [name, value] of parameters) {
+    const fault = faultOf(name.toLowerCase(), value);
+    if (!fault) continue;
+    const cause = `postgres.parameters: "${name}" ${fault}. The last good parameters stay in force`;
+    return stall("InvalidParameter", cause, "correct or remove it");
+  }
+  return undefined;
+}
+
+function megabytes(bytes: number, least: number, most = Infinity): string {
+  return `${Math.min(Math.max(Math.floor(bytes / MIB), least), most)}MB`;
+}
+
+/** These go with the pod, which keeps them for its life. */
+export function memoryDefaults({ resources }: ClusterSpec): Record<string, string> {
+  const memory = parseQuantity(resources?.requests?.memory ?? resources?.limits?.memory ?? 0);
+  if (memory === 0) return {};
+  return {
+    shared_buffers: megabytes(memory / 4, 16),
+    effective_cache_size: megabytes((memory * 3) / 4, 16),
+    maintenance_work_mem: megabytes(memory / 16, 16, 2048),
+  };
+}
+
+/** Whatever keeps WAL has a budget, as a share of the smallest volume that any member keeps WAL on. */
+function walDefaults({ storage }: ClusterSpec, members: Member[]): Record<string, string> {
+  const room = (bytes: number, dedicated: boolean): number => (dedicated ? bytes * 0.7 : bytes * 0.4);
+  const rooms = members.map(({ claim, walClaim }) => room(capacityOf(walClaim ?? claim), walClaim !== undefined));
+  const asked = room(parseQuantity((storage.wal ?? storage).size), storage.wal !== undefined);
+  const budget = rooms.length > 0 ? Math.min(...rooms) : asked;
+  return {
+    max_slot_wal_keep_size: megabytes((budget * 2) / 3, 64),
+    max_wal_size: megabytes(budget / 3, 48, 16_384),
+    min_wal_size: megabytes(budget / 12, 32, 1024),
+  };
+}

@@ -1,0 +1,78 @@
+// What a rule of the planner can conclude: act, wait, or ask for a person. There is no fourth answer.
+import type { KubeObject, Metadata, Pod } from "../../api/resources.ts";
+import type { Memo } from "./memo.ts";
+import type { OwnedKind } from "./snapshot.ts";
+
+export const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
+export const DAY = 24 * 60 * MINUTE;
+
+export type Write =
+  | { verb: "create"; kind: OwnedKind; object: KubeObject }
+  | { verb: "patch"; kind: OwnedKind; target: Metadata; patch: Record<string, unknown> }
+  /** With a `successor`, only if the API server would accept that pod in its place. */
+  | { verb: "delete"; kind: OwnedKind; target: Metadata; graceSeconds?: number; successor?: Pod };
+
+export interface Act {
+  kind: "act";
+  /** One word, and a sentence that says why. They become the event. */
+  reason: string;
+  message: string;
+  writes: Write[];
+  remember?: (memo: Memo) => Memo;
+  /** The member whose Postgres this stops on purpose. */
+  stops?: string;
+  /** Routine upkeep, which is logged but is no event. */
+  quiet?: boolean;
+  /** If it fails, the acts after it are not tried. */
+  vital?: boolean;
+  /** It is done only if an uncached list shows that the cluster has no claim. */
+  onlyWithoutClaims?: boolean;
+}
+
+type Deadline = { patienceMs: number } | { until: number };
+
+type Terms = Deadline & {
+  /** The wait lasts as long as each plan has one with this key, unless it states its own `since`. */
+  key: string;
+  since?: number;
+  /** What happens at the deadline. */
+  next: string;
+  remedy: string;
+};
+
+/** A wait has a deadline and a next step. One that is still found after its deadline becomes a stall. */
+export type Wait = Terms & {
+  kind: "wait";
+  /** Completes "waiting for". */
+  what: string;
+};
+
+export interface Stall {
+  kind: "stall";
+  reason: string;
+  cause: string;
+  remedy: string;
+}
+
+export type Finding = Act | Wait | Stall;
+
+export function act(reason: string, message: string, how: Partial<Omit<Act, "kind" | "reason" | "message">>): Act {
+  return { kind: "act", reason, message, writes: [], ...how };
+}
+
+export function waitFor(what: string, terms: Terms): Wait {
+  return { kind: "wait", what, ...terms };
+}
+
+export function stall(reason: string, cause: string, remedy: string): Stall {
+  return { kind: "stall", reason, cause, remedy };
+}
+
+/** The next step of a wait that the operator can do nothing more about. */
+export const THEN_STALLED = "the cluster is marked Stalled";
+
+export const readTheLog = (member: string): string =>
+  `see \`kubectl describe pod ${member}\` and \`kubectl logs ${member} -c postgres\``;
+
+export const listed = (items: { name: string }[]): string => items.map(({ name }) => name).join(", ");

@@ -1,0 +1,124 @@
+// What a cluster needs while it follows another server. Its members are alike, and no commit waits for any.
+import { parseDuration } from "../../../api/duration.ts";
+import type { FollowingStatus } from "../../../api/follow.ts";
+import { labels, writeServiceName } from "../../../api/names.ts";
+import { act, DAY, MINUTE, readTheLog, stall, THEN_STALLED, waitFor, type Act, type Finding } from "../finding.ts";
+import { refusedImage, refusesItsImage } from "../members/collations.ts";
+import type { Member } from "../members/members.ts";
+import { isEnding, isPostgresReady, nodeChangedAt, podTrouble, silentAloneSince } from "../pod-state.ts";
+import { deletePod, repairPod } from "../members/repair.ts";
+import { awaitConfiguration, pendingUpdates, permission, replacement } from "../rollout/rollout.ts";
+import { addMissing, deleteClaims, discardUnbound } from "../members/roster.ts";
+import { named } from "../snapshot.ts";
+import { inTurn } from "../rollout/turn.ts";
+import type { View } from "../view.ts";
+import { promotionFindings } from "./findings.ts";
+import { checkSourceTls, sourceAddress, sourceOf } from "./input.ts";
+import { beginPromotion, promote } from "./promotion.ts";
+
+export function planFollowing(view: View): (Finding | undefined)[] {
+  const { members, memo } = view;
+  const repairs = members.map((member) => discardUnbound(view, member) ?? repairPod(view, member));
+  const promotion = memo.promotion ? promote(view, memo.promotion) : beginPromotion(view);
+  if (memo.promotion || promotion?.kind === "act") return [...repairs, promotion];
+
+  const source = sourceOf(view);
+  const changes = [...addMissing(view), ...repairs].filter((finding) => finding !== undefined);
+  return [
+    promotion,
+    source && ("kind" in source ? source : checkSourceTls(view, source)),
+    ...changes,
+    moveRoute(view),
+    ...members.map((member) => awaitMember(view, member)),
+    awaitConfiguration(view),
+    changes.length === 0 ? (dropOne(view) ?? updateOne(view)) : undefined,
+  ];
+}
+
+const answers = ({ pod, report }: Member): boolean => report !== undefined && isPostgresReady(pod) && !isEnding(pod);
+
+/** Readers of the write Service are served meanwhile. */
+function moveRoute(view: View): Act | undefined {
+  const service = named(view.objects.services, writeServiceName(view.name));
+  const serving = view.members.filter(answers);
+  if (!service || !serving[0] || serving.some(({ name }) => name === service.spec?.selector?.[labels.member]))
+    return undefined;
+  const patch = { spec: { selector: { [labels.member]: serving[0].name } } };
+  const writes = [{ verb: "patch", kind: "services", target: service.metadata, patch } as const];
+  return act("Updated", `Pointing the write Service at ${serving[0].name}`, { quiet: true, writes });
+}
+
+function lostAt({ spec, members }: View, { node }: Member): number {
+  const nodes = members.map((member) => member.node);
+  return (silentAloneSince(node, nodes) ?? nodeChangedAt(node)) + parseDuration(spec.failover.replaceAfter);
+}
+
+function awaitMember(view: View, member: Member): Finding | undefined {
+  const { name, report, pod, state } = member;
+  if (refusesItsImage(member)) return refusedImage(view, member);
+  if (report?.problem) return stall("MemberProblem", `${name}: ${report.problem.cause}`, report.problem.remedy);
+  if (member.healthy || member.fenced) return undefined;
+  if (member.nodeLost) {
+    const terms = {
+      key: `lost/${name}`,
+      until: lostAt(view, member),
+      remedy: `bring node ${pod?.spec?.nodeName} back`,
+    };
+    return waitFor(`${name}, which cannot be reached`, { ...terms, next: "a new member is built in its place" });
+  }
+  const [silence, trouble] = [report?.following?.silence, podTrouble(pod)];
+  const waiting = (what: string, patienceMs: number, remedy = readTheLog(name)): Finding =>
+    waitFor(what, { key: `follower/${name}/${patienceMs}`, patienceMs, next: THEN_STALLED, remedy });
+  if (trouble)
+    return waiting(`pod ${name} to run: ${trouble}`, MINUTE, `correct or revert the spec; ${readTheLog(name)}`);
+  if (silence !== undefined) {
+    return waiting(
+      `the source to answer: ${silence}`,
+      2 * MINUTE,
+      `bring it back, or if it is gone for good, run \`howdah promote ${view.name} --force\``,
+    );
+  }
+  if (state === "Cloning" || state === "CatchingUp") return waiting(`${name}, which is ${state}`, DAY);
+  return waiting(`${name} to stream from the source`, 10 * MINUTE);
+}
+
+/** A copy is given up only while another streams. */
+function dropOne(view: View): Act | undefined {
+  const { members, spec, now } = view;
+  const lost = members.find((member) => member.nodeLost && now >= lostAt(view, member));
+  const surplus =
+    members.length > spec.instances ? (members.findLast(({ healthy }) => !healthy) ?? members.at(-1)) : undefined;
+  const going = lost ?? surplus;
+  if (!going || !members.some((other) => other !== going && other.healthy)) return undefined;
+  const drop = deletePod(
+    going,
+    "RemovedMember",
+    `Deleting the pod and the volume of ${going.name}, which is ${lost ? "lost" : "not asked for"}`,
+  );
+  return { ...drop, writes: [...(isEnding(going.pod) ? [] : drop.writes), ...deleteClaims(going)] };
+}
+
+function updateOne(view: View): Finding | undefined {
+  const [next] = pendingUpdates(view);
+  if (!next) return undefined;
+  const allowed = permission(view);
+  if (allowed.kind !== "granted") return allowed;
+  // One that serves nobody is not missed, and may need the change in order to serve.
+  if (answers(next.member) && !view.members.every(answers)) return undefined;
+  const replace = replacement(view, next);
+  return answers(next.member) ? inTurn(view, replace) : replace;
+}
+
+export function followingStatus(view: View): FollowingStatus | undefined {
+  const source = sourceAddress(view);
+  if (source === undefined || view.memo.promotion) return undefined;
+  const reports = view.members.flatMap(({ name, report }) =>
+    report?.following?.lagSeconds === undefined ? [] : [{ name, ...report.following }],
+  );
+  const [best] = reports.sort(
+    (a, b) => Number(b.complete) - Number(a.complete) || (a.lagSeconds ?? 0) - (b.lagSeconds ?? 0),
+  );
+  const { name: member, lagBytes, lagSeconds, complete = false } = best ?? {};
+  const findings = promotionFindings(view);
+  return { source, member, lagBytes, lagSeconds, complete, findings: findings.length > 0 ? findings : undefined };
+}

@@ -1,0 +1,74 @@
+// What comes before all else: clearing away an earlier PgCluster of the same name, and making sure of the record.
+import { labels, memberName, recordName } from "../../api/names.ts";
+import { FOUNDER_KEY, RECORD_KEY } from "../../wire/record.ts";
+import { announceRestore } from "./backups/bootstrap.ts";
+import { act, MINUTE, stall, THEN_STALLED, waitFor, type Finding } from "./finding.ts";
+import { BLANK_MEMO } from "./memo.ts";
+import { isLeftOver, remove } from "./objects/converge.ts";
+import { metadataFor } from "./objects/metadata.ts";
+import { ownedKinds, type OwnedKind } from "./snapshot.ts";
+import type { View } from "./view.ts";
+
+/**
+ * What an earlier PgCluster of this name owned goes first. A new pod must not start under an account that the
+ * garbage collector is about to delete. Old pods go too, but each holds up only its own successor.
+ */
+export function clearLeftOvers(view: View): Finding[] {
+  const found = (Object.keys(ownedKinds) as OwnedKind[]).flatMap((kind) =>
+    view.objects[kind].filter((object) => isLeftOver(view, object)).map((object) => ({ kind, object })),
+  );
+  return found.flatMap(({ kind, object }): Finding[] => {
+    if (!object.metadata.deletionTimestamp) return [remove(kind, object, "it belongs to a deleted PgCluster")];
+    if (kind === "pods") return [];
+    const what = `${ownedKinds[kind].kind} ${object.metadata.name} of the deleted PgCluster to go`;
+    const remedy = "see which finalizer holds it";
+    return [waitFor(what, { key: "left-over", patienceMs: 5 * MINUTE, next: THEN_STALLED, remedy })];
+  });
+}
+
+/** Makes sure of the record's ConfigMap. Only a cluster that has never had a volume is given a founder. */
+export function foundRecord(view: View): Finding | undefined {
+  const { recordObject, memo, cluster } = view;
+  const metadata = metadataFor(view, recordName(view.name), { kept: true });
+  if (view.everyone.length > 0) {
+    if (recordObject) return undefined;
+    const writes = [{ verb: "create", kind: "configMaps", object: { metadata } } as const];
+    return act("RecordLost", `ConfigMap ${metadata.name} is missing, so the members rebuild it`, { writes });
+  }
+
+  const hadData = memo.clusterUid === cluster.metadata.uid || (!memo.clusterUid && cluster.status?.postgresVersion);
+  if (hadData) {
+    return stall(
+      "VolumesLost",
+      "every claim of this cluster is gone, and Howdah does not put an empty database in the place of one that had data",
+      `restore the claims with their labels, ${memo.upgrade ? "go back with rollbackUpgrade, " : ""}or delete the PgCluster and apply it again, to start from its backups or empty`,
+    );
+  }
+  const claims = view.objects.claims.filter(({ metadata }) => metadata.labels?.[labels.repository] === undefined);
+  if (claims.some((claim) => claim.metadata.deletionTimestamp)) {
+    const terms = { key: "old-claims", patienceMs: 5 * MINUTE, next: THEN_STALLED };
+    return waitFor("the deleted claims to go", { ...terms, remedy: "delete the pods that still use them" });
+  }
+  if (view.founder !== undefined) return undefined;
+
+  const [stray] = claims;
+  if (stray) {
+    const cause = `claim ${stray.metadata.name} carries this cluster's label, but no member's data claim does`;
+    return stall("StrayClaim", cause, "restore the data claim that belongs to it, or delete it to start empty");
+  }
+
+  const founder = memberName(view.name, 1);
+  const message = announceRestore(view) ?? `The cluster has no volume yet, so ${founder} may initialise one`;
+  const write = recordObject
+    ? ({
+        verb: "patch",
+        target: recordObject.metadata,
+        patch: { data: { [RECORD_KEY]: null, [FOUNDER_KEY]: founder } },
+      } as const)
+    : ({ verb: "create", object: { metadata, data: { [FOUNDER_KEY]: founder } } } as const);
+  return act("Founding", message, {
+    writes: [{ ...write, kind: "configMaps" }],
+    remember: () => ({ ...BLANK_MEMO, clusterUid: memo.clusterUid, formerPins: memo.formerPins }),
+    onlyWithoutClaims: true,
+  });
+}

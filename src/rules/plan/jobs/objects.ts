@@ -1,0 +1,82 @@
+import type { V1NodeAffinity } from "@kubernetes/client-node";
+import { annotations, labels } from "../../../api/names.ts";
+import { formatQuantity, parseQuantity } from "../../../api/quantity.ts";
+import type { Claim, Pod } from "../../../api/resources.ts";
+import { JOB_VARIABLE } from "../../../wire/job.ts";
+import { jobCommand } from "../../../wire/pod.ts";
+import { isMemberName } from "../members/members.ts";
+import { claimsFor, newVolumeBytes } from "../objects/claims.ts";
+import { metadataFor } from "../objects/metadata.ts";
+import { podSpecFor } from "../objects/pod.ts";
+import { POSTGRES_CONTAINER } from "../pod-state.ts";
+import type { View } from "../view.ts";
+import type { Job } from "./job.ts";
+
+const SCRATCH = { [labels.component]: "scratch" };
+
+/** The data claim comes last. */
+export function jobClaims(view: View, { claim: name }: Job): Claim[] {
+  if (isMemberName(view.name, name)) {
+    return claimsFor(view, name).map(({ metadata, spec }) => ({
+      metadata: { ...metadata, labels: { ...metadata.labels, ...SCRATCH } },
+      spec,
+    }));
+  }
+  const { storage } = view.spec;
+  const bytes = newVolumeBytes(view, "claim", storage) + parseQuantity(storage.wal?.size ?? 0);
+  const resources = { requests: { storage: formatQuantity(bytes) } };
+  const spec = { accessModes: ["ReadWriteOnce"], storageClassName: storage.className, resources };
+  return [{ metadata: metadataFor(view, name, { labels: SCRATCH }), spec }];
+}
+
+/** A member's pod without its sidecars and its probes, and free to share a node with one. */
+export function jobPod(view: View, job: Job): Pod {
+  const wal = jobClaims(view, job).at(-1)?.metadata.annotations?.[annotations.walClaim];
+  const { containers, affinity, ...spec } = podSpecFor(
+    { ...view, pins: job.pins ?? view.pins },
+    { name: job.claim, wal },
+  );
+  const {
+    ports,
+    readinessProbe,
+    livenessProbe,
+    startupProbe,
+    lifecycle,
+    args,
+    env = [],
+    ...base
+  } = containers.find(({ name }) => name === POSTGRES_CONTAINER) ?? { name: POSTGRES_CONTAINER };
+  const main = {
+    ...base,
+    image: job.image,
+    command: jobCommand.main,
+    env: [...env, { name: JOB_VARIABLE, value: job.input.pod }],
+  };
+  const former = job.formerImage
+    ? [{ ...main, name: "former", image: job.formerImage, command: jobCommand.former }]
+    : [];
+  return {
+    metadata: metadataFor(view, job.input.pod, {
+      labels: { [labels.component]: "job" },
+      extra: view.spec.podTemplate?.metadata,
+    }),
+    spec: {
+      ...spec,
+      affinity: { ...affinity, podAntiAffinity: undefined, nodeAffinity: shunning(view, affinity?.nodeAffinity) },
+      terminationGracePeriodSeconds: 2,
+      containers: [main, ...former],
+    },
+  };
+}
+
+/** Kubernetes takes most of a minute to notice that a node is dead. A member that has fallen silent tells sooner. */
+function shunning({ members }: View, given: V1NodeAffinity | undefined): V1NodeAffinity | undefined {
+  const doubtful = members.flatMap(({ healthy, pod }) => (healthy ? [] : (pod?.spec?.nodeName ?? [])));
+  if (doubtful.length === 0) return given;
+  const matchFields = doubtful.map((name) => ({ key: "metadata.name", operator: "NotIn", values: [name] }));
+  const preferred = given?.preferredDuringSchedulingIgnoredDuringExecution ?? [];
+  return {
+    ...given,
+    preferredDuringSchedulingIgnoredDuringExecution: [...preferred, { weight: 100, preference: { matchFields } }],
+  };
+}

@@ -1,0 +1,169 @@
+// Who belongs to a cluster, and how each is doing. A report is believed only as far as nothing contradicts it.
+import { labels, memberName, memberOrdinal, reportsName, walClaimName } from "../../../api/names.ts";
+import type { Claim, Node, Pod } from "../../../api/resources.ts";
+import { decode } from "../../../wire/codec.ts";
+import { recordedPrimary, type ClusterRecord } from "../../../wire/record.ts";
+import { memberReport, type MemberReport, type MemberState } from "../../../wire/report.ts";
+import type { MemberNotes, Memo } from "../memo.ts";
+import { isEnding, isNodeReady, isPostgresReady, isRunning, isUnschedulable, postgresStatus } from "../pod-state.ts";
+import { named, type Snapshot } from "../snapshot.ts";
+
+/** The agent's own word, or what is known in its absence. */
+export type State = MemberState | "NoPod" | "Pending" | "Terminating" | "Down" | "Unreachable" | "NotStreaming";
+
+interface Sighting {
+  name: string;
+  claim: Claim;
+  walClaim?: Claim;
+  pod?: Pod;
+  node?: Node;
+  nodeLost: boolean;
+  /** From the agent that runs now. */
+  report?: MemberReport;
+  /** From any of its pods. What it says of the volume still holds. */
+  lastReport?: MemberReport;
+  notes: MemberNotes;
+  fenced: boolean;
+}
+
+export interface Member extends Sighting {
+  isPrimary: boolean;
+  state: State;
+  /** It serves or streams, and its container is ready. */
+  healthy: boolean;
+}
+
+export interface Membership {
+  /** In order of age, with those that are leaving. */
+  everyone: Member[];
+  primary?: Member;
+  /** The primary's account of itself, if the write Service leads to it and it is there. */
+  serving?: NonNullable<MemberReport["primary"]>;
+}
+
+export function observeMembers(snapshot: Snapshot, memo: Memo, record: ClusterRecord | undefined): Membership {
+  const sightings = snapshot.objects.claims
+    .filter(({ metadata }) => isMemberName(snapshot.cluster.metadata.name, metadata.name))
+    .filter((claim) => holdsPresentData(claim, record))
+    .map((claim) => sight(snapshot, memo, claim))
+    .filter((member) => !isGone(member))
+    .sort((a, b) => memberOrdinal(a.name) - memberOrdinal(b.name));
+
+  // While the record is lost, the primary goes on.
+  const primaryName = record ? recordedPrimary(record) : sightings.find(({ report }) => report?.primary)?.name;
+  const report = primaryReport(sightings, primaryName);
+  const current = !record || (record.lead.kind === "primary" && report?.epoch === record.epoch);
+  // A live primary soon stops listing a standby that cannot hear it. A dead one never corrects its report.
+  const silent = sightings.some(
+    (other) =>
+      other.report?.primarySilent &&
+      other.report.epoch === report?.epoch &&
+      report.primary?.streaming.includes(other.name),
+  );
+  const serving = current && !silent ? report?.primary : undefined;
+
+  const everyone = sightings.map((sighting): Member => {
+    const isPrimary = sighting.name === primaryName;
+    const member = isPrimary ? { ...sighting, report } : sighting;
+    const streams = serving?.streaming.includes(member.name) ?? member.report?.following?.streaming ?? false;
+    const confirmed = isPrimary ? serving !== undefined : streams;
+    const state = stateOf(member, { confirmed, silent: isPrimary && silent });
+    const healthy = state === (isPrimary ? "Serving" : "Streaming") && confirmed && isPostgresReady(member.pod);
+    return { ...member, isPrimary, state, healthy };
+  });
+  return { everyone, primary: everyone.find(({ isPrimary }) => isPrimary), serving };
+}
+
+/** A node may have lost only its kubelet. A standby on another node that still streams vouches for the primary there. */
+function primaryReport(sightings: Sighting[], name: string | undefined): MemberReport | undefined {
+  const { report, lastReport, nodeLost, pod } = sightings.find((member) => member.name === name) ?? {};
+  if (!nodeLost || !lastReport || lastReport.podUid !== pod?.metadata.uid) return report;
+  const vouches = (other: Sighting): boolean =>
+    other.report?.state === "Streaming" && other.report.epoch === lastReport.epoch && !other.report.primarySilent;
+  return sightings.some(vouches) ? lastReport : undefined;
+}
+
+const componentOf = ({ metadata }: Claim): string | undefined => metadata.labels?.[labels.component];
+
+const isHeir = ({ metadata }: Claim, record: ClusterRecord | undefined): boolean =>
+  record?.succession?.heirs.includes(metadata.labels?.[labels.member] ?? metadata.name) ?? false;
+
+/** A job's volume. The record decides when that becomes a member's, and the label only follows. */
+export const isScratch = (claim: Claim, record: ClusterRecord | undefined): boolean =>
+  componentOf(claim) === "scratch" && !isHeir(claim, record);
+
+/** One that has data from before a succession. */
+const isFormer = (claim: Claim, record: ClusterRecord | undefined): boolean =>
+  (componentOf(claim) === "former" && !isHeir(claim, record)) ||
+  (record?.succession?.superseded.includes(claim.metadata.labels?.[labels.member] ?? claim.metadata.name) ?? false);
+
+export function formerClaims({ objects, record }: Pick<Snapshot, "objects"> & { record?: ClusterRecord }): Claim[] {
+  return objects.claims.filter((claim) => isFormer(claim, record) && !claim.metadata.deletionTimestamp);
+}
+
+const holdsPresentData = (claim: Claim, record: ClusterRecord | undefined): boolean =>
+  !isScratch(claim, record) && !isFormer(claim, record);
+
+export function isMemberName(cluster: string, name: string): boolean {
+  return Number.isSafeInteger(memberOrdinal(name)) && memberName(cluster, memberOrdinal(name)) === name;
+}
+
+function sight({ cluster, objects, nodes }: Snapshot, memo: Memo, claim: Claim): Sighting {
+  const { name } = claim.metadata;
+  const pod = named(objects.pods, name);
+  const node = pod?.spec?.nodeName === undefined ? undefined : named(nodes, pod.spec.nodeName);
+  const nodeLost = node !== undefined && !isNodeReady(node);
+  const text = named(objects.configMaps, reportsName(cluster.metadata.name))?.data?.[name];
+  const decoded = decode(memberReport, text ?? "");
+  const lastReport = decoded.ok ? decoded.value : undefined;
+  const live = lastReport?.podUid === pod?.metadata.uid && isRunning(pod) && !nodeLost;
+  return {
+    name,
+    claim,
+    walClaim: named(objects.claims, walClaimName(name)),
+    pod,
+    node,
+    nodeLost,
+    report: live ? lastReport : undefined,
+    lastReport,
+    notes: memo.members[name] ?? {},
+    fenced: cluster.spec.fenced?.includes(name) ?? false,
+  };
+}
+
+/** A deleted claim lasts as long as its pod. Until that is deleted too, the member runs and counts. */
+function isGone({ claim, pod }: Sighting): boolean {
+  return claim.metadata.deletionTimestamp !== undefined && (!pod || isEnding(pod));
+}
+
+function stateOf({ pod, nodeLost, report }: Sighting, word: { confirmed: boolean; silent: boolean }): State {
+  if (!pod) return "NoPod";
+  if ((nodeLost && !report) || word.silent) return "Unreachable";
+  if (isEnding(pod)) return "Terminating";
+  if (!isRunning(pod)) {
+    const container = postgresStatus(pod);
+    return (container?.state?.terminated ?? container?.lastState?.terminated) ? "Down" : "Pending";
+  }
+  if (!report) return "Starting";
+  if (word.confirmed) return report.state;
+  if (report.state === "Serving") return "Unreachable";
+  return report.state === "Streaming" ? "NotStreaming" : report.state;
+}
+
+/** Long work that is going somewhere, and that a restart would only set back. */
+export function isProgressing({ state }: Member): boolean {
+  return state === "Initializing" || state === "Cloning" || state === "Rewinding" || state === "CatchingUp";
+}
+
+/** Its Postgres has yet to stop, by the word of an agent that runs. */
+export const isAwake = ({ report, pod }: Member): boolean =>
+  report !== undefined && report.state !== "Fenced" && !isEnding(pod);
+
+/** Its data goes with its pod, so nothing may end that pod before the member has been replaced. */
+export const isClaimDeleted = ({ claim }: Member): boolean => claim.metadata.deletionTimestamp !== undefined;
+
+/** Its volume is where no pod can run. */
+export const isStranded = (member: Member): boolean =>
+  member.nodeLost || (isUnschedulable(member.pod) && hasVolume(member));
+
+export const hasVolume = ({ claim }: Pick<Member, "claim">): boolean => claim.spec?.volumeName !== undefined;

@@ -1,0 +1,34 @@
+// Keeps endpoint changes away from a change of primary. kube-proxy holds back a change that closely follows another
+// for about a second, and until it has moved the route, clients still arrive at the former primary.
+import { labels } from "../../../api/names.ts";
+import { SECOND, waitFor, type Wait } from "../finding.ts";
+import type { Member } from "./members.ts";
+import { podCondition } from "../pod-state.ts";
+import { isFollowing } from "../following/input.ts";
+import type { View } from "../view.ts";
+
+const QUIET_MS = 3 * SECOND;
+
+function awaitQuiet({ now }: View, since: number, next: string): Wait | undefined {
+  const terms = { key: "quiet", since, patienceMs: QUIET_MS, next, remedy: "none is needed" };
+  return now < since + QUIET_MS ? waitFor("the Services' endpoints to settle", terms) : undefined;
+}
+
+export function beforeRouteMoves(view: View, next: string): Wait | undefined {
+  const changes = view.members.map(({ pod }) => Date.parse(podCondition(pod, "Ready")?.lastTransitionTime ?? ""));
+  // A node's clock may be ahead of ours.
+  return awaitQuiet(view, Math.max(0, ...changes.filter((time) => time <= view.now)), next);
+}
+
+export function afterRouteMoved(view: View): Wait | undefined {
+  return awaitQuiet(view, view.memo.route?.since ?? 0, "the former primary joins the read Service");
+}
+
+/** The label follows the route and never leads it. A former primary has none until it can take readers. */
+export function roleLabel(view: View, { name, pod, isPrimary, healthy }: Member): string | undefined {
+  const present = pod?.metadata.labels?.[labels.role];
+  if (isFollowing(view)) return "standby";
+  if (pod && !view.serving) return present;
+  if (isPrimary || name === view.founder) return "primary";
+  return !pod || present === "standby" || (healthy && !afterRouteMoved(view)) ? "standby" : undefined;
+}

@@ -1,0 +1,224 @@
+// What the operator must remember about a cluster and cannot observe. It lives in a ConfigMap that no agent can write,
+// and each change to it is a compare-and-swap that comes before whatever follows from it.
+import * as z from "zod/mini";
+import { memoName } from "../../api/names.ts";
+import { period } from "../../wire/backups.ts";
+import { decode, laterFields } from "../../wire/codec.ts";
+import { place } from "../../wire/input.ts";
+import { position } from "../../wire/position.ts";
+import { clusterRecord } from "../../wire/record.ts";
+import { stall, type Stall } from "./finding.ts";
+import { stableJson } from "./hash.ts";
+import { named, type Snapshot } from "./snapshot.ts";
+
+export const MEMO_KEY = "memo";
+
+const time = z.number();
+
+const pins = z.object({
+  toolkit: z.string(),
+  version: z.int(),
+  /** For a spec that names no image. */
+  defaultImage: z.string(),
+  /** The image last asked for with this version. It stays in force while the spec asks for another version. */
+  image: z.string(),
+  /** What the images' names were first seen to mean. */
+  digests: z.optional(z.array(z.object({ image: z.string(), digest: z.string() }))),
+});
+export type Pins = z.infer<typeof pins>;
+
+const notes = z.object({
+  /** It has streamed or served at least once. */
+  joined: z.optional(z.boolean()),
+  /** Since when it has made no progress beside a primary that serves. */
+  ailingSince: z.optional(time),
+  /** The UID of the pod that was replaced for that reason. */
+  repairedPod: z.optional(z.string()),
+  /** The last few pods that were replaced because their container had ended, with no health in between. */
+  endedPods: z.optional(z.array(z.string())),
+  cordonedSince: z.optional(time),
+  /** Where it runs, or last ran. */
+  place: z.optional(place),
+  /** Its first pod is held to the least crowded nodes, or has found no room on those. */
+  placing: z.optional(z.enum(["apart", "anywhere"])),
+  /** It shares its node or zone with another member, and moves to a place that has appeared. */
+  crowding: z.optional(z.boolean()),
+  /** It is out of the agents' orders, and is deleted once no commit depends on it. */
+  leaving: z.optional(z.boolean()),
+  /** The pod that a rollout last replaced, and for what. */
+  replaced: z.optional(z.object({ podUid: z.string(), goal: z.string() })),
+});
+export type MemberNotes = z.infer<typeof notes>;
+
+const order = z.object({
+  kind: z.enum(["switchover", "failover", "restart", "rebuild"]),
+  id: z.string(),
+  member: z.string(),
+  since: time,
+  /** The record's epoch and the member's pod when the order was given. */
+  epoch: z.int(),
+  podUid: z.optional(z.string()),
+});
+export type StandingOrder = z.infer<typeof order>;
+
+const operation = z.object({
+  uid: z.string(),
+  since: time,
+  /** The members at its start, the primary last. */
+  members: z.array(z.string()),
+  /** The member that its order went to. The order's id is the operation's UID. */
+  ordered: z.optional(z.string()),
+  /** What it has to say at its end, and could not tell by then. */
+  note: z.optional(z.string()),
+  /** Its data has taken over. The record says so too, but may be lost. */
+  landed: z.optional(z.boolean()),
+  /** What a security upgrade moved away from. */
+  formerPins: z.optional(pins),
+  /** Lets a rollout go on whatever the policy and the windows say. `pods` are replaced even if up to date. */
+  rollout: z.optional(z.object({ method: z.enum(["InPlace", "Surge"]), pods: z.array(z.string()) })),
+});
+export type RunningOperation = z.infer<typeof operation>;
+
+/** The part of a record that says what data leads, and on what terms. */
+const terms = z.pick(clusterRecord, {
+  lead: true,
+  sync: true,
+  async: true,
+  floor: true,
+  systemId: true,
+  timeline: true,
+  lineage: true,
+});
+
+/** All that it takes to go back to the data from before a major upgrade. */
+const formerVersion = z.object({
+  since: time,
+  pins,
+  heirs: z.array(z.string()),
+  claims: z.array(z.string()),
+  record: terms,
+  findings: z.optional(z.array(z.string())),
+});
+
+const succession = z.object({
+  /** The operation's UID. */
+  id: z.string(),
+  kind: z.enum(["restore", "upgrade", "rollback", "promotion"]),
+  since: time,
+  /** The member that the job's volume becomes. */
+  member: z.optional(z.string()),
+  /** What the new data runs on, if that is not what the old does. */
+  pins: z.optional(pins),
+  /** Since when every member is fenced. */
+  haltedAt: z.optional(time),
+  /** Where the primary stopped. */
+  end: z.optional(position),
+  former: z.optional(formerVersion),
+  /** It has been decided, and can no longer be cancelled. */
+  commit: z.optional(z.object({ heirs: z.array(z.string()), record: terms, keeps: z.optional(z.boolean()) })),
+});
+export type Succession = z.infer<typeof succession>;
+
+const drill = z.object({
+  id: z.string(),
+  repository: z.string(),
+  since: time,
+  asked: z.optional(z.boolean()),
+  attempt: z.optional(z.int()),
+});
+export type RunningDrill = z.infer<typeof drill>;
+
+const endedDrill = z.object({
+  id: z.string(),
+  since: time,
+  /** Nothing was found that speaks against the repository. */
+  sound: z.boolean(),
+  result: z.object({
+    time: z.string(),
+    passed: z.boolean(),
+    message: z.string(),
+    backup: z.optional(z.string()),
+    restoreSeconds: z.optional(z.number()),
+    checkSeconds: z.optional(z.number()),
+  }),
+});
+
+const memo = z.object({
+  format: z.literal(1),
+  /** The PgCluster that last had volumes. Under this UID, having none means that they were lost. */
+  clusterUid: z.optional(z.string()),
+  /** No name is used twice: its last holder may still be running on a node that nobody can reach. */
+  lastOrdinal: z.int(),
+  pins: z.optional(pins),
+  /** What each other major version last ran on, for a restore to a moment of that version. */
+  formerPins: z.optional(z.record(z.string(), pins)),
+  /** From each of the last major upgrades that were rolled back to its rollback. */
+  absences: z.optional(z.array(period)),
+  members: z.record(z.string(), notes),
+  /** There is room for one, so two members are never told to stop together. */
+  order: z.optional(order),
+  operation: z.optional(operation),
+  succession: z.optional(succession),
+  /** The record that a succession wrote, until an heir has read it. No member could rebuild it before then. */
+  unread: z.optional(clusterRecord),
+  upgrade: z.optional(formerVersion),
+  /** The end of following. `abandoned` were chosen before `winner`, and were lost. */
+  promotion: z.optional(
+    z.object({
+      since: time,
+      winner: z.optional(z.string()),
+      abandoned: z.array(z.string()),
+      /** An operation began it, and it ends with that unless a member has been chosen. */
+      forced: z.optional(z.boolean()),
+    }),
+  ),
+  /** While it follows: the highest position that any member has reported. */
+  floor: z.optional(z.object({ member: z.string(), position })),
+  drill: z.optional(drill),
+  /** The last of each repository. */
+  drills: z.optional(z.record(z.string(), endedDrill)),
+  /** The last primary that was seen to serve, and since when if it took over from another. */
+  route: z.optional(z.object({ member: z.string(), since: z.optional(time) })),
+  /** A node that a member has left empty, while two others share a place. */
+  vacated: z.optional(z.string()),
+  /** The last attempt to spread the members: how crowded they were, and which places seemed to have room. */
+  spread: z.optional(z.object({ crowding: z.array(z.int()), places: z.array(z.string()), at: time, tries: z.int() })),
+  hibernatingSince: z.optional(time),
+  /** It is one of the clusters that roll out. `step` is the last that it took, `at` that time. */
+  turn: z.optional(z.object({ step: z.string(), at: time })),
+  /** When each present wait began, by its key. */
+  waits: z.record(z.string(), time),
+});
+export type Memo = z.infer<typeof memo>;
+
+export const BLANK_MEMO: Memo = { format: 1, lastOrdinal: 0, members: {}, waits: {} };
+
+type Stored = Pick<Snapshot, "cluster" | "objects">;
+
+const storedText = ({ cluster, objects }: Stored): string =>
+  named(objects.configMaps, memoName(cluster.metadata.name))?.data?.[MEMO_KEY] ?? "";
+
+/** A memo that is lost is made again from the claims and the pods. */
+export function readMemo(stored: Stored): Memo {
+  const decoded = decode(memo, storedText(stored));
+  return decoded.ok ? decoded.value : BLANK_MEMO;
+}
+
+/** A memo that cannot be read may be a newer operator's, in the middle of a restore or an upgrade. */
+export function unreadableMemo(stored: Stored): Stall | undefined {
+  const [text, name] = [storedText(stored), memoName(stored.cluster.metadata.name)];
+  const decoded = decode(memo, text);
+  if (text === "" || decoded.ok) return undefined;
+  return stall(
+    "UnreadableState",
+    `the operator changes and repairs nothing, because it cannot read its state in ConfigMap ${name}: ${decoded.error}`,
+    `install the operator that wrote it, or delete ConfigMap ${name} to have it made again from the PVCs and the pods`,
+  );
+}
+
+export const memoText = (stored: Stored, next: Memo): string =>
+  stableJson({ ...laterFields(memo, storedText(stored)), ...next });
+
+export function withNotes(memo: Memo, member: string, change: MemberNotes): Memo {
+  return { ...memo, members: { ...memo.members, [member]: { ...memo.members[member], ...change } } };
+}

@@ -1,0 +1,51 @@
+import { parseDuration } from "../../../api/duration.ts";
+import { inputName } from "../../../api/names.ts";
+import type { Secret } from "../../../api/resources.ts";
+import { secretData } from "../../../api/secret-data.ts";
+import { INPUT_KEY, type AgentInput, type Orders } from "../../../wire/input.ts";
+import { backupsInputOf } from "../backups/input.ts";
+import { followInputOf } from "../following/input.ts";
+import { stableJson } from "../hash.ts";
+import { wantedJobs } from "../jobs/wanted.ts";
+import { isFencedForItsImage } from "../members/collations.ts";
+import { placesOf } from "../members/places.ts";
+import { errandOf } from "../operations/errands.ts";
+import { isHalted } from "../succession.ts";
+import type { View } from "../view.ts";
+import { metadataFor } from "./metadata.ts";
+
+export function inputSecret(view: View): Secret {
+  const { revision, postgres, tls, sql } = view.configuration;
+  const jobs = wantedJobs(view).map((job) => job.input);
+  const input: AgentInput = {
+    format: 1,
+    revision,
+    orders: ordersOf(view),
+    postgres,
+    tls,
+    sql,
+    backups: backupsInputOf(view),
+    follow: followInputOf(view),
+    errand: errandOf(view),
+    jobs: jobs.length > 0 ? jobs : undefined,
+  };
+  return { metadata: metadataFor(view, inputName(view.name)), data: secretData({ [INPUT_KEY]: stableJson(input) }) };
+}
+
+function ordersOf(view: View): Orders {
+  const { spec, members, memo, durability } = view;
+  const { order } = memo;
+  const epoch = order?.kind === "switchover" || order?.kind === "restart" ? order.epoch : undefined;
+  const fenced = members
+    .filter((member) => member.fenced || isFencedForItsImage(view, member) || spec.hibernate || isHalted({ memo }))
+    .map(({ name }) => name);
+  return {
+    members: members.map(({ name }) => name),
+    instances: spec.instances,
+    durability,
+    detectAfterMs: parseDuration(spec.failover.detectAfter),
+    places: placesOf({ members }),
+    ...(order && { [order.kind]: { id: order.id, member: order.member, epoch } }),
+    ...(fenced.length > 0 && { fenced }),
+  };
+}

@@ -1,0 +1,196 @@
+import type { V1Container, V1PodAffinityTerm, V1PodAntiAffinity, V1PodSpec, V1Volume } from "@kubernetes/client-node";
+import type { ClusterSpec } from "../../../api/cluster.ts";
+import { agentAccountName, annotations, labels } from "../../../api/names.ts";
+import type { Quantity } from "../../../api/quantity.ts";
+import type { Json, Metadata, Pod } from "../../../api/resources.ts";
+import {
+  agentCommand,
+  DEFAULTS_VARIABLE,
+  environment,
+  MAJOR_VARIABLE,
+  METRICS_PORT_VARIABLE,
+  paths,
+  ports,
+  probes,
+} from "../../../wire/pod.ts";
+import { memoryDefaults } from "../configuration.ts";
+import { stableJson } from "../hash.ts";
+import { imageReference } from "../rollout/digests.ts";
+import { intentOf } from "../rollout/intent.ts";
+import type { Member } from "../members/members.ts";
+import { POSTGRES_CONTAINER, TOOLKIT_CONTAINER } from "../pod-state.ts";
+import { HOSTNAME_LABEL, spreadLabels } from "../members/room.ts";
+import { roleLabel } from "../members/routing.ts";
+import type { View } from "../view.ts";
+import { overlay } from "./merge.ts";
+import { memberSelector, metadataFor } from "./metadata.ts";
+import { metricsPort } from "./monitor.ts";
+
+/** The `postgres` user of the official Debian images. */
+const DEFAULT_USER = 999;
+
+/** Room for a handover and then a fast shutdown. */
+const LEAST_GRACE_SECONDS = 60;
+
+export const RESTRICTED = {
+  allowPrivilegeEscalation: false,
+  readOnlyRootFilesystem: true,
+  capabilities: { drop: ["ALL"] },
+};
+
+export function podMetadata(view: View, member: Member): Metadata {
+  const role = roleLabel(view, member);
+  return metadataFor(view, member.name, {
+    labels: { ...memberSelector(view.name), [labels.member]: member.name, ...(role && { [labels.role]: role }) },
+    extra: view.spec.podTemplate?.metadata,
+  });
+}
+
+export function podFor(view: View, member: Member): Pod {
+  const metadata = podMetadata(view, member);
+  const stamp = { [annotations.intent]: stableJson(intentOf(view)) };
+  const defaultContainer = { "kubectl.kubernetes.io/default-container": POSTGRES_CONTAINER };
+  return {
+    metadata: { ...metadata, annotations: { ...defaultContainer, ...metadata.annotations, ...stamp } },
+    spec: podSpecFor(view, { name: member.name, wal: walClaimOf(member) }),
+  };
+}
+
+/** The names of a pod's claims. */
+interface Claims {
+  name: string;
+  wal: string | undefined;
+}
+
+export function podSpecFor(view: View, member: Claims): Json<V1PodSpec> {
+  const spec = overlay(ownSpec(view, member), view.spec.podTemplate?.spec);
+  // A cluster whose template could change these would run an image that no rule here knows of, or no agent at all.
+  const fixed = {
+    containers: [{ name: POSTGRES_CONTAINER, image: imageReference(view.pins), command: agentCommand }],
+    serviceAccountName: agentAccountName(view.name),
+    automountServiceAccountToken: true,
+    terminationGracePeriodSeconds: Math.max(spec.terminationGracePeriodSeconds ?? 0, LEAST_GRACE_SECONDS),
+  };
+  return overlay(spec, fixed);
+}
+
+export function podSecurityContext(given: V1PodSpec["securityContext"]): V1PodSpec["securityContext"] {
+  const { runAsUser = DEFAULT_USER, runAsGroup = runAsUser } = given ?? {};
+  return {
+    runAsNonRoot: true,
+    runAsUser,
+    runAsGroup,
+    fsGroup: runAsGroup,
+    // Otherwise each mount makes the data directory group-writable, which Postgres refuses.
+    fsGroupChangePolicy: "OnRootMismatch",
+    seccompProfile: { type: "RuntimeDefault" },
+  };
+}
+
+function ownSpec(view: View, member: Claims): Json<V1PodSpec> {
+  return {
+    enableServiceLinks: false,
+    securityContext: podSecurityContext(view.spec.podTemplate?.spec?.securityContext),
+    affinity: { podAntiAffinity: antiAffinity(view) },
+    initContainers: [
+      {
+        name: TOOLKIT_CONTAINER,
+        image: view.pins.toolkit,
+        command: [`${paths.toolkit}/bin/install-toolkit`, "/toolkit"],
+        // A quota may demand them of every container. The same amounts add nothing to the pod's.
+        resources: resourcesOf(view.spec),
+        securityContext: RESTRICTED,
+        volumeMounts: [{ name: "howdah-toolkit", mountPath: "/toolkit" }],
+      },
+    ],
+    containers: [postgresContainer(view, member)],
+    volumes: volumesOf(member),
+  };
+}
+
+function postgresContainer(view: View, member: Claims): Json<V1Container> {
+  const field = (name: string, fieldPath: string): { name: string; valueFrom: object } => ({
+    name,
+    valueFrom: { fieldRef: { fieldPath } },
+  });
+  return {
+    name: POSTGRES_CONTAINER,
+    env: [
+      { name: environment.cluster, value: view.name },
+      field(environment.namespace, "metadata.namespace"),
+      { name: environment.member, value: member.name },
+      field(environment.podUid, "metadata.uid"),
+      field(environment.address, "status.podIP"),
+      { name: DEFAULTS_VARIABLE, value: JSON.stringify(memoryDefaults(view.spec)) },
+      { name: METRICS_PORT_VARIABLE, value: String(metricsPort(view.spec)) },
+      { name: MAJOR_VARIABLE, value: String(view.pins.version) },
+      { name: "PGHOST", value: paths.run },
+      { name: "PGDATA", value: paths.data },
+    ],
+    ports: [
+      { name: "postgres", containerPort: ports.postgres },
+      { name: "peers", containerPort: ports.peers },
+      { name: "probes", containerPort: ports.probes },
+      { name: "metrics", containerPort: metricsPort(view.spec) },
+    ],
+    resources: resourcesOf(view.spec),
+    securityContext: RESTRICTED,
+    readinessProbe: {
+      httpGet: { path: probes.ready, port: ports.probes },
+      periodSeconds: 2,
+      timeoutSeconds: 2,
+      failureThreshold: 3,
+    },
+    // Restarting the container kills Postgres too, so only an agent that has hung for a long time earns it.
+    livenessProbe: {
+      httpGet: { path: probes.live, port: ports.probes },
+      periodSeconds: 10,
+      timeoutSeconds: 10,
+      failureThreshold: 12,
+    },
+    volumeMounts: [
+      { name: "howdah-data", mountPath: paths.volume },
+      ...(member.wal ? [{ name: "howdah-wal", mountPath: paths.walVolume }] : []),
+      { name: "howdah-toolkit", mountPath: paths.toolkit, readOnly: true },
+      { name: "howdah-toolkit", mountPath: "/etc/passwd", subPath: "etc/passwd", readOnly: true },
+      { name: "howdah-run", mountPath: paths.run },
+      { name: "howdah-tmp", mountPath: "/tmp" },
+      { name: "howdah-shm", mountPath: "/dev/shm" },
+    ],
+  };
+}
+
+/** By the data claim's word, so that a member never starts without the WAL that belongs to its data. */
+export const walClaimOf = ({ claim }: Member): string | undefined => claim.metadata.annotations?.[annotations.walClaim];
+
+function volumesOf({ name, wal }: Claims): Json<V1Volume>[] {
+  return [
+    { name: "howdah-data", persistentVolumeClaim: { claimName: name } },
+    ...(wal ? [{ name: "howdah-wal", persistentVolumeClaim: { claimName: wal } }] : []),
+    { name: "howdah-toolkit", emptyDir: {} },
+    { name: "howdah-run", emptyDir: { medium: "Memory" } },
+    { name: "howdah-tmp", emptyDir: {} },
+    { name: "howdah-shm", emptyDir: { medium: "Memory" } },
+  ];
+}
+
+export function resourcesOf(spec: Pick<ClusterSpec, "resources">): V1Container["resources"] {
+  const texts = (list?: Record<string, Quantity>): Record<string, string> | undefined =>
+    list && Object.fromEntries(Object.entries(list).map(([name, quantity]) => [name, String(quantity)]));
+  return { requests: texts(spec.resources?.requests), limits: texts(spec.resources?.limits) };
+}
+
+function antiAffinity({ name, spec }: View): V1PodAntiAffinity {
+  const apartBy = (topologyKey: string): V1PodAffinityTerm => ({
+    labelSelector: { matchLabels: memberSelector(name) },
+    topologyKey,
+  });
+  const isRequired = spec.placement.antiAffinity === "Required";
+  return {
+    requiredDuringSchedulingIgnoredDuringExecution: isRequired ? [apartBy(spec.placement.topologyKey)] : undefined,
+    preferredDuringSchedulingIgnoredDuringExecution: [
+      { weight: 100, podAffinityTerm: apartBy(HOSTNAME_LABEL) },
+      ...spreadLabels(spec).map((label) => ({ weight: 50, podAffinityTerm: apartBy(label) })),
+    ],
+  };
+}

@@ -1,0 +1,74 @@
+import type { ServiceOptions } from "../../../api/cluster.ts";
+import { annotations, labels, memberName, poolerName, readServiceName, writeServiceName } from "../../../api/names.ts";
+import type { Service } from "../../../api/resources.ts";
+import { ports } from "../../../wire/pod.ts";
+import { named, type Snapshot } from "../snapshot.ts";
+import type { View } from "../view.ts";
+import { memberSelector, metadataFor } from "./metadata.ts";
+
+const PORTS = [{ name: "postgres", port: ports.postgres, targetPort: ports.postgres }];
+
+export function service(view: View, name: string, options: ServiceOptions | undefined, spec: Service["spec"]): Service {
+  const type = options?.type ?? "ClusterIP";
+  const ranges = (type === "LoadBalancer" && options?.loadBalancerSourceRanges) || [];
+  // Ranges that someone else has put on the Service stay, so Howdah's own are stamped.
+  const stamp = ranges.length > 0 ? { [annotations.sourceRanges]: "true" } : undefined;
+  const wasStamped = named(view.objects.services, name)?.metadata.annotations?.[annotations.sourceRanges];
+  const metadata = metadataFor(view, name, { annotations: stamp, extra: { annotations: options?.annotations } });
+  const limit = stamp || wasStamped ? { loadBalancerSourceRanges: ranges } : {};
+  return { metadata, spec: { type, ports: PORTS, ...limit, ...spec } };
+}
+
+/** The selector is given once, at creation. From then on the primary's agent moves it. */
+export function writeService(view: View): Service {
+  const name = writeServiceName(view.name);
+  // There is no member 0, so during an election the Service leads nowhere.
+  const isNew = view.founder !== undefined || view.members.length === 0;
+  const member = view.primary?.name ?? memberName(view.name, isNew ? 1 : 0);
+  const selector = { [labels.cluster]: view.name, [labels.member]: member };
+  const exists = named(view.objects.services, name) !== undefined;
+  return service(view, name, view.spec.services?.rw, { publishNotReadyAddresses: true, ...(!exists && { selector }) });
+}
+
+export function readService(view: View): Service {
+  const selector = { ...memberSelector(view.name), [labels.role]: "standby" };
+  return service(view, readServiceName(view.name), view.spec.services?.ro, { selector });
+}
+
+/** Aliases in DNS. One with a selector of its own would follow a failover only while the operator runs. */
+export function additionalServices(view: View): Service[] {
+  const { name: cluster, installation } = view;
+  const own = { rw: writeServiceName(cluster), ro: readServiceName(cluster), pooler: poolerName(cluster) };
+  const taken = [own.rw, own.ro, ...(view.spec.pooler ? [own.pooler] : [])];
+  const aliases = (view.spec.services?.additional ?? []).filter(({ name }) => !taken.includes(name));
+  return aliases.map(({ name, target }) => ({
+    metadata: metadataFor(view, name),
+    spec: {
+      type: "ExternalName",
+      externalName: `${own[target]}.${view.cluster.metadata.namespace}.svc.${installation.clusterDomain}`,
+      ports: PORTS,
+    },
+  }));
+}
+
+type Naming = Pick<Snapshot, "cluster" | "installation">;
+
+/** Every name by which a client may reach a member. */
+export function serviceHostNames(naming: Naming): string[] {
+  const { name } = naming.cluster.metadata;
+  return hostNames(naming, [writeServiceName(name), readServiceName(name)], ["rw", "ro"]);
+}
+
+export const poolerHostNames = (naming: Naming): string[] =>
+  hostNames(naming, [poolerName(naming.cluster.metadata.name)], ["pooler"]);
+
+function hostNames({ cluster, installation }: Naming, own: string[], targets: string[]): string[] {
+  const { namespace } = cluster.metadata;
+  const aliases = (cluster.spec.services?.additional ?? []).filter(({ target }) => targets.includes(target));
+  return [...new Set([...own, ...aliases.map(({ name }) => name)])].flatMap((host) => [
+    host,
+    `${host}.${namespace}`,
+    `${host}.${namespace}.svc`,
+    `${host}.${namespace}.svc.${installation.clusterDomain}`,
+  ]);
+}

@@ -1,0 +1,222 @@
+// A major upgrade. A job upgrades a copy of the data, so until the record changes, all that can go wrong is a short stop.
+import { jobName, writeServiceName } from "../../../api/names.ts";
+import type { OperationSpec } from "../../../api/operation.ts";
+import type { JobReport } from "../../../wire/job.ts";
+import { reportsOf } from "../backups/repositories.ts";
+import { DAY, MINUTE, readTheLog, THEN_STALLED, waitFor, type Finding } from "../finding.ts";
+import { unsettled } from "../members/gate.ts";
+import { reportOfJob, troubleOfJob, type Job } from "../jobs/job.ts";
+import type { Pins, RunningOperation, Succession } from "../memo.ts";
+import { freshPins } from "../rollout/pins.ts";
+import { named, operationWithUid } from "../snapshot.ts";
+import { awaitCleanStop } from "../members/stopping.ts";
+import { advancing, aftermath, halt, hasLanded, isHalted, stage, termsFor } from "../succession.ts";
+import { imageReference } from "../rollout/digests.ts";
+import type { View } from "../view.ts";
+import { reportOfErrand } from "./errands.ts";
+import { failed, stepsUpTo, type Progress, type Turn } from "./status.ts";
+
+type Options = NonNullable<OperationSpec["majorUpgrade"]>;
+
+const CHECK_STEPS = { copy: "Copy the data to a new volume", check: "Check it against the new version" };
+const STEPS = {
+  ...CHECK_STEPS,
+  halt: "Stop the present members",
+  upgrade: "Run pg_upgrade on the copy",
+  start: "Start the new primary",
+  standbys: "Clone the standbys",
+  statistics: "Gather statistics",
+  backup: "Take a full backup",
+};
+type At = (step: keyof typeof STEPS, finding?: Finding, message?: string) => Turn;
+
+const STOP_PATIENCE_MS = MINUTE;
+
+const pinsAsked = (view: View): Pins => ({
+  ...freshPins(view, view.spec.postgres.version),
+  toolkit: view.pins.toolkit,
+});
+
+export function upgradeJob(view: View): Job | undefined {
+  const { id, member, pins, end, commit } = view.memo.succession ?? {};
+  const options = operationWithUid(view, id)?.spec.majorUpgrade;
+  const primary = named(view.objects.services, writeServiceName(view.name))?.spec?.clusterIP ?? "";
+  if (!id || !member || !pins || !options || commit) return undefined;
+  const { checkOnly = false, reindex = false, emptyUnlogged } = options;
+  const choices = { checkOnly, reindex, emptyUnlogged };
+  return {
+    input: { kind: "upgrade", id, pod: jobName(member), version: pins.version, primary, ...choices, end },
+    claim: member,
+    image: pins.image,
+    formerImage: imageReference(view.pins),
+  };
+}
+
+export function majorUpgrade(view: View, run: RunningOperation, options: Options): Turn {
+  const steps: Record<string, string> = options.checkOnly ? CHECK_STEPS : STEPS;
+  const at: At = (step, finding, message = "") => ({
+    phase: "Running",
+    message,
+    steps: stepsUpTo(steps, step),
+    finding,
+  });
+  if (hasLanded(view, run)) return afterCommit(view, run, at);
+
+  const { succession } = view.memo;
+  if (succession?.commit) return at("start");
+  const refusal = refusalOf(view, options, succession);
+  if (refusal) return refusal;
+  if (!succession?.member) {
+    const beginning = { id: run.uid, kind: "upgrade", since: view.now, pins: pinsAsked(view) } as const;
+    return at("copy", unsettled(view) ?? stage(view, beginning, `Trying PostgreSQL ${view.spec.postgres.version}`));
+  }
+
+  const pod = jobName(succession.member);
+  const report = reportOfJob(view, { id: run.uid, pod });
+  const trouble = troubleOfJob(view, pod, succession.member);
+  if (trouble?.stranded && !isHalted(view))
+    return at("copy", stage(view, succession, `${trouble.message}, so the upgrade begins again`));
+  const step = succession.end
+    ? "upgrade"
+    : isHalted(view)
+      ? "halt"
+      : report?.step === "check" || report?.step === "follow"
+        ? "check"
+        : "copy";
+  const results = { findings: report?.findings };
+  if (report?.phase === "Done" && options.checkOnly)
+    return { ...at(step), phase: "Complete", message: report.message, results };
+  if (report?.phase === "Done" && !trouble?.stranded) return commit(view, succession, report, at);
+
+  // While the cluster is stopped, a job that cannot run is not waited for.
+  const ending =
+    report?.phase === "Refused" || report?.phase === "Failed"
+      ? report
+      : trouble?.hopeless || (trouble && isHalted(view))
+        ? trouble
+        : undefined;
+  if (ending) {
+    const reason = report?.phase === "Refused" ? "ChecksFailed" : "NotUpgraded";
+    return {
+      ...at(step),
+      ...failed(reason, `The cluster stays on PostgreSQL ${view.pins.version}: ${ending.message}`),
+      results,
+    };
+  }
+  if (!succession.end && (isHalted(view) || report?.step === "follow")) return stopPrimary(view, succession, at);
+  const terms = {
+    key: "job",
+    patienceMs: DAY,
+    next: THEN_STALLED,
+    remedy: `see \`kubectl logs ${pod}\`, or cancel the operation`,
+  };
+  return at(step, waitFor(`pod ${pod} to upgrade a copy of the data`, terms), trouble?.message ?? report?.message);
+}
+
+function refusalOf(view: View, { checkOnly }: Options, succession: Succession | undefined): Progress | undefined {
+  const { spec, pins, memo, name } = view;
+  const asked = pinsAsked(view);
+  if (succession?.pins) {
+    const changed =
+      succession.pins.version !== asked.version ||
+      (spec.postgres.image ?? succession.pins.defaultImage) !== succession.pins.image;
+    return changed
+      ? failed(
+          "SpecChanged",
+          `postgres.version or postgres.image was changed, so the cluster stays on PostgreSQL ${pins.version}`,
+        )
+      : undefined;
+  }
+  if (asked.version <= pins.version) {
+    return failed(
+      "NothingToUpgrade",
+      `The data is of version ${pins.version}, and postgres.version is ${asked.version}. Raise that first`,
+    );
+  }
+  if (memo.upgrade && !checkOnly) {
+    const remedy = `Run \`howdah upgrade ${name} --finish\` first`;
+    return failed(
+      "UpgradeUnfinished",
+      `The volumes of PostgreSQL ${memo.upgrade.pins.version} are still kept. ${remedy}`,
+    );
+  }
+  return undefined;
+}
+
+/** The copy must have the very last WAL of the recorded primary, which only that can name. */
+function stopPrimary(view: View, succession: Succession, at: At): Turn {
+  const { haltedAt } = succession;
+  if (haltedAt === undefined)
+    return at("halt", unsettled(view) ?? halt(view, succession, "as the copy has passed its checks"));
+
+  const { record, primary } = view;
+  const end =
+    record?.lead.kind === "primary" && primary?.report?.epoch === record.epoch ? primary.report.stoppedAt : undefined;
+  if (end)
+    return at(
+      "halt",
+      advancing({ ...succession, end }, "Upgrading", `${primary?.name} has stopped, so the copy is upgraded`),
+    );
+  const clean = record?.lead.kind === "primary" && primary ? awaitCleanStop([primary]) : undefined;
+  if (clean) return at("halt", clean);
+  if (view.now >= haltedAt + STOP_PATIENCE_MS || record?.lead.kind === "election") {
+    return {
+      ...at("halt"),
+      ...failed(
+        "NotUpgraded",
+        `The cluster stays on PostgreSQL ${view.pins.version}: its primary did not stop in good order`,
+      ),
+    };
+  }
+  const terms = {
+    key: "halt",
+    since: haltedAt,
+    patienceMs: STOP_PATIENCE_MS,
+    remedy: readTheLog(primary?.name ?? view.name),
+  };
+  return at("halt", waitFor("the primary to stop", { ...terms, next: "the cluster starts again on the old version" }));
+}
+
+function commit(view: View, succession: Succession, { data, message, findings }: JobReport, at: At): Turn {
+  const { record, pins, everyone } = view;
+  if (!data || !succession.member || record?.lead.kind !== "primary" || record.timeline !== succession.end?.timeline) {
+    return {
+      ...at("upgrade"),
+      ...failed("NotUpgraded", `The cluster stays on PostgreSQL ${pins.version}: its record changed meanwhile`),
+    };
+  }
+  const { lead, sync, async, floor, systemId, timeline, lineage } = record;
+  const terms = { lead, sync, async, floor, systemId, timeline, lineage };
+  const heirs = everyone.map(({ name }) => name);
+  const claims = everyone.flatMap(({ name, walClaim }) => (walClaim ? [name, walClaim.metadata.name] : name));
+  const former = { since: view.now, pins, heirs, claims, record: terms, findings };
+  const decided = { ...succession, former, commit: { ...termsFor(view, succession.member, data), keeps: true } };
+  return at("upgrade", halt(view, succession, "") ?? advancing(decided, "Committing", `${message}, and takes over`));
+}
+
+function afterCommit(view: View, run: RunningOperation, at: At): Turn {
+  const { serves, whole } = aftermath(view);
+  if (!serves) return at("start");
+  if (!whole) return at("standbys");
+  const statistics = reportOfErrand(view, run);
+  if (!statistics || statistics.phase === "Running") return at("statistics", undefined, statistics?.message);
+
+  // A repository that fails says so itself.
+  const awaited = view.repositories.find((repository) => {
+    const reports = reportsOf(view, repository);
+    return (
+      !repository.refusal && !reports.some(({ backupCount, error, failure }) => backupCount > 0 || error || failure)
+    );
+  });
+  if (awaited) return at("backup", undefined, `Waiting for the first backup to ${awaited.spec.name}`);
+
+  const unanalysed = statistics.phase === "Failed" ? [`Statistics could not be gathered: ${statistics.message}`] : [];
+  const findings = [...(view.memo.upgrade?.findings ?? []), ...unanalysed, ...(statistics.findings ?? [])];
+  const message = `${view.name} runs PostgreSQL ${view.pins.version}. The old volumes are kept until finishUpgrade or rollbackUpgrade`;
+  return {
+    ...at("backup"),
+    phase: "Complete",
+    message,
+    results: { findings: findings.length > 0 ? findings : undefined },
+  };
+}

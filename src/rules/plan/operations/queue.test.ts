@@ -1,0 +1,98 @@
+import { expect, test } from "vitest";
+import { World } from "../../../../test/planner/world.ts";
+
+const replaced = (messages: string[]) =>
+  messages.flatMap((message) => /^Replacing pod (\S+),/.exec(message)?.[1] ?? []);
+
+test("operations run one at a time, whatever the policy, and never twice", () => {
+  const world = World.ready({ instances: 2, updates: { policy: "Manual" } });
+  const [restart, switchover] = [world.operate({ restart: {} }), world.operate({ switchover: { to: "shop-1" } })];
+  const early = world.passes();
+  expect(switchover.status).toMatchObject({ phase: "Pending", message: "It waits for operation operation-1." });
+  expect(replaced([...early, ...world.runToRest()])).toEqual(["shop-2", "shop-1"]);
+  expect(restart.status?.steps?.map(({ name, state }) => `${name}: ${state}`)).toEqual([
+    "Update shop-2: Done",
+    "Switch over: Done",
+    "Update shop-1: Done",
+  ]);
+  expect([switchover.status?.phase, world.cluster.status?.primary]).toEqual(["Complete", "shop-1"]);
+  expect(world.runToRest()).toEqual([]);
+});
+
+test("a security upgrade takes the operator's images, but keeps one that the spec names", () => {
+  const world = World.ready({ instances: 1, postgres: { version: 17, image: "mine" } });
+  world.installation = { ...world.installation, toolkitImage: "howdah:2", postgresImage: "newer:{major}" };
+  world.operate({ securityUpgrade: {} });
+  expect(replaced(world.runToRest())).toEqual(["shop-1"]);
+  expect(world.pod("shop-1").spec).toMatchObject({
+    initContainers: [{ image: "howdah:2" }],
+    containers: [{ image: "mine" }],
+  });
+});
+
+test("cancelling a security upgrade that cannot be pulled brings the earlier toolkit back", () => {
+  const world = World.ready();
+  world.installation = { ...world.installation, toolkitImage: "missing" };
+  const upgrade = world.operate({ securityUpgrade: {} });
+  world.passes();
+  upgrade.spec.cancel = true;
+  expect(world.passes()[0]).toBe("shop-2 does not work as it is, so it gets toolkit howdah:1 now");
+  expect(world.runToRest()).toEqual([]);
+});
+
+test("cancelling a restart spares the members that it has not reached", () => {
+  const world = World.ready();
+  const restart = world.operate({ restart: {} });
+  world.passes();
+  restart.spec.cancel = true;
+  expect(replaced(world.obey().runToRest())).toEqual([]);
+  expect(restart.status?.conditions).toMatchObject([{ type: "Failed", reason: "Cancelled" }]);
+});
+
+test("an operation waits for runAt, and its timeout withdraws its order", () => {
+  const world = World.ready();
+  const switchover = world.operate({
+    switchover: {},
+    runAt: new Date(world.now + 60_000).toISOString(),
+    timeout: "10s",
+  });
+  expect(world.passes()).toEqual([]);
+  world.after(60).passes();
+  expect(world.input.orders.switchover).toMatchObject({ epoch: world.record!.epoch });
+  world.after(10).passes();
+  expect(switchover.status?.conditions).toMatchObject([{ reason: "TimedOut" }]);
+  expect(world.input.orders.switchover).toBeUndefined();
+});
+
+test("a forced failover goes ahead of an operation that is stuck", () => {
+  const world = World.ready().setNode("shop-1", { ready: false });
+  for (const standby of ["shop-2", "shop-3"]) world.report(standby, { primarySilent: true });
+  const restart = world.operate({ restart: {} });
+  world.passes();
+  world.operate({ failover: { to: "shop-3", acceptDataLoss: true }, clusterUID: "cluster-1" });
+  world.passes();
+  expect(restart.status?.conditions).toMatchObject([{ reason: "Superseded" }]);
+  expect(world.input.orders.failover).toEqual({ id: "operation-2", member: "shop-3" });
+});
+
+test.each([
+  [{ failover: { to: "shop-2", acceptDataLoss: true }, clusterUID: "another" }, "OtherCluster"],
+  [{ switchover: { to: "shop-9" } }, "NoSuchMember"],
+  [{ rebuild: { member: "shop-1" } }, "IsPrimary"],
+])("%j fails as %s, and orders nothing", (spec, reason) => {
+  const world = World.ready();
+  const { orders } = world.input;
+  const operation = world.operate(spec);
+  world.passes();
+  expect(operation.status?.conditions).toMatchObject([{ type: "Failed", reason }]);
+  expect(world.input.orders).toEqual(orders);
+});
+
+test("a restart that a fenced member holds up says so", () => {
+  const world = World.ready({ instances: 1 });
+  world.operate({ restart: {} });
+  world.passes();
+  world.change({ fenced: ["shop-1"] });
+  world.passes();
+  expect(world.condition("Stalled").message).toMatch(/cannot finish while shop-1 is fenced/);
+});

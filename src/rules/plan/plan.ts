@@ -1,0 +1,201 @@
+// What a cluster needs next. The operator carries this out, and the CLI shows it.
+import { formatDuration } from "../../api/duration.ts";
+import { checkBootstrap, refuseInheritance } from "./backups/bootstrap.ts";
+import { areCopiesStarting, tendCopies } from "./backups/copies.ts";
+import { planDrills } from "./backups/drills.ts";
+import { backupStalls } from "./backups/status.ts";
+import { tendVolumes } from "./members/disks.ts";
+import { leaveCordonedNode } from "./members/drain.ts";
+import { stall, type Act, type Finding, type Stall, type Wait } from "./finding.ts";
+import { checkFollow, isFollowing } from "./following/input.ts";
+import { planFollowing } from "./following/plan.ts";
+import { clearLeftOvers, foundRecord } from "./founding.ts";
+import { diagnose } from "./members/health.ts";
+import { hibernate } from "./members/hibernation.ts";
+import { tendJobs } from "./jobs/job.ts";
+import { wantedJobs } from "./jobs/wanted.ts";
+import { isClaimDeleted, type Member } from "./members/members.ts";
+import { readMemo, unreadableMemo, type Memo } from "./memo.ts";
+import { checkMetadata } from "./objects/metadata.ts";
+import { planOperations, type OperationsPlan } from "./operations/queue.ts";
+import { awaitOrder } from "./members/orders.ts";
+import { checkVersion } from "./rollout/pins.ts";
+import { parametersOf } from "./pooler/input.ts";
+import { tendPooler } from "./pooler/rollout.ts";
+import { repairPod } from "./members/repair.ts";
+import { nextRolloutStep, permission } from "./rollout/rollout.ts";
+import { addMissing, discardUnbound, dismiss, dropStrayWal, reshape } from "./members/roster.ts";
+import { settle } from "./settle.ts";
+import type { Snapshot } from "./snapshot.ts";
+import { declaredIn } from "./sql/declared.ts";
+import { sqlProblems } from "./sql/problems.ts";
+import { commitSuccession, isHalted, tendSuperseded } from "./succession.ts";
+import { foundations, saveMemo, surroundings } from "./upkeep.ts";
+import { viewOf, type View } from "./view.ts";
+import { volumeMisfit } from "./members/volumes.ts";
+import { checkWindows } from "./rollout/windows.ts";
+
+export interface DatedWait {
+  key: string;
+  what: string;
+  since: number;
+  deadline: number;
+  next: string;
+  remedy: string;
+}
+
+export interface Plan {
+  view: View;
+  /** As the first act stores it. */
+  memo: Memo;
+  /** In the order in which to do them. */
+  acts: Act[];
+  /** The most telling first. */
+  waits: DatedWait[];
+  stalls: Stall[];
+  operations: OperationsPlan;
+}
+
+export function plan(snapshot: Snapshot): Plan {
+  const view = viewOf(snapshot, settle(viewOf(snapshot, readMemo(snapshot))));
+  const unreadable = unreadableMemo(snapshot);
+  if (unreadable)
+    return { view, memo: view.memo, acts: [], waits: [], stalls: [unreadable], operations: { progress: [] } };
+
+  const leftOvers = clearLeftOvers(view);
+  const drills = planDrills(view);
+  const queue = planOperations(view);
+  const operations = { ...queue, progress: [...queue.progress, ...drills.progress] };
+  const findings = leftOvers.length > 0 ? leftOvers : [...decide(view, operations), ...besideMembers(view, drills.act)];
+  const { waits, stalls, began } = dated(view, findings);
+  const decided = findings.filter((finding) => finding.kind === "act");
+
+  const memo = decided.reduce((sofar, { remember }) => remember?.(sofar) ?? sofar, view.memo);
+  const after = viewOf(snapshot, { ...memo, waits: began });
+  const work = leftOvers.length > 0 ? decided : [...foundations(after), ...decided, ...surroundings(after)];
+  if (!view.spec.paused)
+    return { view, memo: after.memo, acts: [...saveMemo(after), ...work], waits, stalls, operations };
+
+  // Only what was observed is written down, so that waits keep their dates.
+  const observed = { ...view.memo, waits: began };
+  const acts = saveMemo({ ...view, memo: observed });
+  const withheld = work.find(({ quiet }) => !quiet) ?? work[0];
+  const cause = `the cluster is paused, which holds back: ${withheld?.message}`;
+  const paused = withheld ? [stall("Paused", cause, "set spec.paused to false")] : [];
+  return { view, memo: observed, acts, waits, stalls: [...paused, ...stalls], operations };
+}
+
+function decide(view: View, { finding: forOperation, ending }: OperationsPlan): Finding[] {
+  const founding = foundRecord(view);
+  // With every present volume lost, those from before an upgrade can still take over.
+  const rescue = view.everyone.length === 0 && view.memo.upgrade ? (commitSuccession(view) ?? forOperation) : undefined;
+  if (founding) return [rescue?.kind === "act" ? rescue : founding];
+  const otherData = refuseInheritance(view);
+  if (otherData) return [otherData];
+
+  const { spec, members, everyone, memo } = view;
+  const refusals = refusalsOf(view);
+  const volumes = members.flatMap((member) => tendVolumes(view, member));
+  const commit = commitSuccession(view);
+  if (commit) return [commit];
+  if (spec.hibernate) return compact([...refusals, ...volumes, ...hibernate(view), ...tendPooler(view)]);
+  if (isFollowing(view)) return compact([...refusals, forOperation, ...planFollowing(view), ...volumes]);
+  if (isHalted(view)) return compact([forOperation]);
+
+  // An operation may be taking the next name for a volume of its own.
+  const { lastOrdinal } = (forOperation?.kind === "act" && forOperation.remember?.(memo)) || memo;
+  const additions = addMissing({ ...view, memo: { ...memo, lastOrdinal } });
+  const early = ({ name, pod }: Member): boolean => name === view.founder && !pod && areCopiesStarting(view);
+  const due = members.filter((member) => !early(member));
+  const repairs = compact(due.map((member) => discardUnbound(view, member) ?? repairPod(view, member)));
+  const departures = everyone.filter(({ notes }) => notes.leaving).map((member) => dismiss(view, member));
+  // What these do shows only in the next snapshot, so nothing is stopped on the strength of this one.
+  const busy = ending === true || [...additions, ...repairs, ...departures].some(({ kind }) => kind === "act");
+  const disruption = forOperation?.kind === "act" ? [forOperation] : busy ? [] : nextDisruption(view);
+  return compact([
+    ...refusals,
+    memo.order && awaitOrder(memo.order),
+    ...additions,
+    ...repairs,
+    ...diagnose(view),
+    ...sqlProblems(view),
+    ...(view.credentials?.problems ?? []),
+    ...departures,
+    ...dropStrayWal(view),
+    ...volumes,
+    ...disruption,
+    forOperation?.kind === "act" ? undefined : forOperation,
+    ...tendPooler(view),
+  ]);
+}
+
+/** None of this waits for the members, or holds them up. */
+function besideMembers(view: View, forDrill: Act | undefined): Finding[] {
+  if (view.everyone.length === 0) return [];
+  return compact([
+    ...tendSuperseded(view),
+    ...tendCopies(view),
+    ...tendJobs(view, wantedJobs(view)),
+    forDrill,
+    ...backupStalls(view),
+  ]);
+}
+
+/** What is wrong with the spec that the CRD cannot see. */
+export function refusalsOf(view: View): Stall[] {
+  const windows = checkWindows(view.spec.updates.windows ?? [], view.now);
+  return [
+    view.configuration.refusal,
+    checkVersion(view),
+    checkBootstrap(view),
+    checkFollow(view),
+    windows,
+    checkMetadata(view),
+    view.spec.pooler && parametersOf(view, view.spec.pooler).refusal,
+    ...declaredIn(view.cluster).refusals,
+  ].filter((each) => each !== undefined);
+}
+
+/** The first of these that can act does, and the others wait for a later plan. So at most one member is stopped. */
+function nextDisruption(view: View): Finding[] {
+  // These members are about to be left behind. Only a drain cannot wait for that.
+  if (view.memo.succession) return compact([leaveCordonedNode(view)]);
+  const allowed = permission(view);
+  const awaitsMove =
+    allowed.kind !== "granted" &&
+    view.members.some((member) => !isClaimDeleted(member) && volumeMisfit(view.spec, member));
+  const findings = compact([
+    leaveCordonedNode(view),
+    reshape(view),
+    nextRolloutStep(view),
+    awaitsMove ? allowed : undefined,
+  ]);
+  const first = findings.find(({ kind }) => kind === "act");
+  return first ? [first] : findings;
+}
+
+const compact = (findings: (Finding | undefined)[]): Finding[] => findings.filter((finding) => finding !== undefined);
+
+/** Gives each wait its dates. One that is overdue has no next step left, so it becomes a stall. */
+function dated(view: View, findings: Finding[]): Pick<Plan, "waits" | "stalls"> & { began: Record<string, number> } {
+  const began: Record<string, number> = {};
+  const date = (wait: Wait): DatedWait => {
+    const { key, what, next, remedy } = wait;
+    const since = wait.since ?? (began[key] = view.memo.waits[key] ?? view.now);
+    return { key, what, next, remedy, since, deadline: "until" in wait ? wait.until : since + wait.patienceMs };
+  };
+  const all = findings.filter((finding) => finding.kind === "wait").map(date);
+  const waits = all.filter(({ key }, at) => all.findIndex((other) => other.key === key) === at);
+  const overdue = waits
+    .filter(({ deadline }) => deadline <= view.now)
+    .map(({ what, since, deadline, remedy }) => {
+      const patience = deadline > since ? `for more than ${formatDuration(deadline - since)} ` : "";
+      return stall("Overdue", `waiting ${patience}for ${what}`, remedy);
+    });
+  const stalls = [...findings.filter((finding) => finding.kind === "stall"), ...overdue];
+  return {
+    waits,
+    began,
+    stalls: stalls.filter(({ cause }, at) => stalls.findIndex((other) => other.cause === cause) === at),
+  };
+}

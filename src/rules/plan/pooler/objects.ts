@@ -1,0 +1,73 @@
+// What surrounds the poolers' Deployment.
+import { poolerInternalName, poolerName, reportsName } from "../../../api/names.ts";
+import type { PoolerSpec } from "../../../api/serving.ts";
+import type { Budget, KubeObject, Service } from "../../../api/resources.ts";
+import { secretData } from "../../../api/secret-data.ts";
+import { INPUT_KEY } from "../../../wire/input.ts";
+import type { PoolerInput } from "../../../wire/pooler.ts";
+import type { Act } from "../finding.ts";
+import { stableJson } from "../hash.ts";
+import { bindingOf, rule } from "../objects/access.ts";
+import { converge, remove } from "../objects/converge.ts";
+import { metadataFor } from "../objects/metadata.ts";
+import { service } from "../objects/services.ts";
+import { named } from "../snapshot.ts";
+import type { View } from "../view.ts";
+import { poolerPodMetadata, poolerSelector } from "./deployment.ts";
+import { parametersOf } from "./input.ts";
+import { poolerPods } from "./rollout.ts";
+
+export function poolerServices(view: View): Service[] {
+  const { name, spec } = view;
+  return spec.pooler
+    ? [service(view, poolerName(name), spec.services?.pooler, { selector: poolerSelector(name) })]
+    : [];
+}
+
+export function poolerBudgets(view: View): Budget[] {
+  const { name, spec } = view;
+  if (!spec.pooler || !spec.disruptionBudget) return [];
+  const selector = { matchLabels: poolerSelector(name) };
+  const metadata = metadataFor(view, poolerInternalName(name));
+  return [{ metadata, spec: { selector, maxUnavailable: 1, unhealthyPodEvictionPolicy: "AlwaysAllow" } }];
+}
+
+/** A pooler reads its own input and the members' addresses, and writes nothing. */
+export function poolerAccess(view: View): (Act | undefined)[] {
+  if (!view.spec.pooler) return [];
+  const name = poolerInternalName(view.name);
+  const metadata = metadataFor(view, name);
+  return [
+    converge(view, "serviceAccounts", { metadata }),
+    converge(view, "roles", { metadata, rules: [rule("secrets", name), rule("configmaps", reportsName(view.name))] }),
+    converge(view, "roleBindings", bindingOf(view, name)),
+  ];
+}
+
+export function poolerUpkeep(view: View): (Act | undefined)[] {
+  const { pooler } = view.spec;
+  if (!pooler) return dismantle(view);
+  return [
+    convergeInput(view, pooler),
+    // A new label in the template would replace the pods, and cut their clients off.
+    ...poolerPods(view).map((pod) =>
+      converge(view, "pods", { metadata: poolerPodMetadata(view, pooler, pod.metadata.name) }),
+    ),
+  ];
+}
+
+function convergeInput(view: View, pooler: PoolerSpec): Act | undefined {
+  const tls = view.credentials?.poolerTls;
+  if (!tls) return undefined;
+  const input: PoolerInput = { format: 1, mode: pooler.mode, parameters: parametersOf(view, pooler).parameters, tls };
+  const metadata = metadataFor(view, poolerInternalName(view.name));
+  return converge(view, "secrets", { metadata, data: secretData({ [INPUT_KEY]: stableJson(input) }) });
+}
+
+function dismantle(view: View): Act[] {
+  return (["deployments", "secrets", "roleBindings", "roles", "serviceAccounts"] as const).flatMap((kind) => {
+    const name = kind === "deployments" ? poolerName(view.name) : poolerInternalName(view.name);
+    const object = named<KubeObject>(view.objects[kind], name);
+    return object && !object.metadata.deletionTimestamp ? [remove(kind, object, "the spec has no pooler")] : [];
+  });
+}

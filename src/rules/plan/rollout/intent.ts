@@ -1,0 +1,63 @@
+// What the spec asks of a pod. A pod is out of date only if this differs from what was stamped on it, so nothing
+// that a webhook adds or rewrites is ever taken for drift.
+import * as z from "zod/mini";
+import { annotations } from "../../../api/names.ts";
+import { parseQuantity, type Quantity } from "../../../api/quantity.ts";
+import type { Pod } from "../../../api/resources.ts";
+import { decode } from "../../../wire/codec.ts";
+import { hash } from "../hash.ts";
+import type { View } from "../view.ts";
+
+const podIntent = z.object({
+  image: z.string(),
+  toolkit: z.string(),
+  resources: z.string(),
+  placement: z.string(),
+  podTemplate: z.string(),
+});
+export type PodIntent = z.infer<typeof podIntent>;
+
+/** Hashes the spec and not the pod built from it, so that a newer operator that builds pods otherwise restarts none. */
+export function intentOf({ spec, pins }: View): PodIntent {
+  const { antiAffinity, topologyKey } = spec.placement;
+  return {
+    image: pins.image,
+    toolkit: pins.toolkit,
+    resources: hash([amounts(spec.resources?.requests), amounts(spec.resources?.limits)]),
+    placement: hash([antiAffinity, topologyKey]),
+    podTemplate: hash(spec.podTemplate?.spec ?? {}),
+  };
+}
+
+/** `1Gi` and `1024Mi` are the same request. */
+export function amounts(list: Record<string, Quantity> = {}): Record<string, number> {
+  return Object.fromEntries(Object.entries(list).map(([name, quantity]) => [name, parseQuantity(quantity)]));
+}
+
+export function stampedIntent(pod: Pod | undefined): PodIntent | undefined {
+  const decoded = decode(podIntent, pod?.metadata.annotations?.[annotations.intent] ?? "");
+  return decoded.ok ? decoded.value : undefined;
+}
+
+/** The changes that the pod lacks. One that has lost its stamp lacks them all. */
+export function podChanges(view: View, pod: Pod | undefined): string[] {
+  if (!pod) return [];
+  const wanted = intentOf(view);
+  const stamped = stampedIntent(pod);
+  if (!stamped) return [`the annotation ${annotations.intent}`];
+  const names: Record<keyof PodIntent, string> = {
+    image: `image ${wanted.image}`,
+    toolkit: `toolkit ${wanted.toolkit}`,
+    resources: "new resources",
+    placement: "new placement",
+    podTemplate: "a new podTemplate",
+  };
+  const aspects = Object.keys(names) as (keyof PodIntent)[];
+  return aspects.filter((aspect) => stamped[aspect] !== wanted[aspect]).map((aspect) => names[aspect]);
+}
+
+/** Names one attempt at one goal. A new generation is a new attempt, even at an earlier goal. */
+export function goalOf(view: View, ...parts: unknown[]): string {
+  const { uid, generation } = view.cluster.metadata;
+  return hash([uid, generation, intentOf(view), view.memo.operation?.uid, parts]);
+}

@@ -1,0 +1,68 @@
+// The images that a cluster runs. They are fixed when it is created, so that a newer operator restarts nothing.
+import { MAJOR_PLACEHOLDER } from "../../../api/operator-pod.ts";
+import { stall, type Stall } from "../finding.ts";
+import { withDigests } from "./digests.ts";
+import { stampedIntent } from "./intent.ts";
+import type { Member } from "../members/members.ts";
+import type { Memo, Pins } from "../memo.ts";
+import { operationWithUid, type Snapshot } from "../snapshot.ts";
+import type { View } from "../view.ts";
+
+/** What this operator would give to a new cluster of that version. */
+export function freshPins({ installation, cluster }: Snapshot, version: number): Pins {
+  const defaultImage = installation.postgresImage.replaceAll(MAJOR_PLACEHOLDER, String(version));
+  const image = cluster.spec.postgres.image ?? defaultImage;
+  return { toolkit: installation.toolkitImage, version, defaultImage, image };
+}
+
+/** What data of another major version is to run on, unless the spec's own image leaves that open. */
+export function pinsForVersion(view: View, version: number): Pins | undefined {
+  const { spec, memo, pins } = view;
+  const isKnown = version === spec.postgres.version || spec.postgres.image === undefined;
+  const former = version === spec.postgres.version ? undefined : memo.formerPins?.[version];
+  const found = former ?? (isKnown ? freshPins(view, version) : undefined);
+  return found && { ...found, toolkit: pins.toolkit };
+}
+
+export function pinsOf(snapshot: Snapshot, memo: Memo, cluster: { members: Member[]; founded: boolean }): Pins {
+  const { version, image } = snapshot.cluster.spec.postgres;
+  const { members, founded } = cluster;
+  const pins = memo.pins ?? recoveredPins(snapshot, members);
+  if (pins.version === version) return withDigests({ ...pins, image: image ?? pins.defaultImage }, members);
+
+  // The spec's version is taken if there is no data yet, or if the data turns out to be of that version.
+  const suitsData = !founded || dataVersion(members) === version;
+  return suitsData ? { ...freshPins(snapshot, version), toolkit: pins.toolkit } : pins;
+}
+
+function recoveredPins(snapshot: Snapshot, members: Member[]): Pins {
+  const pod = (members.find(({ isPrimary, pod }) => isPrimary && pod) ?? members.find(({ pod }) => pod))?.pod;
+  const intent = stampedIntent(pod);
+  const fresh = freshPins(snapshot, dataVersion(members) ?? snapshot.cluster.spec.postgres.version);
+  // An image in the spec is of the spec's version, which the data need not be.
+  if (!intent) return { ...fresh, image: fresh.defaultImage };
+  const defaultImage = snapshot.cluster.spec.postgres.image ? fresh.defaultImage : intent.image;
+  return { version: fresh.version, toolkit: intent.toolkit, image: intent.image, defaultImage };
+}
+
+export function dataVersion(members: Member[]): number | undefined {
+  const primaryFirst = members.toSorted((a, b) => Number(b.isPrimary) - Number(a.isPrimary));
+  return primaryFirst.map(({ lastReport }) => lastReport?.postgresVersion).find((version) => version !== undefined);
+}
+
+export function checkVersion(view: View): Stall | undefined {
+  const { spec, pins, memo, name } = view;
+  const { version } = spec.postgres;
+  const running = operationWithUid(view, memo.operation?.uid)?.spec;
+  if (version === pins.version || running?.majorUpgrade || running?.rollbackUpgrade) return undefined;
+  // A restore that has brought back another version ends first.
+  if (running?.restore && memo.operation?.landed) return undefined;
+  const cause = `postgres.version is ${version}, but the data is of version ${pins.version}, so ${pins.image} keeps running`;
+  const revert = `set postgres.version back to ${pins.version}, with an image of that version`;
+  if (version > pins.version) {
+    const remedy = `create a PgOperation with majorUpgrade, as \`howdah upgrade ${name} --to ${version}\` does, or ${revert}`;
+    return stall("MajorUpgradeAwaited", `${cause} until a majorUpgrade`, remedy);
+  }
+  const back = memo.upgrade?.pins.version === version ? ", or go back with rollbackUpgrade" : "";
+  return stall("VersionMismatch", `${cause}. PostgreSQL cannot open the data of a newer version`, `${revert}${back}`);
+}

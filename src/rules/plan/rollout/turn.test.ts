@@ -1,0 +1,102 @@
+import { expect, test } from "vitest";
+import { World } from "../../../../test/planner/world.ts";
+import { Turns } from "../../../operator/turns.ts";
+import { readMemo } from "../memo.ts";
+import { plan } from "../plan.ts";
+
+const NEW_IMAGE = { postgres: { image: "postgres:17.10" } };
+const crowded = (world: World) => Object.assign(world, { turnIsFree: false });
+
+/** Clusters under one operator, which keeps its turns as the controller does. */
+class Fleet {
+  readonly worlds: World[];
+  turns: Turns;
+
+  constructor(size: number, limit: number) {
+    this.worlds = Array.from({ length: size }, () => World.ready().change(NEW_IMAGE));
+    this.turns = new Turns(limit);
+  }
+
+  /** Answers with the clusters that did something. Those in `stuck` have members that never come back. */
+  round(seconds = 4, stuck: number[] = []) {
+    return this.worlds.flatMap((world, at) => {
+      world.turnIsFree = this.turns.isFreeFor(String(at), world.now);
+      const acted = world.pass().length > 0;
+      this.turns.note(String(at), readMemo(world));
+      (stuck.includes(at) ? world : world.obey()).after(seconds);
+      return acted ? [at] : [];
+    });
+  }
+
+  rounds(count: number, seconds?: number, stuck?: number[]) {
+    return Array.from({ length: count }, () => this.round(seconds, stuck)).flat();
+  }
+}
+
+test("a fleet rolls out so many at a time, in the order of their waiting, also across a restart of the operator", () => {
+  const fleet = new Fleet(5, 2);
+  const acted = fleet.rounds(3);
+  fleet.turns = new Turns(2);
+  fleet.worlds.forEach((world, at) => fleet.turns.note(String(at), readMemo(world)));
+  for (let round = 0; round < 60; round++) {
+    acted.push(...fleet.round());
+    const begun = fleet.worlds.filter((world, at) => acted.includes(at) && world.cluster.status?.pending);
+    expect(begun.length).toBeLessThanOrEqual(2);
+  }
+  expect([...new Set(acted)]).toEqual([0, 1, 2, 3, 4]);
+  expect(fleet.worlds.map((world) => world.condition("Ready").reason)).toEqual(Array(5).fill("Ready"));
+  expect(fleet.turns.count(fleet.worlds[0]!.now)).toEqual({ running: 0, waiting: 0 });
+});
+
+test("a rollout that is stuck loses its turn after ten minutes, and queues again when it can go on", () => {
+  const fleet = new Fleet(2, 1);
+  expect(fleet.rounds(10, 60, [0])).not.toContain(1);
+  expect(fleet.rounds(2, 4, [0])).toContain(1);
+  expect(fleet.rounds(3)).not.toContain(0);
+  expect(fleet.worlds[0]!.condition("Ready").reason).toBe("AwaitingTurn");
+  expect(fleet.rounds(30)).toContain(0);
+});
+
+test("a step that is refused again and again does not prolong a turn", () => {
+  const world = World.ready().change(NEW_IMAGE);
+  const { memo } = plan(world);
+  world.configMap("memo").data = { memo: JSON.stringify(memo) };
+  expect(plan({ ...world.after(300) }).memo.turn).toEqual(memo.turn);
+  expect(plan({ ...crowded(world.after(300)) }).waits[0]?.key).toBe("turn");
+});
+
+test.each([
+  ["a new image", {}, NEW_IMAGE],
+  ["a spare", { updates: { method: "Surge" } }, NEW_IMAGE],
+  ["a move to new volumes", {}, { storage: { className: "fast" } }],
+] as const)("%s waits for its turn, and says so even to an observer that knows of no fleet", (_, spec, change) => {
+  const world = crowded(World.ready(spec).change(change));
+  expect(world.runToRest()).toEqual([]);
+  expect(world.condition("Reconciling").reason).toBe("AwaitingTurn");
+  expect(world.cluster.status?.waitingFor?.remedy).toContain("--max-rollouts");
+  expect(plan({ ...world, turnIsFree: undefined }).waits[0]?.what).toContain("its turn");
+});
+
+test("repair, scaling, a drain and a restart that a person asks for do not wait", () => {
+  const world = crowded(World.ready().change(NEW_IMAGE));
+  expect(world.remove("pods", "shop-3").runToRest()).toEqual([expect.stringMatching(/^Creating pod shop-3/)]);
+  expect(world.change({ instances: 4 }).runToRest()[0]).toMatch(/^Adding member shop-4/);
+  expect(world.setNode("shop-1", { cordoned: true }).runToRest()).toEqual([expect.stringContaining("hands over")]);
+  const restart = world.setNode("shop-1", {}).operate({ restart: {} });
+  world.runToRest();
+  expect(restart.status?.phase).toBe("Complete");
+});
+
+test("a security upgrade waits like any rollout", () => {
+  const world = crowded(World.ready());
+  world.installation = { ...world.installation, toolkitImage: "howdah:2" };
+  const upgrade = world.operate({ securityUpgrade: {} });
+  world.runToRest();
+  expect(upgrade.status?.message).toContain("its turn");
+});
+
+test("a cluster that waits for a window takes no turn", () => {
+  const world = World.ready({ updates: { windows: [{ start: "0 2 * * SUN", duration: "1h" }] } }).change(NEW_IMAGE);
+  world.runToRest();
+  expect(readMemo(world)).toSatisfy(({ turn, waits }) => !turn && !waits.turn);
+});

@@ -1,0 +1,89 @@
+// Brings the memo up to date with what has been observed, before anything is decided from it.
+import { trueCondition, type PgOperation } from "../../api/kinds.ts";
+import { memberOrdinal } from "../../api/names.ts";
+import { refuseInheritance } from "./backups/bootstrap.ts";
+import { raisedFloor } from "./following/floor.ts";
+import { standingPromotion } from "./following/promotion.ts";
+import { stampedIntent } from "./rollout/intent.ts";
+import { isMemberName, isProgressing, isStranded, type Member } from "./members/members.ts";
+import type { MemberNotes, Memo, Pins } from "./memo.ts";
+import { isFinished } from "./operations/status.ts";
+import { isOrderOver } from "./members/orders.ts";
+import { isCordoned } from "./pod-state.ts";
+import { remainingTurn } from "./rollout/rollout.ts";
+import { placeOf } from "./members/places.ts";
+import { fruitlessSpread, vacatedNode } from "./members/spread.ts";
+import { isHalted, pastAfter, unreadRecord, withHaltDated } from "./succession.ts";
+import { operationWithUid } from "./snapshot.ts";
+import type { View } from "./view.ts";
+
+export function settle(view: View): Memo {
+  const { memo, everyone, now, spec, cluster } = view;
+  const names = [...view.objects.pods, ...view.objects.claims].map(({ metadata }) => metadata.name);
+  const operation = operationWithUid(view, memo.operation?.uid);
+  const running = operation !== undefined && !isFinished(operation);
+  const orphaned = !running && memo.order?.id === memo.operation?.uid;
+  const { succession, operation: run } = memo;
+  const landed = succession?.id === view.record?.succession?.id ? succession : undefined;
+  const hasData = everyone.length > 0 && view.founder === undefined;
+  return {
+    ...memo,
+    clusterUid: hasData && !refuseInheritance(view) ? cluster.metadata.uid : memo.clusterUid,
+    lastOrdinal: Math.max(
+      memo.lastOrdinal,
+      ...names.filter((name) => isMemberName(view.name, name)).map(memberOrdinal),
+    ),
+    pins: landed?.pins ?? (everyone.length > 0 ? (running ? view.pins : pinsAfter(view, operation)) : memo.pins),
+    ...pastAfter(view, landed),
+    upgrade: landed?.kind === "rollback" ? undefined : (landed?.former ?? memo.upgrade),
+    promotion: standingPromotion(view),
+    floor: raisedFloor(view),
+    succession: succession && !landed && (running || succession.commit) ? withHaltDated(view, succession) : undefined,
+    unread: unreadRecord(view, landed !== undefined),
+    members: Object.fromEntries(everyone.map((member) => [member.name, notesOf(view, member)])),
+    order: memo.order && !orphaned && !isOrderOver(view, memo.order) ? memo.order : undefined,
+    operation: running && run ? { ...run, landed: landed?.id === run.uid || run.landed } : undefined,
+    turn: remainingTurn(view),
+    route: routeOf(view),
+    vacated: vacatedNode(view),
+    spread: fruitlessSpread(view),
+    hibernatingSince: spec.hibernate && !spec.paused ? (memo.hibernatingSince ?? now) : undefined,
+  };
+}
+
+/** A security upgrade that is cut short is undone, unless the primary already runs well on its images. */
+function pinsAfter({ memo, pins, primary }: View, operation: PgOperation | undefined): Pins {
+  const former = memo.operation?.formerPins;
+  if (!former || (operation && trueCondition(operation, "Complete"))) return pins;
+  const { toolkit, image } = stampedIntent(primary?.pod) ?? {};
+  const arrived = primary?.healthy && toolkit === pins.toolkit && image === pins.image;
+  return arrived
+    ? pins
+    : { ...pins, toolkit: former.toolkit, defaultImage: former.defaultImage, digests: former.digests };
+}
+
+function routeOf({ memo: { route }, serving, primary, now }: View): Memo["route"] {
+  if (!serving || !primary || route?.member === primary.name) return route;
+  return { member: primary.name, since: route && now };
+}
+
+function notesOf({ now, serving, spec, memo }: View, member: Member): MemberNotes {
+  const { notes, healthy, isPrimary } = member;
+  const stopped = member.fenced || spec.hibernate || isHalted({ memo });
+  const excused = healthy || isPrimary || stopped || spec.paused || isProgressing(member);
+  // Without a primary no standby can stream, and that is not its fault. But an election cures nothing either.
+  const withoutPrimary = isStranded(member) || notes.repairedPod ? notes.ailingSince : undefined;
+  return {
+    ...notes,
+    joined: notes.joined ?? (healthy || undefined),
+    ailingSince: excused ? undefined : serving ? (notes.ailingSince ?? now) : withoutPrimary,
+    endedPods: healthy ? undefined : notes.endedPods,
+    repairedPod: healthy ? undefined : notes.repairedPod,
+    cordonedSince: isCordoned(member.node) ? (notes.cordonedSince ?? now) : undefined,
+    place: placeOf(member),
+    placing: member.pod?.spec?.nodeName ? undefined : notes.placing,
+    crowding: isPrimary ? undefined : notes.crowding,
+    // It may have won an election before it heard that it was to leave.
+    leaving: isPrimary ? undefined : notes.leaving,
+  };
+}

@@ -1,0 +1,88 @@
+import type { PgBackup, PgCluster, PgOperation } from "../../api/kinds.ts";
+import * as kube from "../../api/resources.ts";
+import type { StoreInput } from "../../wire/backups.ts";
+import type { TlsInput } from "../../wire/input.ts";
+import type { SqlInput } from "../../wire/sql.ts";
+import type { Stall } from "./finding.ts";
+import type { Referenced } from "./references.ts";
+
+/** The kinds that a cluster is made of. Only objects that carry its label count. */
+export const ownedKinds = {
+  pods: kube.pods,
+  claims: kube.claims,
+  services: kube.services,
+  secrets: kube.secrets,
+  configMaps: kube.configMaps,
+  serviceAccounts: kube.serviceAccounts,
+  roles: kube.roles,
+  roleBindings: kube.roleBindings,
+  budgets: kube.budgets,
+  deployments: kube.deployments,
+  networkPolicies: kube.networkPolicies,
+};
+
+export type OwnedKind = keyof typeof ownedKinds;
+export type Owned<K extends OwnedKind> = NonNullable<(typeof ownedKinds)[K]["type"]>;
+export type OwnedObjects = { [K in OwnedKind]: Owned<K>[] };
+
+/** What the running operator gives to a new cluster. */
+export interface Installation {
+  toolkitImage: string;
+  /** With `{major}` for the version. */
+  postgresImage: string;
+  clusterDomain: string;
+}
+
+/** Keys and passwords. Making them takes randomness, so the planner is handed them. */
+export interface Credentials {
+  tls: TlsInput;
+  /** Absent when what the poolers have is to stay. */
+  poolerTls?: TlsInput;
+  sql: SqlInput;
+  /** What each Secret that holds them should contain, by its name. */
+  secrets: Record<string, WantedSecret>;
+  /** What the spec names, and cannot be used. */
+  problems: Stall[];
+  /** When something in them is next due. */
+  renewAt: number;
+}
+
+export interface WantedSecret {
+  type: string;
+  /** A key that is null must not be there. */
+  texts: Record<string, string | null>;
+  annotations?: Record<string, string>;
+  /** The cluster is created even if this one cannot be. */
+  dispensable?: boolean;
+}
+
+/** All that is known of one cluster at one moment. */
+export interface Snapshot {
+  now: number;
+  cluster: PgCluster;
+  objects: OwnedObjects;
+  /** At least those that the pods are on. */
+  nodes: kube.Node[];
+  operations: PgOperation[];
+  backups?: PgBackup[];
+  /** Those of the cluster that `bootstrap.restore` names, if that is in this namespace. */
+  lentStores?: StoreInput[];
+  installation: Installation;
+  /** Whether the fleet has room for it to roll out. Only the operator knows; others go by what that last found. */
+  turnIsFree?: boolean;
+  /** Without them, those in the agents' present input are taken to be right. */
+  credentials?: Credentials;
+  /** Absent for an observer that reads no Secrets, which takes the agents' present input to be right here too. */
+  referenced?: Referenced;
+}
+
+export function named<T extends kube.KubeObject>(objects: T[], name: string): T | undefined {
+  return objects.find((object) => object.metadata.name === name);
+}
+
+export function operationWithUid(
+  { operations }: Pick<Snapshot, "operations">,
+  uid: string | undefined,
+): PgOperation | undefined {
+  return operations.find(({ metadata }) => metadata.uid === uid);
+}

@@ -1,0 +1,88 @@
+// What is worth an event when a status changes.
+import type { RepositoryStatus } from "../../../api/backup.ts";
+import { PROTECTION_LAPSES, type ClusterStatus } from "../../../api/cluster-status.ts";
+import type { Condition } from "../../../api/fields.ts";
+import type { View } from "../view.ts";
+
+export interface News {
+  type: "Normal" | "Warning";
+  reason: string;
+  message: string;
+}
+
+const STRENGTH = ["Async", "Preferred", "Required"];
+
+const condition = (status: ClusterStatus | undefined, type: string): Condition | undefined =>
+  status?.conditions?.find((each) => each.type === type);
+
+export function newsOf({ cluster, record }: View, after: ClusterStatus): News[] {
+  const before = cluster.status;
+  const news: News[] = [];
+  if (after.restoredFrom && after.restoredFrom !== before?.restoredFrom) {
+    news.push({ type: "Normal", reason: "Restoring", message: `Restoring from ${after.restoredFrom}` });
+  }
+  if (after.primary && after.primary !== before?.primary && record) {
+    news.push({ type: "Normal", reason: "NewPrimary", message: `${after.primary} is the primary: ${record.reason}` });
+  }
+  if (
+    after.durability &&
+    before?.durability &&
+    STRENGTH.indexOf(after.durability) < STRENGTH.indexOf(before.durability)
+  ) {
+    const message = `Durability went from ${before.durability} to ${after.durability}`;
+    news.push({ type: "Warning", reason: "DurabilityWeakened", message });
+  }
+
+  const turned = (type: string, status: string): Condition | undefined => {
+    const [then, now] = [condition(before, type), condition(after, type)];
+    return now?.status === status && (then?.status ?? "False") !== status ? now : undefined;
+  };
+  const stalled = condition(after, "Stalled");
+  if (stalled?.status === "True" && stalled.reason !== condition(before, "Stalled")?.reason) {
+    news.push({ type: "Warning", reason: stalled.reason, message: stalled.message });
+  }
+  const unprotected = turned("Protected", "False");
+  if (unprotected && PROTECTION_LAPSES.includes(unprotected.reason))
+    news.push({ type: "Warning", reason: "Unprotected", message: unprotected.message });
+  for (const type of ["Archiving", "BackedUp"]) {
+    const lapsed = turned(type, "False");
+    if (lapsed && ["Failing", "Behind", "Gap", "Overdue"].includes(lapsed.reason)) {
+      news.push({ type: "Warning", reason: `Not${type}`, message: lapsed.message });
+    }
+  }
+  for (const message of after.following?.findings ?? []) {
+    if (!before?.following?.findings?.includes(message))
+      news.push({ type: "Warning", reason: "PromotionFinding", message });
+  }
+  news.push(...(after.repositories ?? []).flatMap((each) => repositoryNews(before, each)));
+  if (after.lastRepair && after.lastRepair.time !== before?.lastRepair?.time) {
+    const message = `Changed in SQL, and put right: ${after.lastRepair.what}`;
+    news.push({ type: "Warning", reason: "SqlObjectRepaired", message });
+  }
+  const ready = turned("Ready", "True");
+  if (ready) news.push({ type: "Normal", reason: ready.reason, message: ready.message });
+  return news;
+}
+
+function repositoryNews(
+  before: ClusterStatus | undefined,
+  { name, incarnation, backups, lastDrill }: RepositoryStatus,
+): News[] {
+  const then = before?.repositories?.find((each) => each.name === name);
+  const news: News[] = [];
+  const newest = backups?.findLast((backup) => backup.incarnation === incarnation);
+  if (newest && newest.startTime > (then?.backups?.at(-1)?.completionTime ?? "")) {
+    news.push({
+      type: "Normal",
+      reason: "BackedUp",
+      message: `Repository ${name} has the ${newest.type} backup ${newest.label}`,
+    });
+  }
+  if (lastDrill && lastDrill.time !== then?.lastDrill?.time) {
+    const [type, reason] = lastDrill.passed
+      ? (["Normal", "DrillPassed"] as const)
+      : (["Warning", "DrillFailed"] as const);
+    news.push({ type, reason, message: `Repository ${name}: ${lastDrill.message}` });
+  }
+  return news;
+}

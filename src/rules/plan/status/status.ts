@@ -1,0 +1,213 @@
+// A cluster's status, derived afresh from each plan.
+import type { ClusterConditionType, ClusterStatus, PendingChange } from "../../../api/cluster-status.ts";
+import type { PgCluster } from "../../../api/kinds.ts";
+import { bootstrapReportOf } from "../backups/bootstrap.ts";
+import { backupVerdicts, repositoryStatuses } from "../backups/status.ts";
+import { conditionsOf, sentence, timestamp, type Verdict } from "./conditions.ts";
+import { listed, stall, type Stall } from "../finding.ts";
+import { isFollowing, sourceAddress } from "../following/input.ts";
+import { followingStatus } from "../following/plan.ts";
+import { protectionByPlace } from "../members/places.ts";
+import { memberSelector } from "../objects/metadata.ts";
+import { keptByUpgrade } from "../operations/former-version.ts";
+import { dataVersion } from "../rollout/pins.ts";
+import type { Plan } from "../plan.ts";
+import { pendingUpdates, permission } from "../rollout/rollout.ts";
+import { bindingSecret, declaredIn } from "../sql/declared.ts";
+import { TURN_WAIT } from "../rollout/turn.ts";
+import { operationWithUid } from "../snapshot.ts";
+import { tlsVerdict } from "../tls.ts";
+import type { View } from "../view.ts";
+import { volumeMisfit } from "../members/volumes.ts";
+
+export const describeStall = ({ cause, remedy }: Stall): string => `${sentence(cause)} Remedy: ${sentence(remedy)}`;
+
+/** `refusals` are the writes of this plan that the API server turned down. */
+export function statusOf(plan: Plan, refusals: Stall[] = []): ClusterStatus {
+  const { view } = plan;
+  const { cluster, members, now } = view;
+  const wait = plan.waits.find(({ deadline }) => deadline <= now) ?? plan.waits[0];
+  const { upgrade } = view.memo;
+  const pending = pendingChanges(view);
+  const binding = bindingSecret(declaredIn(cluster));
+  const verdicts: Record<ClusterConditionType, Verdict> = {
+    Available: availability(view),
+    ...progress(plan, [...refusals, ...plan.stalls]),
+    Protected: protection(view),
+    ...backupVerdicts(view),
+    TlsRequired: tlsVerdict(view),
+  };
+  return {
+    observedGeneration: cluster.metadata.generation ?? -1,
+    primary: view.spec.hibernate ? undefined : view.primary?.name,
+    instances: members.length,
+    readyInstances: members.filter(({ healthy }) => healthy).length,
+    selector: Object.entries(memberSelector(view.name))
+      .map((pair) => pair.join("="))
+      .join(","),
+    postgresVersion: dataVersion(members) ?? cluster.status?.postgresVersion,
+    following: isFollowing(view) ? followingStatus(view) : undefined,
+    rollback: upgrade && {
+      version: upgrade.pins.version,
+      since: timestamp(upgrade.since),
+      claims: keptByUpgrade(view).map(({ metadata }) => metadata.name),
+    },
+    durability: view.durability,
+    members: view.everyone.map(({ name, pod, isPrimary, state, notes }) => ({
+      name,
+      node: pod?.spec?.nodeName,
+      role: isPrimary ? "primary" : "standby",
+      state: notes.leaving ? "Leaving" : view.spec.hibernate && !pod ? "Hibernated" : state,
+    })),
+    waitingFor: wait && {
+      what: wait.what,
+      since: timestamp(wait.since),
+      next: wait.next,
+      deadline: timestamp(wait.deadline),
+      remedy: wait.remedy,
+    },
+    pending: pending.length > 0 ? pending : undefined,
+    restoredFrom: (bootstrapReportOf(view) ?? { source: cluster.status?.restoredFrom }).source,
+    repositories: repositoryStatuses(view),
+    lastRepair: view.serving?.sqlRepair ?? cluster.status?.lastRepair,
+    binding: binding === undefined ? undefined : { name: binding },
+    conditions: conditionsOf(verdicts, {
+      before: cluster.status?.conditions,
+      now,
+      generation: cluster.metadata.generation,
+    }),
+  };
+}
+
+/** For a cluster that could not be planned at all. The rest of its status is left as it last was. */
+export function statusAfterFault({ metadata, status }: PgCluster, error: Error, now: number): ClusterStatus {
+  const cause = `the operator cannot work out what this cluster needs, so it changes and repairs nothing: ${error.message}`;
+  const remedy = "revert the last change of the spec, and report this with the output of `howdah report`";
+  const before = status?.conditions ?? [];
+  const verdicts = stalledBy([stall("OperatorFault", cause, remedy)]);
+  const fresh = conditionsOf(verdicts, { before, now, generation: metadata.generation });
+  return {
+    ...status,
+    observedGeneration: metadata.generation ?? -1,
+    conditions: [...before.filter(({ type }) => !(type in verdicts)), ...fresh],
+  };
+}
+
+function availability(view: View): Verdict {
+  const { serving, primary, spec, record, founder } = view;
+  if (serving?.writable) return [true, "Serving", `${primary?.name} takes commits.`];
+  if (serving) return [false, "AwaitingStandbys", `Commits on ${primary?.name} wait for a standby.`];
+  if (spec.hibernate) return [false, "Hibernated", "The cluster is hibernating."];
+  if (primary) return [false, "PrimaryDown", `The primary ${primary.name} is ${primary.state}.`];
+  if (isFollowing(view))
+    return [
+      false,
+      "Following",
+      `The cluster follows ${sourceAddress(view) ?? "another server"}, and takes only reads.`,
+    ];
+  if (founder) return [false, "Creating", "The cluster is being created."];
+  return [false, "NoPrimary", record ? `There is an election: ${sentence(record.reason)}` : "There is no primary."];
+}
+
+function protection(view: View): Verdict {
+  const { serving, spec, durability } = view;
+  if (serving?.protected) {
+    const byPlace = protectionByPlace(view);
+    const [survives] = byPlace;
+    return (survives ? withoutCommitGuard(view) : undefined) ?? byPlace;
+  }
+  if (durability === "Async")
+    return [false, "Async", "Commits do not wait for a standby, so a failover may lose some."];
+  if (spec.instances === 1) return [false, "SingleInstance", "There is no standby to fail over to."];
+  if (!serving) return [false, "NoPrimary", "No primary is serving."];
+  return [false, "TooFewStandbys", "Too few standbys are in sync to prove that a successor has every commit."];
+}
+
+function withoutCommitGuard({ name, primary }: View): Verdict | undefined {
+  const guard = primary?.report?.commitGuard;
+  if (guard?.loaded) return undefined;
+  const risk = `${primary?.name} runs without the commit guard, so a failover may lose a commit whose client cancelled it.`;
+  const advice = guard
+    ? `The guard does not load: ${sentence(guard.obstacle ?? "")} Set postgres.image to a standard build of PostgreSQL.`
+    : `Its toolkit has none: run \`howdah upgrade ${name} --security\`.`;
+  return [false, "NoCommitGuard", `${risk} ${advice}`];
+}
+
+type Progress = Record<"Ready" | "Reconciling" | "Stalled", Verdict>;
+
+function stalledBy(stalls: [Stall, ...Stall[]]): Progress {
+  const [{ reason }] = stalls;
+  const message = stalls.slice(0, 3).map(describeStall).join(" ");
+  return {
+    Ready: [false, reason, message],
+    Reconciling: [false, "Stalled", "A person is needed."],
+    Stalled: [true, reason, message],
+  };
+}
+
+function progress({ view, acts, waits }: Plan, [first, ...others]: Stall[]): Progress {
+  if (first) return stalledBy([first, ...others]);
+  const Stalled: Verdict = [false, "NoneNeeded", "Nothing needs a person."];
+  // Upkeep is done by the time that this status is written.
+  const doing = acts.find(({ quiet }) => !quiet);
+  const message = doing?.message ?? (waits[0] && `Waiting for ${waits[0].what}`);
+  if (message) {
+    const reason = !doing && waits[0]?.key === TURN_WAIT ? "AwaitingTurn" : kindOfWork(view);
+    return { Ready: [false, reason, sentence(message)], Reconciling: [true, reason, sentence(message)], Stalled };
+  }
+  return { Ready: restingReadiness(view), Reconciling: [false, "Settled", "There is nothing to do."], Stalled };
+}
+
+/** The word that `kubectl get` shows. */
+function kindOfWork(view: View): string {
+  const { spec, members, everyone, memo } = view;
+  if (spec.hibernate) return "Hibernating";
+  const running = operationWithUid(view, memo.operation?.uid)?.spec;
+  if (running?.restore ?? members.some(({ report }) => report?.restoring)) return "Restoring";
+  if (isFollowing(view)) return spec.follow ? "Following" : "Promoting";
+  // Until an upgrade has stopped the members, an outage is not of its making.
+  const isCopying = memo.succession?.kind === "upgrade" && memo.succession.haltedAt === undefined;
+  if (running?.majorUpgrade && (view.serving || !isCopying)) return "Upgrading";
+  if (running?.rollbackUpgrade) return "RollingBack";
+  if (!members.some(({ notes }) => notes.joined)) return "Creating";
+  if (memo.order?.kind === "switchover" || view.record?.lead.kind === "handover") return "SwitchingOver";
+  if (!view.serving) return view.primary ? "AwaitingPrimary" : "Electing";
+  if (pendingChanges(view).length > 0) return permission(view).kind === "granted" ? "Updating" : "AwaitingWindow";
+  if (everyone.length !== spec.instances || members.some(({ notes }) => !notes.joined)) return "Scaling";
+  return members.every(({ healthy, fenced }) => healthy || fenced) ? "Configuring" : "Recovering";
+}
+
+function restingReadiness({ spec, members }: View): Verdict {
+  if (spec.hibernate) return [true, "Hibernated", "The pods are gone and the volumes are kept, as asked."];
+  const fenced = members.filter((member) => member.fenced);
+  if (fenced.length > 0) return [false, "Fenced", `Postgres is stopped on ${listed(fenced)}, as spec.fenced asks.`];
+  const whole = members.length === spec.instances && members.every(({ healthy }) => healthy);
+  return whole
+    ? [true, "Ready", "Every member runs as the spec asks."]
+    : [false, "Settling", "Not every member is there yet."];
+}
+
+function pendingChanges(view: View): PendingChange[] {
+  const lacks = [
+    ...pendingUpdates(view).flatMap(({ member, changes }) => changes.map((what) => ({ what, member }))),
+    ...view.members.flatMap((member) => {
+      const what = volumeMisfit(view.spec, member);
+      return what ? [{ what, member }] : [];
+    }),
+  ];
+  return [...new Set(lacks.map(({ what }) => what))].map((what) => ({
+    what,
+    members: lacks
+      .filter((lack) => lack.what === what)
+      .map(({ member }) => member.name)
+      .sort(),
+    why: whyPending(view),
+  }));
+}
+
+function whyPending(view: View): string {
+  if (view.spec.paused) return "the cluster is paused";
+  const allowed = permission(view);
+  if (allowed.kind === "granted") return "members are updated one at a time";
+  return allowed.kind === "wait" ? `it waits for ${allowed.what}` : allowed.cause;
+}

@@ -1,0 +1,186 @@
+// Puts other data in the place of the cluster's: restored, upgraded, or kept from before an upgrade. That data is on
+// volumes of its own, and the old is never touched. One write of the record is the point of no return.
+import { labels, memberName, walClaimName } from "../../api/names.ts";
+import { acknowledgementsWanted, syncSet } from "../ha/sync-set.ts";
+import type { ConfigMap } from "../../api/resources.ts";
+import type { PreparedData } from "../../wire/job.ts";
+import { FOUNDER_KEY, RECORD_KEY, type ClusterRecord } from "../../wire/record.ts";
+import { presentInput } from "./configuration.ts";
+import { act, listed, MINUTE, readTheLog, waitFor, type Act, type Wait, type Write } from "./finding.ts";
+import { isAwake } from "./members/members.ts";
+import { awaitCleanStop } from "./members/stopping.ts";
+import type { Memo, RunningOperation, Succession } from "./memo.ts";
+import { converge, remove } from "./objects/converge.ts";
+import { metadataFor } from "./objects/metadata.ts";
+import { isEnding } from "./pod-state.ts";
+import { named } from "./snapshot.ts";
+import type { View } from "./view.ts";
+
+const HALT_PATIENCE_MS = MINUTE;
+const UNTOLD_MS = 5000;
+/** The stores have the older ones. */
+const MOST_ABSENCES = 10;
+
+/** Above any epoch that a lost record may have reached unseen. */
+const UNSEEN_EPOCHS = 1000;
+
+export function advancing(succession: Succession, reason: string, message: string): Act {
+  return act(reason, message, { remember: (memo) => ({ ...memo, succession }) });
+}
+
+/** Takes a name for the member that the new data becomes. */
+export function stage(view: View, succession: Omit<Succession, "member">, message: string): Act {
+  const lastOrdinal = view.memo.lastOrdinal + 1;
+  const member = memberName(view.name, lastOrdinal);
+  return act("Staging", `${message} on a new volume, ${member}`, {
+    remember: (memo) => ({
+      ...memo,
+      lastOrdinal: Math.max(memo.lastOrdinal, lastOrdinal),
+      succession: { ...succession, member },
+    }),
+  });
+}
+
+export const isHalted = ({ memo }: Pick<View, "memo">): boolean => memo.succession?.haltedAt !== undefined;
+
+export const hasLanded = ({ record }: View, run: RunningOperation): boolean =>
+  run.landed === true || record?.succession?.id === run.uid;
+
+/** The members' time to stop does not run while their input lacks the order. */
+export function withHaltDated(view: View, succession: Succession): Succession {
+  const told = presentInput(view)?.orders.fenced ?? [];
+  const untold = view.members.some(({ name }) => !told.includes(name));
+  const overdue = view.now >= (succession.haltedAt ?? Infinity) + UNTOLD_MS;
+  return untold && overdue && !succession.commit ? { ...succession, haltedAt: view.now } : succession;
+}
+
+/** The record of a succession, for as long as no heir has reported its epoch. */
+export function unreadRecord({ memo, record, everyone }: View, landed: boolean): Memo["unread"] {
+  const unread = landed ? record : memo.unread;
+  const heirs = everyone.filter(({ name }) => unread?.succession?.heirs.includes(name));
+  return heirs.some(({ lastReport }) => (lastReport?.epoch ?? 0) >= (unread?.epoch ?? 0)) ? undefined : unread;
+}
+
+/** What a later restore needs to know of the data that a succession has just left behind. */
+export function pastAfter({ memo, record, now }: View, landed?: Succession): Pick<Memo, "formerPins" | "absences"> {
+  const { upgrade, absences } = memo;
+  const left = [upgrade?.pins, landed?.pins && memo.pins].flatMap((pins) =>
+    pins ? [[pins.version, pins] as const] : [],
+  );
+  const absence = landed?.kind === "rollback" && upgrade && { from: upgrade.since, to: record?.succession?.at ?? now };
+  return {
+    formerPins: left.length > 0 ? { ...memo.formerPins, ...Object.fromEntries(left) } : memo.formerPins,
+    absences: absence ? [...(absences ?? []), absence].slice(-MOST_ABSENCES) : absences,
+  };
+}
+
+/** Stops Postgres on every member, which archives the last WAL. Nothing, once that is done or has taken too long. */
+export function halt(view: View, succession: Succession, why: string): Act | Wait | undefined {
+  const { haltedAt } = succession;
+  if (haltedAt === undefined)
+    return advancing({ ...succession, haltedAt: view.now }, "Halting", `Stopping Postgres, ${why}`);
+  const clean = awaitCleanStop(view.members);
+  if (clean) return clean;
+  const awake = view.members.filter(isAwake);
+  if (!awake[0] || view.now >= haltedAt + HALT_PATIENCE_MS) return undefined;
+  const terms = { key: "halt", since: haltedAt, patienceMs: HALT_PATIENCE_MS, remedy: readTheLog(awake[0].name) };
+  return waitFor(`Postgres to stop on ${listed(awake)}`, { ...terms, next: "they are left behind all the same" });
+}
+
+/** The terms on which new data leads. Under `Required`, commits wait for members that are yet to be made. */
+export function termsFor(
+  view: View,
+  member: string,
+  { systemId, position }: PreparedData,
+): NonNullable<Succession["commit"]> {
+  const { durability, spec, memo } = view;
+  const standbys = Array.from({ length: spec.instances - 1 }, (_, index) =>
+    memberName(view.name, memo.lastOrdinal + 1 + index),
+  );
+  const required = durability === "Required" ? acknowledgementsWanted({ durability, instances: spec.instances }) : 0;
+  return {
+    heirs: [member],
+    record: {
+      lead: { kind: "primary", member },
+      sync: syncSet(standbys, required),
+      async: durability === "Async",
+      floor: position,
+      systemId,
+      timeline: position.timeline,
+      lineage: [],
+    },
+  };
+}
+
+/** From the moment that the memo says so, this is tried until it has landed, whatever becomes of the operation. */
+export function commitSuccession(view: View): Act | undefined {
+  const { recordObject, record, memo, everyone, now } = view;
+  const { id, commit, kind } = memo.succession ?? {};
+  if (!recordObject) return undefined;
+  if (!id || !commit || record?.succession?.id === id) return rewriteUnread(view, recordObject);
+
+  const unseen = view.founder === undefined ? UNSEEN_EPOCHS : 0;
+  const epoch = record?.epoch ?? unseen + Math.max(0, ...everyone.map(({ lastReport }) => lastReport?.epoch ?? 0));
+  const superseded = everyone.map(({ name }) => name).filter((name) => !commit.heirs.includes(name));
+  const next: ClusterRecord = {
+    format: 1,
+    home: recordObject.metadata.uid ?? "",
+    serial: (record?.serial ?? epoch * UNSEEN_EPOCHS) + 1,
+    epoch: epoch + 1,
+    reason: `its data took over by ${kind === "upgrade" ? "an" : "a"} ${kind}`,
+    ...commit.record,
+    succession: {
+      id,
+      at: now,
+      heirs: commit.heirs,
+      superseded,
+      keeps: commit.keeps ?? false,
+    },
+  };
+  const message = `The record names the data of ${commit.heirs.join(", ")}, by the ${kind}`;
+  return act("Committed", message, { writes: [writing(recordObject, next)] });
+}
+
+function rewriteUnread({ memo: { unread } }: View, object: ConfigMap): Act | undefined {
+  if (!unread || object.data?.[RECORD_KEY] !== undefined) return undefined;
+  const writes = [writing(object, { ...unread, home: object.metadata.uid ?? "" })];
+  return act("Committed", "The record was lost before the new data's members read it, so it is written again", {
+    writes,
+  });
+}
+
+function writing({ metadata }: ConfigMap, record: ClusterRecord): Write {
+  const patch = { data: { [RECORD_KEY]: JSON.stringify(record), [FOUNDER_KEY]: null } };
+  return { verb: "patch", kind: "configMaps", target: metadata, patch };
+}
+
+/** Their pods go at once. Their volumes are set aside after an upgrade, and otherwise go once the new primary serves. */
+export function tendSuperseded(view: View): Act[] {
+  const { superseded = [], keeps } = view.record?.succession ?? {};
+  const why = "other data has taken the place of its own";
+  return superseded
+    .flatMap((name) => {
+      const pod = named(view.objects.pods, name);
+      const claims = [walClaimName(name), name].flatMap((each) => named(view.objects.claims, each) ?? []);
+      return [
+        pod && !isEnding(pod) ? remove("pods", pod, why) : undefined,
+        ...claims.map((claim) => {
+          if (claim.metadata.deletionTimestamp) return undefined;
+          if (!keeps && view.primary?.healthy) return remove("claims", claim, why);
+          const aside = { [labels.component]: "former", [labels.member]: name };
+          return converge(view, "claims", {
+            metadata: metadataFor(view, claim.metadata.name, { kept: true, labels: aside }),
+          });
+        }),
+      ];
+    })
+    .filter((each) => each !== undefined);
+}
+
+/** How far the cluster is once the record has changed. */
+export function aftermath({ serving, members, spec }: View): { serves: boolean; whole: boolean } {
+  return {
+    serves: serving !== undefined,
+    whole: members.length >= spec.instances && members.every(({ healthy }) => healthy),
+  };
+}

@@ -1,0 +1,63 @@
+import type { ClusterSpec } from "../../api/cluster.ts";
+import { recordName } from "../../api/names.ts";
+import type { ConfigMap } from "../../api/resources.ts";
+import { decode } from "../../wire/codec.ts";
+import type { Durability } from "../../wire/input.ts";
+import { clusterRecord, FOUNDER_KEY, RECORD_KEY, type ClusterRecord } from "../../wire/record.ts";
+import { observeRepositories, type Repository } from "./backups/repositories.ts";
+import { configurationOf, type Configuration } from "./configuration.ts";
+import { observeMembers, type Member, type Membership } from "./members/members.ts";
+import type { Memo, Pins } from "./memo.ts";
+import { pinsOf } from "./rollout/pins.ts";
+import { named, type Snapshot } from "./snapshot.ts";
+
+/** A snapshot, read: what every rule of the planner starts from. */
+export interface View extends Snapshot, Membership {
+  name: string;
+  spec: ClusterSpec;
+  memo: Memo;
+  recordObject?: ConfigMap;
+  record?: ClusterRecord;
+  /** The member that may run initdb, while none has. */
+  founder?: string;
+  /** Everyone who is not leaving. */
+  members: Member[];
+  pins: Pins;
+  durability: Durability;
+  configuration: Configuration;
+  repositories: Repository[];
+}
+
+export function viewOf(snapshot: Snapshot, memo: Memo): View {
+  const { metadata, spec } = snapshot.cluster;
+  const recordObject = named(snapshot.objects.configMaps, recordName(metadata.name));
+  const text = recordObject?.data?.[RECORD_KEY];
+  const decoded = decode(clusterRecord, text ?? "");
+  const stored = decoded.ok && decoded.value.home === recordObject?.metadata.uid ? decoded.value : undefined;
+  const record = stored ?? memo.unread;
+  const founder = text === undefined ? recordObject?.data?.[FOUNDER_KEY] : undefined;
+
+  const membership = observeMembers(snapshot, memo, record);
+  const members = membership.everyone.filter(({ notes }) => !notes.leaving);
+  const pins = pinsOf(snapshot, memo, { members, founded: founder === undefined });
+  return {
+    ...snapshot,
+    ...membership,
+    name: metadata.name,
+    spec,
+    memo,
+    recordObject,
+    record,
+    founder,
+    members,
+    pins,
+    durability: spec.durability ?? (spec.instances >= 3 ? "Required" : "Preferred"),
+    configuration: configurationOf(snapshot, pins.version, members),
+    repositories: observeRepositories(snapshot, founder !== undefined),
+  };
+}
+
+export const memberNamed = (view: View, name: string | undefined): Member | undefined =>
+  view.members.find((member) => member.name === name);
+
+export const standbysOf = (view: View): Member[] => view.members.filter(({ isPrimary }) => !isPrimary);
