@@ -6,7 +6,7 @@ import { claims, pods, type KubeObject, type Metadata, type Pod, type Resource }
 import { stall, type Act, type Stall, type Write } from "../rules/plan/finding.ts";
 import { fitsInPlaceOf } from "../rules/plan/rollout/quota.ts";
 import { ownedKinds } from "../rules/plan/snapshot.ts";
-import type { Context } from "./controller.ts";
+import type { Context } from "./context.ts";
 import { recordEvent } from "./events.ts";
 
 /** Does the acts in order, and answers with those that the API server turned down. A stale view ends the pass. */

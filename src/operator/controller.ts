@@ -1,45 +1,17 @@
-import type { Logger } from "pino";
 import { recordName } from "../api/names.ts";
 import { DEFAULT_MAX_ROLLOUTS } from "../api/operator-pod.ts";
-import type { KubeClient } from "../drivers/kubernetes/client.ts";
 import { isConflict } from "../drivers/kubernetes/errors.ts";
-import type { Node } from "../api/resources.ts";
-import type { WatchCache } from "../drivers/kubernetes/watch-cache.ts";
 import { WorkQueue } from "../drivers/kubernetes/work-queue.ts";
 import { readMemo } from "../rules/plan/memo.ts";
-import type { Installation } from "../rules/plan/snapshot.ts";
 import { Caches, keyOf, refOf, type Change } from "./caches.ts";
 import { requireLease } from "./carry-out.ts";
+import type { Setting, Shared } from "./context.ts";
 import type { Tally } from "./metrics.ts";
 import { watchNodes } from "./nodes.ts";
 import { PodMonitors } from "./pod-monitors.ts";
 import { reconcile } from "./reconcile.ts";
 import { ReferenceWatches } from "./reference-watches.ts";
 import { Turns } from "./turns.ts";
-
-export interface Setting {
-  client: KubeClient;
-  installation: Installation;
-  log: Logger;
-  /** Asked before each write, as the lease may have run out in the middle of a pass. */
-  mayWrite: () => boolean;
-  /** With none, it serves all. */
-  namespaces?: string[];
-  maxRollouts?: number;
-}
-
-/** What all clusters have in common. */
-interface Shared extends Setting {
-  nodes: WatchCache<Node>;
-  references: ReferenceWatches;
-  monitors: PodMonitors;
-  turns: Turns;
-}
-
-export interface Context extends Shared {
-  /** Those of the cluster's namespace. */
-  caches: Caches;
-}
 
 /** A pass waits only for the API server, never for a cluster, so this many serve a large fleet. */
 const LANES = { concurrency: 8, reserve: 8 };

@@ -1,15 +1,14 @@
 // Keeps what exists, and makes what is missing or about to expire.
 import { caName } from "../api/names.ts";
 import { presentInput } from "../rules/plan/configuration.ts";
-import type { Credentials, Snapshot } from "../rules/plan/snapshot.ts";
+import type { Credentials } from "../rules/plan/snapshot.ts";
 import { declaredIn } from "../rules/plan/sql/declared.ts";
 import { sqlInputFor } from "../rules/plan/sql/input.ts";
 import { copyCredentials } from "./copy-credentials.ts";
 import { passwordsFor } from "./passwords.ts";
+import type { Sources } from "./sources.ts";
 import { ownTls } from "./tls/own.ts";
 import { suppliedTls } from "./tls/supplied.ts";
-
-export type Sources = Required<Omit<Snapshot, "nodes" | "credentials" | "backups" | "lentStores" | "turnIsFree">>;
 
 export async function credentialsFor(sources: Sources): Promise<Credentials> {
   const { cluster, referenced } = sources;

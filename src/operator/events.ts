@@ -3,7 +3,7 @@ import { OPERATOR_NAME } from "../api/operator-pod.ts";
 import { events, type KubeObject, type Resource } from "../api/resources.ts";
 import { timestamp } from "../rules/plan/status/conditions.ts";
 import type { News } from "../rules/plan/status/news.ts";
-import type { Context } from "./controller.ts";
+import type { Context } from "./context.ts";
 
 /** Logs it, and posts it without waiting: an event that is lost must hold nothing up. */
 export function recordEvent<T extends KubeObject>(

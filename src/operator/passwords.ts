@@ -13,7 +13,7 @@ import { BINDING_TYPE, bindingFor, PROVIDER } from "../rules/plan/sql/binding.ts
 import { databaseOf, firstDatabase, type Declared, type Role } from "../rules/plan/sql/declared.ts";
 import { decode } from "../wire/codec.ts";
 import { entryName } from "../wire/sql.ts";
-import type { Sources } from "./credentials.ts";
+import type { Sources } from "./sources.ts";
 import { saltOf, scramVerifier } from "./scram.ts";
 
 const COPIES_KEY = "passwords.json";

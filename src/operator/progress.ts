@@ -9,7 +9,7 @@ import { isFinished, statusWithoutCluster } from "../rules/plan/operations/statu
 import type { Plan } from "../rules/plan/plan.ts";
 import { refOf } from "./caches.ts";
 import { requireLease } from "./carry-out.ts";
-import type { Context } from "./controller.ts";
+import type { Context } from "./context.ts";
 import { recordEvent } from "./events.ts";
 
 export async function publishProgress(context: Context, decided: Plan, refusals: Stall[]): Promise<void> {

@@ -13,7 +13,7 @@ import type { Snapshot } from "../rules/plan/snapshot.ts";
 import { statusAfterFault, statusOf } from "../rules/plan/status/status.ts";
 import { keyOf, refOf } from "./caches.ts";
 import { carryOut, requireLease } from "./carry-out.ts";
-import type { Context } from "./controller.ts";
+import type { Context } from "./context.ts";
 import { credentialsFor } from "./credentials.ts";
 import { recordEvent } from "./events.ts";
 import { failOrphans, publishProgress } from "./progress.ts";

@@ -12,7 +12,7 @@ import { presentPoolerInput } from "../../rules/plan/pooler/input.ts";
 import { named } from "../../rules/plan/snapshot.ts";
 import { MEMBER_IDENTITY } from "../../wire/pod.ts";
 import { POOLER_IDENTITY } from "../../wire/pooler.ts";
-import type { Sources } from "../credentials.ts";
+import type { Sources } from "../sources.ts";
 import { currentAuthority, dueAt, isFor, newCertificate, readPair, type Holder, type KeyPair } from "./certificates.ts";
 import { beginningOf, bundleOf, certificatesIn, endOf, isSignedBy } from "./pem.ts";
 

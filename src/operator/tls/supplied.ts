@@ -9,7 +9,7 @@ import { referencedText } from "../../rules/plan/references.ts";
 import { named } from "../../rules/plan/snapshot.ts";
 import type { ServerTls } from "../../wire/input.ts";
 import { MEMBER_IDENTITY } from "../../wire/pod.ts";
-import type { Sources } from "../credentials.ts";
+import type { Sources } from "../sources.ts";
 import { beginningOf, bundleOf, certificatesIn, endOf, isSignedBy } from "./pem.ts";
 
 const SERVER_AUTH = "1.3.6.1.5.5.7.3.1";
