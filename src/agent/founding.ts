@@ -1,6 +1,6 @@
 // How the founder fills its data directory: from backups if there are any, and otherwise by initdb.
-import { Refusal } from "../drivers/pgbackrest/failure.ts";
-import { restoreAtFounding } from "../drivers/pgbackrest/founding.ts";
+import { Refusal } from "../rules/backups/refusal.ts";
+import { restoreAtBootstrap } from "../drivers/pgbackrest/bootstrap.ts";
 import { initialize } from "../drivers/postgres/data/data-directory.ts";
 import type { Installation } from "../drivers/postgres/installation.ts";
 import { NO_RESTORE, type BootstrapReport } from "../wire/backups.ts";
@@ -53,7 +53,7 @@ export class Founding {
     };
     try {
       const restore = { installation, ...postgres, signal, onProgress, onChoice, onStopped: warn };
-      const restored = backups !== undefined && (await restoreAtFounding(restore, backups, this.#refuted));
+      const restored = backups !== undefined && (await restoreAtBootstrap(restore, backups, this.#refuted));
       this.problem = undefined;
       return restored;
     } catch (error) {

@@ -1,6 +1,6 @@
 // Proves that a repository restores: to its very end, with sound tables and indexes, and with the data that is expected.
 import pg from "pg";
-import { Refusal } from "../drivers/pgbackrest/failure.ts";
+import { Refusal } from "../rules/backups/refusal.ts";
 import { restoreFrom } from "../drivers/pgbackrest/restore.ts";
 import { amcheck } from "../drivers/postgres/maintenance/amcheck.ts";
 import type { Installation } from "../drivers/postgres/installation.ts";

@@ -1,6 +1,6 @@
 // The process of a job's pod. It does one job on its own volume, says how that went, and waits to be deleted.
 import { join } from "node:path";
-import { Refusal } from "../drivers/pgbackrest/failure.ts";
+import { Refusal } from "../rules/backups/refusal.ts";
 import { KubeClient } from "../drivers/kubernetes/client.ts";
 import { inClusterConnection } from "../drivers/kubernetes/connection.ts";
 import { textOf, writeDurably } from "../drivers/system/files.ts";

@@ -1,4 +1,4 @@
-import { Unreachable } from "../drivers/pgbackrest/failure.ts";
+import { Unreachable } from "../rules/backups/refusal.ts";
 import { ownKinship, restoreFrom, type Restore } from "../drivers/pgbackrest/restore.ts";
 import { readRecoveryNeeds } from "../drivers/postgres/data/control.ts";
 import { preparedData } from "../drivers/postgres/data/data-directory.ts";

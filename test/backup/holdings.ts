@@ -1,5 +1,5 @@
 // Builds what a store holds, for the unit tests of the rules that follow from it.
-import type { Catalog } from "../../src/drivers/pgbackrest/catalog.ts";
+import type { Catalog } from "../../src/wire/catalog.ts";
 import type { Holding } from "../../src/rules/backups/choice.ts";
 import type { Backup } from "../../src/rules/backups/inventory.ts";
 import type { BackupType } from "../../src/wire/backups.ts";

@@ -1,8 +1,9 @@
 // Brings a primary's WAL to one store, in order, and notes there how far it has come.
 import { stat } from "node:fs/promises";
 import { join } from "node:path";
-import { archiveFolder, inherit, newestCatalogIn, readCatalog, withMark } from "../../drivers/pgbackrest/catalog.ts";
-import { withNotes, writeCatalog, type Catalog } from "../../drivers/pgbackrest/catalog.ts";
+import { archiveFolder, newestCatalogIn, readCatalog, writeCatalog } from "../../drivers/pgbackrest/catalog.ts";
+import { inherit, withMark, withNotes } from "../../rules/backups/catalog.ts";
+import type { Catalog } from "../../wire/catalog.ts";
 import { STANZA } from "../../drivers/pgbackrest/configuration.ts";
 import { StoreError } from "../../drivers/pgbackrest/failure.ts";
 import { withRun, type Run } from "../../rules/backups/inventory.ts";
@@ -12,7 +13,8 @@ import { admitReaders } from "../../drivers/pgbackrest/readers.ts";
 import { ifExists } from "../../drivers/system/files.ts";
 import { walDirectory } from "../../drivers/postgres/installation.ts";
 import { isSegmentIdle } from "../../drivers/postgres/wal/segments.ts";
-import { historyName, listWal, segmentName, timelineAt } from "../../drivers/postgres/wal/files.ts";
+import { listWal } from "../../drivers/postgres/wal/files.ts";
+import { historyName, segmentName, timelineAt } from "../../wire/wal.ts";
 import type { HistoryNotes } from "../../wire/backups.ts";
 import { formatLsn, type Lsn, type Position } from "../../wire/position.ts";
 import { warn } from "../log.ts";

@@ -1,5 +1,5 @@
 // Keeps one store's archive current for as long as this member leads, whatever happens to the other stores.
-import type { Catalog } from "../../drivers/pgbackrest/catalog.ts";
+import type { Catalog } from "../../wire/catalog.ts";
 import { StoreError } from "../../drivers/pgbackrest/failure.ts";
 import type { PgBackRest } from "../../drivers/pgbackrest/pgbackrest.ts";
 import type { DestinationReport } from "../../wire/backups.ts";

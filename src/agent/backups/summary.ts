@@ -1,5 +1,5 @@
 // What the primary reports of one store.
-import type { Catalog } from "../../drivers/pgbackrest/catalog.ts";
+import type { Catalog } from "../../wire/catalog.ts";
 import { absencesOf, liveWindows } from "../../rules/backups/history.ts";
 import { lastWindow, usableBackups, windowsOf, type Backup, type Inventory } from "../../rules/backups/inventory.ts";
 import type { DestinationReport, EarlierReport } from "../../wire/backups.ts";

@@ -5,12 +5,14 @@ import type { Parameters } from "../postgres/configuration/configuration.ts";
 import { readControl, readRecoveryNeeds } from "../postgres/data/control.ts";
 import { walDirectory, type Installation } from "../postgres/installation.ts";
 import { PrivateServer } from "../postgres/process/private-server.ts";
-import { readHistory, segmentName } from "../postgres/wal/files.ts";
+import { readHistory } from "../postgres/wal/files.ts";
+import { segmentName } from "../../wire/wal.ts";
 import type { RestoreTarget } from "../../wire/backups.ts";
 import { paths } from "../../wire/pod.ts";
 import { formatLsn, type Lsn } from "../../wire/position.ts";
 import { isLatest, type Choice } from "../../rules/backups/choice.ts";
-import { Refusal, StoreError } from "./failure.ts";
+import { StoreError } from "./failure.ts";
+import { Refusal } from "../../rules/backups/refusal.ts";
 import type { PgBackRest } from "./pgbackrest.ts";
 
 function targetParameters({ time, lsn, name, backup }: RestoreTarget): Parameters {

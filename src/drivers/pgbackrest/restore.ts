@@ -7,11 +7,10 @@ import { empty, flushVolumes, requireVersion } from "../postgres/data/data-direc
 import { walDirectory, type Installation } from "../postgres/installation.ts";
 import { PrivateServer } from "../postgres/process/private-server.ts";
 import type { RestoreSource, RestoreTarget, StoreInput } from "../../wire/backups.ts";
-import { formatLsn } from "../../wire/position.ts";
 import { describeTarget } from "../../rules/backups/restore-target.ts";
-import { choose, isLatest, mayBeStale, type Choice, type Holding } from "../../rules/backups/choice.ts";
+import { isLatest, type Choice } from "../../rules/backups/choice.ts";
+import { chooseFrom, type Findings } from "../../rules/backups/sources.ts";
 import { STANZA } from "./configuration.ts";
-import { Refusal } from "./failure.ts";
 import { beginIncarnation } from "./incarnation.ts";
 import { PgBackRest, withProgress } from "./pgbackrest.ts";
 import { withLease } from "./readers.ts";
@@ -33,12 +32,6 @@ export interface Restore {
   onStopped?: (notice: string) => void;
 }
 
-export interface Findings {
-  holdings: Holding[];
-  /** The stores that could not be read, which never count as empty. */
-  failures: { store: StoreInput; message: string }[];
-}
-
 export async function surveyAll({ installation, signal }: Restore, stores: StoreInput[]): Promise<Findings> {
   const findings: Findings = { holdings: [], failures: [] };
   const survey = async (store: StoreInput): Promise<void> => {
@@ -54,34 +47,14 @@ export async function surveyAll({ installation, signal }: Restore, stores: Store
   return findings;
 }
 
-export function requireFreshest(choice: Choice, failures: Findings["failures"]): void {
-  const awaited = failures.find(({ store }) => !store.lost);
-  if (!awaited || !mayBeStale(choice, Date.now())) return;
-  throw new Error(
-    `${awaited.message}. It may have later commits than ${choice.holding.store}, which ends at ${new Date(choice.window.to).toISOString()}`,
-  );
-}
-
 /** For a cluster that restores its own backups. */
 export const ownKinship = ({ target, incarnation }: RestoreSource): Kinship =>
   isLatest(target) && incarnation === undefined ? "latest" : "earlier";
 
-/** Answers with the label of the backup. One copy that can be read is enough. */
-export async function restoreFrom(
-  restore: Restore,
-  { stores, incarnation, target, reach }: RestoreSource,
-): Promise<string> {
-  const { holdings, failures } = await surveyAll(restore, stores);
-  if (failures[0] && holdings.length === 0) throw new Error(failures[0].message);
-  const choice = choose(holdings, { target, incarnation, version: restore.version });
-  const end = choice.window.run.to;
-  if (reach !== undefined && reach - end >= choice.holding.catalog.segmentSize) {
-    throw new Refusal(
-      `the archive ends at ${formatLsn(end)}, and commits up to ${formatLsn(reach)} would be lost. Wait until it has caught up, or name a target`,
-    );
-  }
-  if (isLatest(target) && reach === undefined) requireFreshest(choice, failures);
-  await restoreChoice(restore, stores, choice, target);
+/** Answers with the label of the backup. */
+export async function restoreFrom(restore: Restore, source: RestoreSource): Promise<string> {
+  const choice = chooseFrom(source, await surveyAll(restore, source.stores), restore.version, Date.now());
+  await restoreChoice(restore, source.stores, choice, source.target);
   return choice.backup.label;
 }
 

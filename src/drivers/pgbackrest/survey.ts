@@ -1,12 +1,13 @@
 // Finds out what a store holds, from the store itself.
 import * as z from "zod/mini";
-import { timelineOfFile } from "../postgres/wal/files.ts";
+import { timelineOfFile } from "../../wire/wal.ts";
 import { decode } from "../../wire/codec.ts";
 import { parseLsn } from "../../wire/position.ts";
-import { archiveFolder, findCatalog, type Catalog } from "./catalog.ts";
+import { archiveFolder, findCatalog } from "./catalog.ts";
+import type { Catalog } from "../../wire/catalog.ts";
 import { STANZA } from "./configuration.ts";
 import { StoreError } from "./failure.ts";
-import { isIncarnationId } from "./incarnation.ts";
+import { isIncarnationId } from "../../wire/incarnation.ts";
 import {
   runOfFile,
   settledRuns,

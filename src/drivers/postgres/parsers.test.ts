@@ -9,7 +9,7 @@ import { objectionTo, renderHba, renderParameters } from "./configuration/config
 import { readBackupLabel, readControl } from "./data/control.ts";
 import { LOG_LINE_PREFIX, parseLog } from "./process/log.ts";
 import { connectionString, identifier, literal } from "./quote.ts";
-import { segmentName } from "./wal/files.ts";
+import { segmentName } from "../../wire/wal.ts";
 
 /** The text of one token that is quoted by PostgreSQL's rules, if nothing of `quoted` lies outside it. */
 function unquoted(quoted: string, token: RegExp, escape: RegExp) {

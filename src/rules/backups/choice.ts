@@ -1,9 +1,9 @@
 // Which backup, of which incarnation in which store, a restore starts from. What cannot be reached is refused here.
-import { timelineAt } from "../../drivers/postgres/wal/files.ts";
+import { timelineAt } from "../../wire/wal.ts";
 import type { RestoreTarget } from "../../wire/backups.ts";
 import { formatLsn, parseLsn } from "../../wire/position.ts";
 import { soundest } from "./damage.ts";
-import { Refusal, Unreachable } from "../../drivers/pgbackrest/failure.ts";
+import { Refusal, Unreachable } from "./refusal.ts";
 import { liveWindows } from "./history.ts";
 import { lastWindow, usableBackups, windowsOf, type Backup, type Inventory, type Window } from "./inventory.ts";
 
@@ -155,9 +155,3 @@ function offer(holdings: Holding[], byLsn = false): string {
   }
   return offers.size > 0 ? `. What can be restored: ${[...offers.values()].slice(0, 4).join("; ")}` : "";
 }
-
-/** A primary notes every minute how far a store is. */
-const FRESH_MS = 180_000;
-
-/** Whether the end of this choice may lie before that of a copy which could not be read. */
-export const mayBeStale = ({ window }: Choice, now: number): boolean => window.to < now - FRESH_MS;

@@ -6,7 +6,7 @@ import {
   type Destination,
   type Retention,
 } from "../../wire/backups.ts";
-import type { Catalog } from "../../drivers/pgbackrest/catalog.ts";
+import type { Catalog } from "../../wire/catalog.ts";
 import { lastWindow, usableBackups, type Backup, type Inventory } from "./inventory.ts";
 
 const DAY = 86_400_000;

@@ -2,10 +2,11 @@
 import { describe, expect, test } from "vitest";
 import { backup, DAY, holding, onDay, SEGMENT } from "../../../test/backup/holdings.ts";
 import type { BackupsInput, RestoreTarget } from "../../wire/backups.ts";
-import { withNotes, type Catalog } from "../../drivers/pgbackrest/catalog.ts";
+import { withNotes } from "./catalog.ts";
+import type { Catalog } from "../../wire/catalog.ts";
 import { choose, type Holding } from "./choice.ts";
-import { forksAlike } from "../../drivers/pgbackrest/descent.ts";
-import { chooseOwn } from "../../drivers/pgbackrest/founding.ts";
+import { forksAlike } from "./descent.ts";
+import { chooseOwn } from "./sources.ts";
 import { liveWindows } from "./history.ts";
 
 const idOf = (day: number) => `${onDay(day).time.replace(/[-:]|\.\d+/g, "")}-0a`;
@@ -98,7 +99,8 @@ describe("a first member with backups under its name", () => {
     bootstrap: day === undefined ? "none" : `ns/${cluster} ${day}`,
     origin: day === undefined ? undefined : { stores: [store(cluster)], target: onDay(day) },
   });
-  const own = (input: BackupsInput, ...holdings: Holding[]) => chooseOwn(input, { holdings, failures: [] }, 17);
+  const own = (input: BackupsInput, ...holdings: Holding[]) =>
+    chooseOwn(input, { holdings, failures: [] }, 17, Date.now());
   const copy = lived(10, 15, { bootstrap: "ns/shop 3", ...childOf(1) });
 
   test("takes them for the same request, or for none", () => {

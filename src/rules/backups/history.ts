@@ -1,8 +1,8 @@
 // A cluster's incarnations as one timeline: which of them was the cluster's data at each moment.
 import type { Period } from "../../wire/backups.ts";
 import { without } from "./periods.ts";
-import type { Catalog } from "../../drivers/pgbackrest/catalog.ts";
-import { beganAt } from "../../drivers/pgbackrest/incarnation.ts";
+import type { Catalog } from "../../wire/catalog.ts";
+import { beganAt } from "../../wire/incarnation.ts";
 import { windowsOf, type Inventory, type Window } from "./inventory.ts";
 
 export const isChildOf = ({ parent }: Catalog, { incarnation }: Catalog): boolean =>

@@ -1,11 +1,11 @@
 // The rules that follow from what a store holds: windows, duties, retention and the choice of a backup.
 import { describe, expect, test } from "vitest";
 import { backup, DAY, holding, onDay, SEGMENT } from "../../../test/backup/holdings.ts";
-import { inherit, withMark } from "../../drivers/pgbackrest/catalog.ts";
+import { inherit, withMark } from "./catalog.ts";
 import { choose, type Holding } from "./choice.ts";
 import { mayBeMended } from "./damage.ts";
 import { expiredIncarnations, fullsToKeep, nextBackup } from "./duties.ts";
-import { chooseOwn } from "../../drivers/pgbackrest/founding.ts";
+import { chooseOwn } from "./sources.ts";
 import { lastWindow, runOfFile, settledRuns, windowsOf, withRun } from "./inventory.ts";
 
 const chosen = (holdings: Holding[], target = {}, incarnation?: string) => {
@@ -252,13 +252,13 @@ describe("a founder", () => {
   const old = holding([backup(1)], [[1, 9]], {}, "local.1");
 
   test("takes no store that cannot be read for empty", () => {
-    expect(chooseOwn(input, { holdings: [], failures: [] }, 17)).toBeUndefined();
-    expect(() => chooseOwn(input, found([], true), 17)).toThrow("no other is made");
+    expect(chooseOwn(input, { holdings: [], failures: [] }, 17, Date.now())).toBeUndefined();
+    expect(() => chooseOwn(input, found([], true), 17, Date.now())).toThrow("no other is made");
   });
 
   test("waits for a copy that may have more, until that is given up", () => {
-    expect(() => chooseOwn(input, found([old]), 17)).toThrow("may have later commits");
-    expect(chooseOwn(input, found([old], true), 17)?.choice.backup.label).toBe("1f");
+    expect(() => chooseOwn(input, found([old]), 17, Date.now())).toThrow("may have later commits");
+    expect(chooseOwn(input, found([old], true), 17, Date.now())?.choice.backup.label).toBe("1f");
   });
 });
 

@@ -1,8 +1,8 @@
 // What one incarnation in one store can be restored to.
-import { timelineAt } from "../../drivers/postgres/wal/files.ts";
+import { segmentStart, timelineAt, timelineOfFile } from "../../wire/wal.ts";
 import type { BackupSummary } from "../../wire/backups.ts";
 import type { Lsn } from "../../wire/position.ts";
-import type { Catalog } from "../../drivers/pgbackrest/catalog.ts";
+import type { Catalog } from "../../wire/catalog.ts";
 
 export interface Backup extends BackupSummary {
   /** The WAL that it needs to become consistent. */
@@ -45,12 +45,11 @@ export const settledRuns = (runs: Run[], cursor: Lsn): Run[] => runs.filter(({ f
 
 /** The run that a file in the archive stands for, if it is a segment on the lineage. */
 export function runOfFile(catalog: Catalog, path: string): Run | undefined {
-  const fields = /\/([0-9A-F]{8})([0-9A-F]{8})([0-9A-F]{8})-[0-9a-f]{40}(\.(zst|lz4|gz|bz2))?$/.exec(path);
-  if (!fields) return undefined;
-  const [timeline, high = 0, low = 0] = fields.slice(1, 4).map((field) => Number.parseInt(field, 16));
-  const from = high * 2 ** 32 + low * catalog.segmentSize;
+  const name = /\/([0-9A-F]{24})-[0-9a-f]{40}(\.(zst|lz4|gz|bz2))?$/.exec(path)?.[1];
+  if (!name) return undefined;
+  const from = segmentStart(name, catalog.segmentSize);
   const to = from + catalog.segmentSize;
-  return timelineAt(catalog, to - 1) === timeline ? { from, to } : undefined;
+  return timelineAt(catalog, to - 1) === timelineOfFile(name) ? { from, to } : undefined;
 }
 
 /** A backup counts only with its WAL in the store, and only if no failover has abandoned that WAL. */

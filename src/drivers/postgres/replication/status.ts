@@ -3,7 +3,7 @@ import { FOLLOWER, MEMBER_IDENTITY } from "../../../wire/pod.ts";
 import { parseLsn, type Lsn, type Position } from "../../../wire/position.ts";
 import { literal } from "../quote.ts";
 import { rowOf, rowsOf, type Session } from "../session.ts";
-import { timelineOfFile } from "../wal/files.ts";
+import { timelineOfFile } from "../../../wire/wal.ts";
 
 export interface WalSender {
   pid: number;

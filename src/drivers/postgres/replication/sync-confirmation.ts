@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseLsn, type Position } from "../../../wire/position.ts";
 import { checkpoint, rowOf, rowsOf, type Session } from "../session.ts";
-import { timelineOfFile } from "../wal/files.ts";
+import { timelineOfFile } from "../../../wire/wal.ts";
 
 /** A sender that takes longer to send one record is ended, which stops it from acknowledging just as well. */
 const SENDER_PATIENCE_MS = 1000;

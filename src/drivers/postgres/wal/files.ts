@@ -2,17 +2,8 @@
 import { readdir, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { formatLsn, parseLsn, type Lsn, type Position } from "../../../wire/position.ts";
+import { historyName, isSegment, segmentStart, timelineOfFile } from "../../../wire/wal.ts";
 import { flush, ifExists, textOf, writeDurably } from "../../system/files.ts";
-
-const hex = (number: number): string => number.toString(16).toUpperCase().padStart(8, "0");
-const field = (name: string, index: number): number => Number.parseInt(name.slice(8 * index, 8 * index + 8), 16);
-const isSegment = (name: string): boolean => /^[0-9A-F]{24}$/.test(name);
-export const timelineOfFile = (name: string): number => field(name, 0);
-export const historyName = (timeline: number): string => `${hex(timeline)}.history`;
-
-export function segmentName({ timeline, lsn }: Position, segmentSize: number): string {
-  return hex(timeline) + hex(Math.floor(lsn / 2 ** 32)) + hex(Math.floor((lsn % 2 ** 32) / segmentSize));
-}
 
 export interface WalListing {
   segmentSize: number;
@@ -31,22 +22,14 @@ export async function listWal(directory: string): Promise<WalListing | undefined
   const segmentSize = last && (await stat(join(directory, last))).size;
   if (!first || !segmentSize) return undefined;
 
-  const histories = names.filter((name) => /^[0-9A-F]{8}\.history$/.test(name)).map((name) => field(name, 0));
+  const histories = names.filter((name) => /^[0-9A-F]{8}\.history$/.test(name)).map(timelineOfFile);
   return {
     segmentSize,
     bytes: segments.length * segmentSize,
-    oldest: field(first, 1) * 2 ** 32 + field(first, 2) * segmentSize,
+    oldest: segmentStart(first, segmentSize),
     histories: histories.sort((a, b) => b - a),
   };
 }
-
-export interface Lineage {
-  timeline: number;
-  history: Position[];
-}
-
-export const timelineAt = ({ timeline, history }: Lineage, lsn: Lsn): number =>
-  history.find((end) => lsn < end.lsn)?.timeline ?? timeline;
 
 /** Each ancestor of a timeline and where it ends, oldest first. */
 export async function readHistory(directory: string, timeline: number): Promise<Position[]> {
@@ -74,7 +57,9 @@ export async function fillHistories(directory: string, own: number, last: number
 
 /** Recovery heads for the newest timeline that it knows of, even one that was abandoned or is only a placeholder. */
 export async function forgetTimelinesAbove(directory: string, timeline: number): Promise<void> {
-  const names = (await readdir(directory)).filter((name) => /^[0-9A-F]{8}/.test(name) && field(name, 0) > timeline);
+  const names = (await readdir(directory)).filter(
+    (name) => /^[0-9A-F]{8}/.test(name) && timelineOfFile(name) > timeline,
+  );
   for (const name of names) await rm(join(directory, name), { force: true });
   if (names.length > 0) await flush(directory);
 }

@@ -6,7 +6,8 @@ import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { seeded } from "../../../../test/properties.ts";
 import { formatLsn } from "../../../wire/position.ts";
-import { fillHistories, forgetTimelinesAbove, listWal, readHistory, segmentName } from "./files.ts";
+import { fillHistories, forgetTimelinesAbove, listWal, readHistory } from "./files.ts";
+import { segmentName } from "../../../wire/wal.ts";
 import { readPosition } from "./position.ts";
 import { PAGE_SIZE, RecordScanner } from "./records.ts";
 

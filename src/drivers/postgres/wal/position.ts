@@ -4,7 +4,8 @@ import { join } from "node:path";
 import type { Lsn, Position } from "../../../wire/position.ts";
 import { readBackupLabel, readControl } from "../data/control.ts";
 import { ifExists } from "../../system/files.ts";
-import { listWal, readHistory, segmentName, timelineAt, type Lineage } from "./files.ts";
+import { listWal, readHistory } from "./files.ts";
+import { segmentName, timelineAt, type Lineage } from "../../../wire/wal.ts";
 import { PAGE_SIZE, RecordScanner, type WalRecord } from "./records.ts";
 
 const CHUNK = 32 * PAGE_SIZE;

@@ -3,7 +3,7 @@ import { open } from "node:fs/promises";
 import { join } from "node:path";
 import { parseLsn, type Lsn, type Position } from "../../../wire/position.ts";
 import { rowOf, type Session } from "../session.ts";
-import { segmentName } from "./files.ts";
+import { segmentName } from "../../../wire/wal.ts";
 import { PAGE_SIZE, RecordScanner } from "./records.ts";
 
 /** An idle server writes a few small records. More than this is not worth reading. */

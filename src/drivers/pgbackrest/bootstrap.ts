@@ -1,71 +1,27 @@
 // Where a cluster with no volumes takes its data from: its own backups, another's, or nowhere.
 import type { BackupsInput, RestoreSource } from "../../wire/backups.ts";
-import { readFirstFork, type Catalog } from "./catalog.ts";
-import { choose, hasBackups, isLatest, ranked, type Choice } from "../../rules/backups/choice.ts";
-import { descentOf, forksAlike, namesItself } from "./descent.ts";
-import { Refusal, Unreachable } from "./failure.ts";
+import { readFirstFork } from "./catalog.ts";
+import type { Catalog } from "../../wire/catalog.ts";
+import { isLatest } from "../../rules/backups/choice.ts";
+import { chooseOwn } from "../../rules/backups/sources.ts";
+import { forksAlike, namesItself } from "../../rules/backups/descent.ts";
+import { Refusal, Unreachable } from "../../rules/backups/refusal.ts";
 import { PgBackRest } from "./pgbackrest.ts";
 import { lastFork } from "./recovery.ts";
-import {
-  ownKinship,
-  requireFreshest,
-  restoreChoice,
-  restoreFrom,
-  surveyAll,
-  type Findings,
-  type Restore,
-} from "./restore.ts";
-
-export interface OwnChoice {
-  choice: Choice;
-  /** The choice stands only if one of these incarnations turns out to have begun with `bootstrap.restore`. */
-  suspects?: Catalog[];
-}
-
-/** Nothing, if the cluster has no backups of its own that descend from what its spec asks for. */
-export function chooseOwn(
-  input: BackupsInput,
-  { holdings, failures }: Findings,
-  version: number,
-): OwnChoice | undefined {
-  const found = hasBackups(holdings);
-  const isCovered = (repository: string): boolean =>
-    input.destinations.some(
-      (each) => each.repository === repository && !failures.some(({ store }) => store.id === each.id),
-    );
-  const failure = failures.find(({ store }) => !found || !isCovered(store.repository));
-  if (failure) throw new Error(`${failure.message}. It may have this cluster's data, so no other is made`);
-  const head = ranked(holdings)[0]?.catalog;
-  if (!found || !head) return undefined;
-
-  const catalogs = holdings.map(({ catalog }) => catalog);
-  const descent = descentOf(head, catalogs, input);
-  if (descent.kind === "other") return undefined;
-  const suspects = descent.kind === "unnoted" ? descent.suspects : undefined;
-  // A restore from the cluster's own backups that none of its incarnations can have begun with is a new one.
-  if (suspects?.length === 0 && namesItself(input)) return undefined;
-
-  try {
-    const choice = choose(holdings, { target: {}, version });
-    requireFreshest(choice, failures);
-    return { choice, suspects };
-  } catch (error) {
-    // The refusal asks a person to choose with bootstrap.restore. A choice that has backups of its own by now is an old
-    // one, and must not undo the commits since.
-    const isOld = hasBackups(holdings.filter(({ catalog }) => catalog.bootstrap === input.bootstrap && !suspects));
-    if (error instanceof Refusal && namesItself(input) && !isOld) return undefined;
-    throw error;
-  }
-}
+import { ownKinship, restoreChoice, restoreFrom, surveyAll, type Restore } from "./restore.ts";
 
 /**
  * Answers whether it has filled the data directory. If not, there is nothing to restore. `refuted` is kept from one
  * try to the next, as finding that backups are of another request may take a whole restore.
  */
-export async function restoreAtFounding(restore: Restore, input: BackupsInput, refuted: Set<string>): Promise<boolean> {
+export async function restoreAtBootstrap(
+  restore: Restore,
+  input: BackupsInput,
+  refuted: Set<string>,
+): Promise<boolean> {
   const { undecidable, destinations, origin, originRefusal, bootstrap } = input;
   if (undecidable !== undefined) throw new Error(undecidable);
-  const own = chooseOwn(input, await surveyAll(restore, destinations), restore.version);
+  const own = chooseOwn(input, await surveyAll(restore, destinations), restore.version, Date.now());
   if (own?.suspects) {
     const { store, catalog } = own.choice.holding;
     const question = `${catalog.incarnation} ${bootstrap}`;

@@ -1,10 +1,9 @@
 // Whether a cluster's own backups descend from the restore that its spec asks for.
-import { basename } from "node:path";
 import { NO_RESTORE, type BackupsInput, type RestoreSource } from "../../wire/backups.ts";
 import type { Lsn } from "../../wire/position.ts";
-import type { Catalog, Fork } from "./catalog.ts";
-import { ancestorsOf } from "../../rules/backups/history.ts";
-import { beganAt } from "./incarnation.ts";
+import type { Catalog } from "../../wire/catalog.ts";
+import { ancestorsOf } from "./history.ts";
+import { beganAt } from "../../wire/incarnation.ts";
 
 export type Descent =
   | { kind: "same" | "other" }
@@ -42,10 +41,17 @@ function mayFollow({ incarnation, parent }: Catalog, request: string, origin: Re
   // A request begins with the folder of its source.
   if (parent === undefined || !isIn(request.split(" ")[0] ?? "", parent)) return false;
   if (!origin) return true;
+  const source = parent.slice(parent.lastIndexOf("/") + 1);
   // No restore reaches a time before its source began, or after it was done itself. An id has whole seconds.
   const time = Date.parse(origin.target.time ?? "");
-  const isImpossible = time < beganAt(basename(parent)) || time > beganAt(incarnation) + 1000;
-  return (origin.incarnation === undefined || origin.incarnation === basename(parent)) && !isImpossible;
+  const isImpossible = time < beganAt(source) || time > beganAt(incarnation) + 1000;
+  return (origin.incarnation === undefined || origin.incarnation === source) && !isImpossible;
+}
+
+export interface Fork {
+  lsn: Lsn;
+  /** Recovery stopped there because it had reached its target, and not because the WAL ended. */
+  atTarget: boolean;
 }
 
 /**

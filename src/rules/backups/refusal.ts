@@ -1,0 +1,15 @@
+/** What was asked for cannot be done, which says nothing against the backups. */
+export class Refusal extends Error {
+  override readonly name = "Refusal";
+}
+
+/** No backup leads to the target. */
+export class Unreachable extends Refusal {
+  /** Set if one does, but in this other major version. */
+  readonly version: number | undefined;
+
+  constructor(message: string, version?: number) {
+    super(message);
+    this.version = version;
+  }
+}

@@ -1,0 +1,28 @@
+// What Howdah notes in a repository beyond what pgBackRest does. A restore by hand needs none of it.
+import * as z from "zod/mini";
+import { historyNotes } from "./backups.ts";
+import { count, position } from "./position.ts";
+
+const mark = z.object({ lsn: count, time: count });
+
+/** Every commit up to `time` lies before `lsn`. */
+export type Mark = z.infer<typeof mark>;
+
+export const catalog = z.object({
+  format: z.literal(1),
+  incarnation: z.string(),
+  parent: z.optional(z.string()),
+  /** Since when this incarnation has been the cluster's. */
+  since: count,
+  /** When a primary last wrote this. */
+  seenAt: count,
+  version: count,
+  segmentSize: count,
+  timeline: count,
+  /** Each ancestor of `timeline`, and where it ends. */
+  history: z.array(position),
+  /** The end of each unbroken run of WAL, in order. */
+  marks: z.array(mark),
+  ...historyNotes,
+});
+export type Catalog = z.infer<typeof catalog>;
