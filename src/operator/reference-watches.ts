@@ -3,7 +3,8 @@ import type { Logger } from "pino";
 import type { KubeClient } from "../drivers/kubernetes/client.ts";
 import { configMaps, secrets, type KubeObject } from "../api/resources.ts";
 import { WatchCache } from "../drivers/kubernetes/watch-cache.ts";
-import type { Reference, Referenced } from "../rules/plan/references.ts";
+import type { Reference } from "../rules/plan/references.ts";
+import type { Referenced } from "../rules/plan/snapshot.ts";
 
 const RESOURCES = { secrets, configMaps };
 const FIRST_LIST_MS = 15_000;

@@ -11,7 +11,7 @@ import type { Write } from "../../src/rules/plan/finding.ts";
 import { isMap } from "../../src/rules/plan/hash.ts";
 import { operationStatuses } from "../../src/rules/plan/operations/outcome.ts";
 import { plan } from "../../src/rules/plan/plan.ts";
-import type { Referenced } from "../../src/rules/plan/references.ts";
+import type { Referenced } from "../../src/rules/plan/snapshot.ts";
 import { named, ownedKinds, type OwnedObjects, type Snapshot } from "../../src/rules/plan/snapshot.ts";
 import { statusOf } from "../../src/rules/plan/status/status.ts";
 import { PROTOCOL } from "../../src/wire/protocol.ts";

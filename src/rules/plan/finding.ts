@@ -2,6 +2,9 @@
 import type { KubeObject, Metadata, Pod } from "../../api/resources.ts";
 import type { Memo } from "./memo.ts";
 import type { OwnedKind } from "./snapshot.ts";
+import type { Stall } from "./stall.ts";
+
+export { stall, type Stall } from "./stall.ts";
 
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
@@ -48,13 +51,6 @@ export type Wait = Terms & {
   what: string;
 };
 
-export interface Stall {
-  kind: "stall";
-  reason: string;
-  cause: string;
-  remedy: string;
-}
-
 export type Finding = Act | Wait | Stall;
 
 export function act(reason: string, message: string, how: Partial<Omit<Act, "kind" | "reason" | "message">>): Act {
@@ -63,10 +59,6 @@ export function act(reason: string, message: string, how: Partial<Omit<Act, "kin
 
 export function waitFor(what: string, terms: Terms): Wait {
   return { kind: "wait", what, ...terms };
-}
-
-export function stall(reason: string, cause: string, remedy: string): Stall {
-  return { kind: "stall", reason, cause, remedy };
 }
 
 /** The next step of a wait that the operator can do nothing more about. */

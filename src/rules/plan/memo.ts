@@ -3,13 +3,12 @@
 import * as z from "zod/mini";
 import { memoName } from "../../api/names.ts";
 import { period } from "../../wire/backups.ts";
-import { decode, laterFields } from "../../wire/codec.ts";
+import { decode } from "../../wire/codec.ts";
 import { place } from "../../wire/input.ts";
 import { position } from "../../wire/position.ts";
 import { clusterRecord } from "../../wire/record.ts";
-import { stall, type Stall } from "./finding.ts";
-import { stableJson } from "./hash.ts";
 import { named, type Snapshot } from "./snapshot.ts";
+import { stall, type Stall } from "./stall.ts";
 
 export const MEMO_KEY = "memo";
 
@@ -195,29 +194,28 @@ export const BLANK_MEMO: Memo = { format: 1, lastOrdinal: 0, members: {}, waits:
 
 type Stored = Pick<Snapshot, "cluster" | "objects">;
 
-const storedText = ({ cluster, objects }: Stored): string =>
-  named(objects.configMaps, memoName(cluster.metadata.name))?.data?.[MEMO_KEY] ?? "";
+/** Fields that a later version has added stay in what is read, and so in what is written back. */
+const storedMemo = z.looseObject(memo.shape);
 
-/** A memo that is lost is made again from the claims and the pods. */
-export function readMemo(stored: Stored): Memo {
-  const decoded = decode(memo, storedText(stored));
-  return decoded.ok ? decoded.value : BLANK_MEMO;
-}
-
-/** A memo that cannot be read may be a newer operator's, in the middle of a restore or an upgrade. */
-export function unreadableMemo(stored: Stored): Stall | undefined {
-  const [text, name] = [storedText(stored), memoName(stored.cluster.metadata.name)];
-  const decoded = decode(memo, text);
-  if (text === "" || decoded.ok) return undefined;
-  return stall(
+/**
+ * A memo that is lost is made again from the PVCs and the pods. One that cannot be read may be a newer operator's, in
+ * the middle of a restore or an upgrade.
+ */
+export function openMemo({ cluster, objects }: Stored): { memo: Memo; unreadable?: Stall } {
+  const name = memoName(cluster.metadata.name);
+  const text = named(objects.configMaps, name)?.data?.[MEMO_KEY];
+  if (!text) return { memo: BLANK_MEMO };
+  const decoded = decode(storedMemo, text);
+  if (decoded.ok) return { memo: decoded.value };
+  const unreadable = stall(
     "UnreadableState",
     `the operator changes and repairs nothing, because it cannot read its state in ConfigMap ${name}: ${decoded.error}`,
     `install the operator that wrote it, or delete ConfigMap ${name} to have it made again from the PVCs and the pods`,
   );
+  return { memo: BLANK_MEMO, unreadable };
 }
 
-export const memoText = (stored: Stored, next: Memo): string =>
-  stableJson({ ...laterFields(memo, storedText(stored)), ...next });
+export const readMemo = (stored: Stored): Memo => openMemo(stored).memo;
 
 export function withNotes(memo: Memo, member: string, change: MemberNotes): Memo {
   return { ...memo, members: { ...memo.members, [member]: { ...memo.members[member], ...change } } };

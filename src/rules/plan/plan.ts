@@ -15,7 +15,7 @@ import { hibernate } from "./members/hibernation.ts";
 import { tendJobs } from "./jobs/job.ts";
 import { wantedJobs } from "./jobs/wanted.ts";
 import { isClaimDeleted, type Member } from "./members/members.ts";
-import { readMemo, unreadableMemo, type Memo } from "./memo.ts";
+import { openMemo, type Memo } from "./memo.ts";
 import { checkMetadata } from "./objects/metadata.ts";
 import { planOperations, type OperationsPlan } from "./operations/queue.ts";
 import { awaitOrder } from "./members/orders.ts";
@@ -57,8 +57,8 @@ export interface Plan {
 }
 
 export function plan(snapshot: Snapshot): Plan {
-  const view = viewOf(snapshot, settle(viewOf(snapshot, readMemo(snapshot))));
-  const unreadable = unreadableMemo(snapshot);
+  const { memo: stored, unreadable } = openMemo(snapshot);
+  const view = viewOf(snapshot, settle(viewOf(snapshot, stored)));
   if (unreadable)
     return { view, memo: view.memo, acts: [], waits: [], stalls: [unreadable], operations: { progress: [] } };
 

@@ -5,13 +5,7 @@ import type { ConfigMap, Secret } from "../../api/resources.ts";
 import { secretText } from "../../api/secret-data.ts";
 import { backupKeys } from "./backups/keys.ts";
 import { stall, type Stall } from "./finding.ts";
-import { named } from "./snapshot.ts";
-
-/** Those of the named objects that exist. */
-export interface Referenced {
-  secrets: Secret[];
-  configMaps: ConfigMap[];
-}
+import { named, type Referenced } from "./snapshot.ts";
 
 /** An object in the cluster's namespace. */
 export interface Reference {

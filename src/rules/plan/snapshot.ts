@@ -3,8 +3,7 @@ import * as kube from "../../api/resources.ts";
 import type { StoreInput } from "../../wire/backups.ts";
 import type { TlsInput } from "../../wire/input.ts";
 import type { SqlInput } from "../../wire/sql.ts";
-import type { Stall } from "./finding.ts";
-import type { Referenced } from "./references.ts";
+import type { Stall } from "./stall.ts";
 
 /** The kinds that a cluster is made of. Only objects that carry its label count. */
 export const ownedKinds = {
@@ -54,6 +53,12 @@ export interface WantedSecret {
   annotations?: Record<string, string>;
   /** The cluster is created even if this one cannot be. */
   dispensable?: boolean;
+}
+
+/** Those that exist of the Secrets and ConfigMaps that the spec names. */
+export interface Referenced {
+  secrets: kube.Secret[];
+  configMaps: kube.ConfigMap[];
 }
 
 /** All that is known of one cluster at one moment. */

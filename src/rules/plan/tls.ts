@@ -2,9 +2,9 @@
 import type { Condition } from "../../api/fields.ts";
 import { annotations, labels } from "../../api/names.ts";
 import { listed } from "./finding.ts";
+import type { Member } from "./members/members.ts";
 import type { Snapshot } from "./snapshot.ts";
 import type { Verdict } from "./status/conditions.ts";
-import type { View } from "./view.ts";
 
 type Sources = Pick<Snapshot, "cluster" | "objects">;
 
@@ -64,7 +64,7 @@ export function tlsWarnings(sources: Sources): string[] {
   ].filter((warning) => typeof warning === "string");
 }
 
-export function tlsVerdict(view: View): Verdict {
+export function tlsVerdict(view: Sources & { members: Member[]; configuration: { revision: string } }): Verdict {
   const warning = plainTextWarning(view);
   if (warning) return [false, "PlainTextByDefault", warning];
   if (!requiresTls(view)) return [false, "PlainTextAllowed", "Clients may connect without TLS, as tls.required asks."];

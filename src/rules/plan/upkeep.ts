@@ -4,7 +4,8 @@ import type { KubeObject, Secret } from "../../api/resources.ts";
 import { secretData } from "../../api/secret-data.ts";
 import { presentInput } from "./configuration.ts";
 import { act, type Act } from "./finding.ts";
-import { MEMO_KEY, memoText } from "./memo.ts";
+import { stableJson } from "./hash.ts";
+import { MEMO_KEY } from "./memo.ts";
 import { agentAccount, agentBinding, agentRole } from "./objects/access.ts";
 import { budgetFor } from "./objects/budget.ts";
 import { claimMetadata } from "./objects/claims.ts";
@@ -24,7 +25,7 @@ const vital = (acts: (Act | undefined)[]): Act[] => present(acts).map((each) => 
 /** A compare-and-swap, so that an operator with an old view does nothing that follows from it. */
 export function saveMemo(view: View): Act[] {
   const metadata = metadataFor(view, memoName(view.name), { kept: true });
-  return vital([converge(view, "configMaps", { metadata, data: { [MEMO_KEY]: memoText(view, view.memo) } })]);
+  return vital([converge(view, "configMaps", { metadata, data: { [MEMO_KEY]: stableJson(view.memo) } })]);
 }
 
 /** What must be in place before any pod is: with a clash among these, the name belongs to someone else. */

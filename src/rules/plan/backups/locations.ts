@@ -3,7 +3,8 @@ import type { LocationSpec } from "../../../api/backups.ts";
 import type { KeyRef } from "../../../api/fields.ts";
 import type { Location, StoreInput } from "../../../wire/backups.ts";
 import { stall, type Stall } from "../finding.ts";
-import { referencedText, type Referenced } from "../references.ts";
+import { referencedText } from "../references.ts";
+import type { Referenced } from "../snapshot.ts";
 
 /** A location whose `path` does not yet name a cluster. */
 export type Access = Pick<StoreInput, "path" | "passphrase"> & { location?: Location };

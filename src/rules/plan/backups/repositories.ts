@@ -9,10 +9,9 @@ import { repositoryPod } from "../../../wire/repository.ts";
 import { presentInput } from "../configuration.ts";
 import type { Stall } from "../finding.ts";
 import { hash } from "../hash.ts";
-import { hasVolume } from "../members/members.ts";
+import { hasVolume, type Membership } from "../members/members.ts";
 import { isNodeReady, isUnschedulable, nodeChangedAt, nodeOf, podCondition, silentAloneSince } from "../pod-state.ts";
 import { named, type Snapshot } from "../snapshot.ts";
-import type { View } from "../view.ts";
 import { accessTo, clusterFolder } from "./locations.ts";
 
 const PLACEMENT_PATIENCE_MS = 15_000;
@@ -141,10 +140,10 @@ function locationOf(snapshot: Snapshot, { hostname }: Copy): Location | undefine
 export const storesRevision = (repositories: Repository[]): string => hash(repositories.map(({ stores }) => stores));
 
 /** From the primary that serves now. */
-export const backupsReportOf = ({ serving, primary }: View): BackupsReport | undefined =>
+export const backupsReportOf = ({ serving, primary }: Membership): BackupsReport | undefined =>
   serving && primary?.report?.backups;
 
-export function reportsOf(view: View, { stores }: Repository): DestinationReport[] {
+export function reportsOf(view: Membership, { stores }: Repository): DestinationReport[] {
   return backupsReportOf(view)?.destinations.filter(({ id }) => stores.some((store) => store.id === id)) ?? [];
 }
 
@@ -152,10 +151,15 @@ export function reportsOf(view: View, { stores }: Repository): DestinationReport
 export const isCurrent = (report: DestinationReport | undefined): boolean =>
   report !== undefined && report.surveyed && !report.error && !report.behind && !report.gap && report.backupCount > 0;
 
-export const repositoryNamed = ({ repositories }: View, name: string | undefined): Repository | undefined =>
+interface Repositories {
+  name: string;
+  repositories: Repository[];
+}
+
+export const repositoryNamed = ({ repositories }: Repositories, name: string | undefined): Repository | undefined =>
   repositories.find(({ spec }) => name === undefined || spec.name === name);
 
-export function noSuchRepository({ name: cluster, repositories }: View, name: string | undefined): string {
+export function noSuchRepository({ name: cluster, repositories }: Repositories, name: string | undefined): string {
   if (repositories.length === 0) return `${cluster} has no repository. Add one to spec.backups.repositories`;
   return `${cluster} has no repository ${name}, only ${repositories.map(({ spec }) => spec.name).join(", ")}`;
 }

@@ -4,23 +4,13 @@ import { decode } from "../../../wire/codec.ts";
 import { jobReport, type JobInput, type JobReport } from "../../../wire/job.ts";
 import { act, MINUTE, type Act, type Write } from "../finding.ts";
 import { isScratch } from "../members/members.ts";
-import type { Pins } from "../memo.ts";
 import { remove } from "../objects/converge.ts";
 import { isEnding, isNodeReady, isOver, nodeOf, podTrouble } from "../pod-state.ts";
 import { named } from "../snapshot.ts";
 import type { View } from "../view.ts";
-import { jobClaims, jobPod } from "./objects.ts";
+import { jobClaims, jobPod, type Job } from "./objects.ts";
 
-export interface Job {
-  input: JobInput;
-  /** Named like a member if it is to become one. */
-  claim: string;
-  image: string;
-  /** In place of the members', for its toolkit and its major version. */
-  pins?: Pins;
-  /** The image of a second container, which runs its programs on the job's behalf. */
-  formerImage?: string;
-}
+export type { Job };
 
 export function reportOfJob(view: View, { id, pod }: Pick<JobInput, "id" | "pod">): JobReport | undefined {
   const report = decode(jobReport, named(view.objects.configMaps, reportsName(view.name))?.data?.[pod] ?? "");

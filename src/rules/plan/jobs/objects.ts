@@ -2,15 +2,26 @@ import type { V1NodeAffinity } from "@kubernetes/client-node";
 import { annotations, labels } from "../../../api/names.ts";
 import { formatQuantity, parseQuantity } from "../../../api/quantity.ts";
 import type { Claim, Pod } from "../../../api/resources.ts";
-import { JOB_VARIABLE } from "../../../wire/job.ts";
+import { JOB_VARIABLE, type JobInput } from "../../../wire/job.ts";
 import { jobCommand } from "../../../wire/pod.ts";
 import { isMemberName } from "../members/members.ts";
+import type { Pins } from "../memo.ts";
 import { claimsFor, newVolumeBytes } from "../objects/claims.ts";
 import { metadataFor } from "../objects/metadata.ts";
 import { podSpecFor } from "../objects/pod.ts";
 import { POSTGRES_CONTAINER } from "../pod-state.ts";
 import type { View } from "../view.ts";
-import type { Job } from "./job.ts";
+
+export interface Job {
+  input: JobInput;
+  /** Named like a member if it is to become one. */
+  claim: string;
+  image: string;
+  /** In place of the members', for its toolkit and its major version. */
+  pins?: Pins;
+  /** The image of a second container, which runs its programs on the job's behalf. */
+  formerImage?: string;
+}
 
 const SCRATCH = { [labels.component]: "scratch" };
 

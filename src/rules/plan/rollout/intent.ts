@@ -1,12 +1,14 @@
 // What the spec asks of a pod. A pod is out of date only if this differs from what was stamped on it, so nothing
 // that a webhook adds or rewrites is ever taken for drift.
 import * as z from "zod/mini";
+import type { ClusterSpec } from "../../../api/cluster.ts";
 import { annotations } from "../../../api/names.ts";
 import { parseQuantity, type Quantity } from "../../../api/quantity.ts";
 import type { Pod } from "../../../api/resources.ts";
 import { decode } from "../../../wire/codec.ts";
 import { hash } from "../hash.ts";
-import type { View } from "../view.ts";
+import type { Memo, Pins } from "../memo.ts";
+import type { Snapshot } from "../snapshot.ts";
 
 const podIntent = z.object({
   image: z.string(),
@@ -17,8 +19,13 @@ const podIntent = z.object({
 });
 export type PodIntent = z.infer<typeof podIntent>;
 
+interface Asked {
+  spec: ClusterSpec;
+  pins: Pins;
+}
+
 /** Hashes the spec and not the pod built from it, so that a newer operator that builds pods otherwise restarts none. */
-export function intentOf({ spec, pins }: View): PodIntent {
+export function intentOf({ spec, pins }: Asked): PodIntent {
   const { antiAffinity, topologyKey } = spec.placement;
   return {
     image: pins.image,
@@ -40,9 +47,9 @@ export function stampedIntent(pod: Pod | undefined): PodIntent | undefined {
 }
 
 /** The changes that the pod lacks. One that has lost its stamp lacks them all. */
-export function podChanges(view: View, pod: Pod | undefined): string[] {
+export function podChanges(asked: Asked, pod: Pod | undefined): string[] {
   if (!pod) return [];
-  const wanted = intentOf(view);
+  const wanted = intentOf(asked);
   const stamped = stampedIntent(pod);
   if (!stamped) return [`the annotation ${annotations.intent}`];
   const names: Record<keyof PodIntent, string> = {
@@ -57,7 +64,7 @@ export function podChanges(view: View, pod: Pod | undefined): string[] {
 }
 
 /** Names one attempt at one goal. A new generation is a new attempt, even at an earlier goal. */
-export function goalOf(view: View, ...parts: unknown[]): string {
+export function goalOf(view: Asked & Pick<Snapshot, "cluster"> & { memo: Memo }, ...parts: unknown[]): string {
   const { uid, generation } = view.cluster.metadata;
   return hash([uid, generation, intentOf(view), view.memo.operation?.uid, parts]);
 }

@@ -6,7 +6,8 @@ import { stampedIntent } from "./intent.ts";
 import type { Member } from "../members/members.ts";
 import type { Memo, Pins } from "../memo.ts";
 import { operationWithUid, type Snapshot } from "../snapshot.ts";
-import type { View } from "../view.ts";
+
+type Pinned = Snapshot & { memo: Memo; pins: Pins };
 
 /** What this operator would give to a new cluster of that version. */
 export function freshPins({ installation, cluster }: Snapshot, version: number): Pins {
@@ -16,8 +17,9 @@ export function freshPins({ installation, cluster }: Snapshot, version: number):
 }
 
 /** What data of another major version is to run on, unless the spec's own image leaves that open. */
-export function pinsForVersion(view: View, version: number): Pins | undefined {
-  const { spec, memo, pins } = view;
+export function pinsForVersion(view: Pinned, version: number): Pins | undefined {
+  const { memo, pins } = view;
+  const { spec } = view.cluster;
   const isKnown = version === spec.postgres.version || spec.postgres.image === undefined;
   const former = version === spec.postgres.version ? undefined : memo.formerPins?.[version];
   const found = former ?? (isKnown ? freshPins(view, version) : undefined);
@@ -50,9 +52,10 @@ export function dataVersion(members: Member[]): number | undefined {
   return primaryFirst.map(({ lastReport }) => lastReport?.postgresVersion).find((version) => version !== undefined);
 }
 
-export function checkVersion(view: View): Stall | undefined {
-  const { spec, pins, memo, name } = view;
-  const { version } = spec.postgres;
+export function checkVersion(view: Pinned): Stall | undefined {
+  const { cluster, pins, memo } = view;
+  const { name } = cluster.metadata;
+  const { version } = cluster.spec.postgres;
   const running = operationWithUid(view, memo.operation?.uid)?.spec;
   if (version === pins.version || running?.majorUpgrade || running?.rollbackUpgrade) return undefined;
   // A restore that has brought back another version ends first.

@@ -3,7 +3,8 @@ import type { ClusterSpec } from "../../../api/cluster.ts";
 import { parseDuration } from "../../../api/duration.ts";
 import type { ScriptSpec } from "../../../api/sql-objects.ts";
 import type { DatabaseInput, ScriptInput, SqlInput } from "../../../wire/sql.ts";
-import { referencedConfig, referencedText, type Referenced } from "../references.ts";
+import { referencedConfig, referencedText } from "../references.ts";
+import type { Referenced } from "../snapshot.ts";
 import { firstDatabase, type Database, type Declared } from "./declared.ts";
 
 /** The input is one Secret, which holds 1 MiB, and which repairs depend on. */
