@@ -1,5 +1,5 @@
 // Keeps Postgres's configuration files equal to what this member's state calls for.
-import { existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { leads, others } from "../rules/ha/members.ts";
 import { admitsClients } from "../rules/ha/outputs.ts";
@@ -12,7 +12,6 @@ import {
   renderIdent,
   renderParameters,
   type Choices,
-  type Parameters,
   type Role,
 } from "../drivers/postgres/configuration/configuration.ts";
 import { configurationFile, type Installation } from "../drivers/postgres/installation.ts";
@@ -21,7 +20,9 @@ import { slotName } from "../drivers/postgres/replication/slots.ts";
 import { connectionTo, type Source } from "../drivers/postgres/replication/source.ts";
 import { tlsTexts } from "../drivers/postgres/configuration/tls.ts";
 import { withinRoom, type WalRooms } from "../drivers/postgres/wal/room.ts";
+import { replaceInMemory } from "../drivers/system/files.ts";
 import type { AgentInput, TlsInput } from "../wire/input.ts";
+import { raised } from "../wire/limits.ts";
 
 export interface Sources {
   view: Readonly<View>;
@@ -48,19 +49,6 @@ interface Basis {
 /** How long after an election a standby may still be on its way to the new timeline. */
 const HURRY_MS = 5000;
 const UPSTREAM_KEY = /^upstream\..*\.key$/;
-const BUILT_IN_LIMITS: Record<string, number> = {
-  max_connections: 100,
-  max_worker_processes: 8,
-  max_locks_per_transaction: 64,
-};
-
-/** A standby starts with at least its primary's limits, or it could not replay. */
-export function raised(parameters: Parameters, limits: Record<string, number>): Parameters {
-  const tooLow = Object.entries(limits).filter(
-    ([name, least]) => Number(parameters[name] ?? BUILT_IN_LIMITS[name] ?? 0) < least,
-  );
-  return { ...parameters, ...Object.fromEntries(tooLow.map(([name, least]) => [name, String(least)])) };
-}
 
 /** The files are in memory, so all here is synchronous: when `apply` returns, no stale upstream can be reached. */
 export class Settings {
@@ -129,8 +117,7 @@ export class Settings {
   #write(path: string, text: string): void {
     if (this.#written.get(path) === text) return;
     if (!existsSync(path) || readFileSync(path, "utf8") !== text) {
-      writeFileSync(`${path}.draft`, text, { mode: 0o600 });
-      renameSync(`${path}.draft`, path);
+      replaceInMemory(path, text);
       this.#reloadOwed = true;
     }
     this.#written.set(path, text);

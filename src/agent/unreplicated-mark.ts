@@ -1,7 +1,8 @@
 // Carries `View.unreplicated` over to the next agent in this pod, which adopts the same postmaster.
-import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Installation } from "../drivers/postgres/installation.ts";
+import { replaceInMemory } from "../drivers/system/files.ts";
 import type { Lsn } from "../wire/position.ts";
 
 /** The file is in memory, so all here is synchronous. */
@@ -20,8 +21,7 @@ export class UnreplicatedMark {
 
   keep(lsn: Lsn | undefined): void {
     if (lsn === this.#lsn) return;
-    writeFileSync(`${this.#file}.draft`, String(lsn ?? ""));
-    renameSync(`${this.#file}.draft`, this.#file);
+    replaceInMemory(this.#file, String(lsn ?? ""));
     this.#lsn = lsn;
   }
 }

@@ -2,15 +2,6 @@
 import * as z from "zod/mini";
 import { count } from "./position.ts";
 
-/** The limits that no standby may have lower than its primary. */
-export const STANDBY_LIMITS = [
-  "max_connections",
-  "max_locks_per_transaction",
-  "max_prepared_transactions",
-  "max_wal_senders",
-  "max_worker_processes",
-] as const;
-
 const startParameter = z.object({
   /** What the server runs with, in `unit`. */
   running: z.string(),

@@ -1,7 +1,7 @@
 // A world whose members also keep parameters as PostgreSQL does, and that notes every stop.
 import { acknowledgementsWanted } from "../../src/rules/ha/sync-set.ts";
 import { startParametersOf } from "../../src/drivers/postgres/configuration/start-parameters.ts";
-import { STANDBY_LIMITS } from "../../src/wire/preview.ts";
+import { STANDBY_LIMITS } from "../../src/wire/limits.ts";
 import { World } from "./world.ts";
 
 type Parameters = Record<string, string>;

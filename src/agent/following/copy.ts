@@ -1,5 +1,5 @@
 // This member's copy of the source's data, and the standby that runs on it under Howdah's own configuration.
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import {
@@ -19,8 +19,9 @@ import { identifier } from "../../drivers/postgres/quote.ts";
 import { localLogin, localServer, rowOf, withSession, type Session } from "../../drivers/postgres/session.ts";
 import { majorOf, ownSettings } from "../../drivers/postgres/session-settings.ts";
 import { tlsTexts } from "../../drivers/postgres/configuration/tls.ts";
+import { replaceInMemory } from "../../drivers/system/files.ts";
 import type { AgentInput } from "../../wire/input.ts";
-import { raised } from "../settings.ts";
+import { raised } from "../../wire/limits.ts";
 import type { Source } from "./source.ts";
 
 /** Whoever set the source up may have given both other names than `postgres`. */
@@ -89,10 +90,7 @@ export class Copy {
       .set(configurationFile(installation), renderParameters(raised(parameters, this.#limits)));
 
     const changed = [...files].filter(([path, text]) => readFileSync(path, { encoding: "utf8", flag: "a+" }) !== text);
-    for (const [path, text] of changed) {
-      rmSync(path);
-      writeFileSync(path, text, { mode: 0o600 });
-    }
+    for (const [path, text] of changed) replaceInMemory(path, text);
     return changed.length > 0;
   }
 

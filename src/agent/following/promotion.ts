@@ -14,7 +14,7 @@ import { readHistory } from "../../drivers/postgres/wal/files.ts";
 import type { Promoted } from "../../wire/follow.ts";
 import type { AgentInput } from "../../wire/input.ts";
 import { MEMBER_IDENTITY } from "../../wire/pod.ts";
-import { raised } from "../settings.ts";
+import { raised } from "../../wire/limits.ts";
 import type { Login } from "./copy.ts";
 
 export async function promote(

@@ -4,7 +4,7 @@ import { locked } from "../image/cache.ts";
 import { howdahImage } from "../image/howdah.ts";
 import type { Image } from "../image/oci.ts";
 import { DEBIAN_MAJOR, POSTGRES_REPOSITORY, postgresImage } from "../image/postgres.ts";
-import { attempt, exec, type Argv, type ExecOptions, type Outcome } from "../image/programs.ts";
+import { attempt, exec, type Argv, type ExecOptions, type Exit } from "../image/programs.ts";
 import { step } from "../image/progress.ts";
 import { bundlePath } from "../image/shipped.ts";
 import { awaitCluster, restartControllers, startApi, startControllers, stopApi } from "./control-plane.ts";
@@ -110,7 +110,7 @@ export class Sandbox {
   }
 
   /** Runs a command where cluster DNS and Services work, and captures its output whatever its exit status. */
-  async run(command: Argv, options: ExecOptions = {}): Promise<Outcome> {
+  async run(command: Argv, options: ExecOptions = {}): Promise<Exit> {
     this.#requireUp();
     const { argv, env } = inside(this.#hub, command, options.env ?? process.env);
     return attempt(argv, { ...options, env });

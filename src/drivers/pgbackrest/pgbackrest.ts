@@ -1,14 +1,12 @@
 // Runs pgBackRest against one repository in one store.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
-import { toolDirectory, type Installation } from "../postgres/installation.ts";
-import { signal } from "../system/processes.ts";
+import type { Installation } from "../postgres/installation.ts";
+import { replaceInMemory } from "../system/files.ts";
+import { attempt } from "../system/programs.ts";
 import { clientEnvironment } from "../postgres/session-settings.ts";
-import { toolEnvironment } from "../postgres/process/tools.ts";
+import { toolOptions } from "../postgres/process/tools.ts";
 import type { StoreInput } from "../../wire/backups.ts";
 import { paths } from "../../wire/pod.ts";
 import { configurationFiles, configurationPath, type Host } from "./configuration.ts";
@@ -16,7 +14,6 @@ import { StoreError } from "./failure.ts";
 
 export const PGBACKREST = `${paths.toolkit}/tools/bin/pgbackrest`;
 
-const KEPT_OUTPUT = 16_384;
 const MOST_PROCESSES = 4;
 
 /** For all but backups and restores. pgBackRest tries again by itself for this long. */
@@ -68,40 +65,19 @@ export class PgBackRest {
     const files = configurationFiles(this.store, this.folder, this.#host);
     if (JSON.stringify(files) !== this.#written) {
       mkdirSync(this.directory, { recursive: true, mode: 0o700 });
-      for (const [path, text] of Object.entries(files)) {
-        writeFileSync(`${path}.draft`, text, { mode: 0o600 });
-        renameSync(`${path}.draft`, path);
-      }
+      for (const [path, text] of Object.entries(files)) replaceInMemory(path, text);
       this.#written = JSON.stringify(files);
     }
     return configurationPath(this.#host);
   }
 
   /** Once this settles, also by an abort, none of its processes runs on. */
-  async run(args: string[], { signal: abort, onLine, background }: RunOptions = {}): Promise<string> {
-    abort?.throwIfAborted();
-    const cwd = toolDirectory(this.installation);
-    mkdirSync(cwd, { recursive: true });
-    const argv = [`--config=${this.configure()}`, ...(background ? ["--priority=10"] : []), ...args];
-    const child = spawn(PGBACKREST, argv, {
-      cwd,
-      env: { ...toolEnvironment(), ...clientEnvironment(this.installation) },
-      detached: true,
-      stdio: ["ignore", "pipe", "pipe"],
-    });
-    const endGroup = (): void => void (child.pid && signal(-child.pid, "SIGKILL"));
-    abort?.addEventListener("abort", endGroup);
-    child.once("exit", endGroup);
-
-    let [output, complaints] = ["", ""];
-    createInterface({ input: child.stdout }).on("line", onLine ?? ((line) => (output += `${line}\n`)));
-    child.stderr
-      .setEncoding("utf8")
-      .on("data", (text: string) => (complaints = (complaints + text).slice(-KEPT_OUTPUT)));
-    await once(child, "close").finally(() => abort?.removeEventListener("abort", endGroup));
-    abort?.throwIfAborted();
-    if (child.exitCode !== 0) throw new StoreError(child.exitCode ?? -1, complaints);
-    return output;
+  async run(args: string[], { signal, onLine, background }: RunOptions = {}): Promise<string> {
+    const argv = [PGBACKREST, `--config=${this.configure()}`, ...(background ? ["--priority=10"] : []), ...args];
+    const options = toolOptions(this.installation, clientEnvironment(this.installation));
+    const { status, stdout, stderr } = await attempt(argv, { ...options, signal, onLine });
+    if (status !== 0) throw new StoreError(status ?? -1, stderr);
+    return stdout;
   }
 
   /** The names in a folder. One that does not exist is empty, but a bucket that does not exist is an error. */

@@ -1,8 +1,8 @@
 // One PgBouncer process. The calls that steer it must not overlap.
 import { spawn, type ChildProcess } from "node:child_process";
-import { renameSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { identifier } from "../postgres/quote.ts";
+import { replaceInMemory } from "../system/files.ts";
 import { onLines } from "../system/lines.ts";
 import { paths } from "../../wire/pod.ts";
 import { INI_FILE } from "./configuration.ts";
@@ -109,8 +109,7 @@ export class Bouncer {
   #write(files: Map<string, string>): boolean {
     const changed = [...files].filter(([path, text]) => this.#written.get(path) !== text);
     for (const [path, text] of changed) {
-      writeFileSync(`${path}.draft`, text, { mode: 0o600 });
-      renameSync(`${path}.draft`, path);
+      replaceInMemory(path, text);
       this.#written.set(path, text);
     }
     return changed.length > 0;

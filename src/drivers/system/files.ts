@@ -1,5 +1,5 @@
 // A volume may hang, so it is never touched synchronously: the event loop has heartbeats to send.
-import { readFile as readFileWithCallback } from "node:fs";
+import { readFile as readFileWithCallback, renameSync, writeFileSync } from "node:fs";
 import { open, rename } from "node:fs/promises";
 import { dirname } from "node:path";
 import { promisify } from "node:util";
@@ -26,9 +26,11 @@ export async function flush(path: string): Promise<void> {
   await file.sync().finally(() => file.close());
 }
 
+const draftOf = (path: string): string => `${path}.draft`;
+
 /** After a power cut, the file has either its old content or all of the new. */
 export async function writeDurably(path: string, content: string): Promise<void> {
-  const draft = `${path}.draft`;
+  const draft = draftOf(path);
   const file = await open(draft, "w", 0o600);
   try {
     await file.writeFile(content);
@@ -38,4 +40,10 @@ export async function writeDurably(path: string, content: string): Promise<void>
   }
   await rename(draft, path);
   await flush(dirname(path));
+}
+
+/** A reader sees the old content or all of the new. Being synchronous, it is only for files that are in memory. */
+export function replaceInMemory(path: string, content: string): void {
+  writeFileSync(draftOf(path), content, { mode: 0o600 });
+  renameSync(draftOf(path), path);
 }

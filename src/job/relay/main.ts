@@ -1,11 +1,11 @@
 // pg_upgrade needs the programs of two images, each of which needs its own image's libraries. So the old image runs
 // as a second container, where this serves with no arguments. In the first, it stands in for the program that it names.
-import { execFile } from "node:child_process";
 import { rmSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { explainSpawnFailure, toolEnvironment } from "../../drivers/postgres/process/tools.ts";
+import { attempt, type Exit } from "../../drivers/system/programs.ts";
 import { paths } from "../../wire/pod.ts";
 
 const SOCKET = `${paths.run}/relay.sock`;
@@ -16,24 +16,12 @@ interface Call {
   cwd: string;
 }
 
-interface Answer {
-  status: number;
-  stdout: string;
-  stderr: string;
-}
+const failure = (message: string): Exit => ({ status: 1, stdout: "", stderr: `error: ${message}` });
 
-function perform({ argv: [program = "", ...args], cwd }: Call): Promise<Answer> {
-  return new Promise((resolve) => {
-    execFile(program, args, { cwd, env: toolEnvironment(), maxBuffer: 2 ** 26 }, (error, stdout, stderr) => {
-      const unstarted =
-        typeof error?.code === "string" ? `error: ${(explainSpawnFailure(error, program) as Error).message}` : "";
-      resolve({
-        status: !error ? 0 : typeof error.code === "number" ? error.code : 1,
-        stdout,
-        stderr: stderr + unstarted,
-      });
-    }).stdin?.end();
-  });
+function perform({ argv, cwd }: Call): Promise<Exit> {
+  return attempt(argv, { cwd, env: toolEnvironment() }).catch((error: unknown) =>
+    failure((explainSpawnFailure(error, argv[0] ?? "") as Error).message),
+  );
 }
 
 function serve(): void {
@@ -51,18 +39,14 @@ function serve(): void {
 }
 
 /** The other container may start later, as its image has to be pulled. */
-async function call(argv: string[]): Promise<Answer> {
+async function call(argv: string[]): Promise<Exit> {
   for (const began = Date.now(); ; await sleep(100)) {
     try {
-      return (await json(connect(SOCKET).end(JSON.stringify({ argv, cwd: process.cwd() })))) as Answer;
+      return (await json(connect(SOCKET).end(JSON.stringify({ argv, cwd: process.cwd() })))) as Exit;
     } catch (error) {
       const unreached = (error as NodeJS.ErrnoException).syscall === "connect";
       if (unreached && Date.now() - began < PATIENCE_MS) continue;
-      return {
-        status: 1,
-        stdout: "",
-        stderr: `error: the old image's container does not answer: ${(error as Error).message}`,
-      };
+      return failure(`the old image's container does not answer: ${(error as Error).message}`);
     }
   }
 }
@@ -73,6 +57,6 @@ else {
   void call(argv).then(({ status, stdout, stderr }) => {
     process.stdout.write(stdout);
     process.stderr.write(stderr);
-    process.exitCode = status;
+    process.exitCode = status ?? 1;
   });
 }

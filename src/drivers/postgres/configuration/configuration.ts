@@ -1,6 +1,7 @@
 // The text of postgresql.conf and pg_hba.conf. They live outside the data directory, and are never parsed.
 import { join } from "node:path";
 import { reservedParameters } from "../../../api/parameters.ts";
+import { UNSET_LIMITS } from "../../../wire/limits.ts";
 import { MEMBER_IDENTITY } from "../../../wire/pod.ts";
 import { POOLER_IDENTITY } from "../../../wire/pooler.ts";
 import type { SyncSet } from "../../../wire/record.ts";
@@ -46,7 +47,7 @@ export function renderIdent({ scriptRole }: Pick<Role, "scriptRole">): string {
 
 function defaults(major: number): Parameters {
   return {
-    max_wal_senders: "32",
+    max_wal_senders: String(UNSET_LIMITS.max_wal_senders),
     max_replication_slots: "32",
     // The default, `try`, dies of SIGBUS on a node that has huge pages, in a pod that was granted none.
     huge_pages: "off",

@@ -1,4 +1,4 @@
-import { LIMITS } from "../data/control.ts";
+import { BUILT_IN_LIMITS, STANDBY_LIMITS } from "../../../wire/limits.ts";
 import { rowsOf, type Session } from "../session.ts";
 
 export interface PendingRestart {
@@ -23,7 +23,7 @@ export async function readPendingRestart(session: Session): Promise<PendingResta
   );
   return {
     parameters: rows.map(({ name }) => name),
-    lowersLimits: rows.some(({ name, running, wanted }) => name in LIMITS && Number(wanted) < Number(running)),
+    lowersLimits: rows.some(({ name, running, wanted }) => name in BUILT_IN_LIMITS && Number(wanted) < Number(running)),
   };
 }
 
@@ -33,7 +33,7 @@ export async function isOutgrown(session: Session, limits: () => Promise<Record<
     session,
     `select name, current_setting(name)::int as value from unnest($1::text[]) as name
      where case when pg_is_in_recovery() then pg_is_wal_replay_paused() end`,
-    [Object.keys(LIMITS)],
+    [STANDBY_LIMITS],
   );
   const needed = running.length > 0 ? await limits() : {};
   return running.some(({ name, value }) => value < (needed[name] ?? 0));

@@ -1,7 +1,8 @@
 // The parameters that the running server has read for the last time. `howdah plan` compares a new spec with these, as
 // the spec before it may have been refused, or may still await its restart.
 import { reservedParameters } from "../../../api/parameters.ts";
-import { STANDBY_LIMITS, type StartParameters } from "../../../wire/preview.ts";
+import { STANDBY_LIMITS } from "../../../wire/limits.ts";
+import type { StartParameters } from "../../../wire/preview.ts";
 import { parametersFor, type Choices, type Parameters } from "./configuration.ts";
 import type { Installation } from "../installation.ts";
 import { rowsOf, type Session } from "../session.ts";

@@ -1,6 +1,7 @@
 // The control file, and the backup label that overrides it.
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { STANDBY_LIMITS, type StandbyLimit } from "../../../wire/limits.ts";
 import { parseLsn, type Position } from "../../../wire/position.ts";
 import { ifExists, textOf } from "../../system/files.ts";
 import type { Installation } from "../installation.ts";
@@ -38,14 +39,8 @@ export async function readMajorVersion(data: string): Promise<number | undefined
   return Number.parseInt((await textOf(join(data, "PG_VERSION"))) ?? "") || undefined;
 }
 
-/** The parameters that a standby may not have lower than its primary, with their names in pg_controldata. */
-export const LIMITS = {
-  max_connections: "max_connections",
-  max_worker_processes: "max_worker_processes",
-  max_wal_senders: "max_wal_senders",
-  max_prepared_transactions: "max_prepared_xacts",
-  max_locks_per_transaction: "max_locks_per_xact",
-} as const;
+/** pg_controldata says `max_prepared_xacts` and `max_locks_per_xact`. */
+const labelOf = (limit: StandbyLimit): string => `${limit.replace("transaction", "xact")} setting`;
 
 export interface RecoveryNeeds {
   /** The primary's, as of the last WAL replayed. */
@@ -59,7 +54,7 @@ export async function readRecoveryNeeds(installation: Installation): Promise<Rec
   const report = await run(installation, ["pg_controldata", installation.data]);
   const value = (label: string): number => Number(new RegExp(`^${label}:\\s+(\\d+)$`, "m").exec(report)?.[1] ?? 0);
   return {
-    limits: Object.fromEntries(Object.entries(LIMITS).map(([name, label]) => [name, value(`${label} setting`)])),
+    limits: Object.fromEntries(STANDBY_LIMITS.map((name) => [name, value(labelOf(name))])),
     timeline: value("Min recovery ending loc's timeline"),
   };
 }

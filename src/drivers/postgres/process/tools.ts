@@ -1,12 +1,10 @@
 // Runs PostgreSQL's programs to their end.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { mkdirSync } from "node:fs";
 import { resolve } from "node:path";
 import { hasCode } from "../../system/files.ts";
 import { toolDirectory, type Installation } from "../installation.ts";
 import { searchPath } from "./majors.ts";
-import { signal } from "../../system/processes.ts";
+import * as programs from "../../system/programs.ts";
 import { clientEnvironment, type SessionSettings } from "../session-settings.ts";
 
 export interface ToolOptions {
@@ -31,39 +29,31 @@ export function asClient(installation: Installation, more?: SessionSettings): To
 }
 
 export function explainSpawnFailure(error: unknown, program: string): unknown {
-  if (!hasCode(error, "ENOENT")) return error;
+  if (!hasCode((error as Error).cause ?? error, "ENOENT")) return error;
   return new Error(`${program} is not on the image's PATH: set postgres.image to a PostgreSQL image`);
+}
+
+/** How every tool is started: where the next agent can find and end it, and with no child left behind. */
+export function toolOptions(installation: Installation, environment?: NodeJS.ProcessEnv): programs.ExecOptions {
+  const cwd = toolDirectory(installation);
+  mkdirSync(cwd, { recursive: true });
+  return { cwd, env: { ...toolEnvironment(), ...environment }, ownGroup: true };
 }
 
 /** Both output streams, merged. Once this settles, also by an abort, none of the tool's processes runs on. */
 export async function attempt(
   installation: Installation,
   [program = "", ...args]: string[],
-  options: ToolOptions = {},
+  { input, signal, environment }: ToolOptions = {},
 ): Promise<{ ok: boolean; output: string }> {
-  options.signal?.throwIfAborted();
-  const cwd = toolDirectory(installation);
-  mkdirSync(cwd, { recursive: true });
   const path = installation.programs === undefined ? program : resolve(installation.programs, program);
-  const child = spawn(path, args, { cwd, env: { ...toolEnvironment(), ...options.environment }, detached: true });
-  const endGroup = (): void => void (child.pid && signal(-child.pid, "SIGKILL"));
-  options.signal?.addEventListener("abort", endGroup);
-  child.once("exit", endGroup);
-
   let output = "";
-  for (const stream of [child.stdout, child.stderr]) {
-    stream.setEncoding("utf8").on("data", (text: string) => (output = (output + text).slice(-KEPT_OUTPUT)));
-  }
-  child.stdin.on("error", () => undefined).end(options.input);
-  try {
-    await once(child, "close");
-  } catch (error) {
+  const onOutput = (text: string): void => void (output = (output + text).slice(-KEPT_OUTPUT));
+  const options = { ...toolOptions(installation, environment), input, signal, onOutput };
+  const { status } = await programs.attempt([path, ...args], options).catch((error: unknown) => {
     throw explainSpawnFailure(error, program);
-  } finally {
-    options.signal?.removeEventListener("abort", endGroup);
-  }
-  options.signal?.throwIfAborted();
-  return { ok: child.exitCode === 0, output };
+  });
+  return { ok: status === 0, output };
 }
 
 export async function run(installation: Installation, argv: string[], options?: ToolOptions): Promise<string> {

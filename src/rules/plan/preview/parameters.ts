@@ -1,6 +1,7 @@
 // What each member's Postgres would make of new parameters. For a preview only: whether a member is restarted is decided
 // by its own Postgres, which reports what is pending.
-import { STANDBY_LIMITS, type StartParameter } from "../../../wire/preview.ts";
+import { STANDBY_LIMITS, UNSET_LIMITS, type StandbyLimit } from "../../../wire/limits.ts";
+import type { StartParameter } from "../../../wire/preview.ts";
 import type { MemberReport } from "../../../wire/report.ts";
 
 type Parameters = Record<string, string>;
@@ -57,15 +58,6 @@ const READ_AT_START = new Set([
   "wal_level",
 ]);
 
-/** For agents that do not report them. */
-const UNSET_LIMITS = {
-  max_connections: 100,
-  max_locks_per_transaction: 64,
-  max_prepared_transactions: 0,
-  max_wal_senders: 32,
-  max_worker_processes: 8,
-};
-
 export interface ParameterChange {
   version: number;
   /** What the agents have been given so far, and may have refused. */
@@ -97,7 +89,7 @@ export function parameterEffects(report: MemberReport | undefined, change: Param
     if (wanted[name] === parameter?.chosen) return pending.includes(name);
     return !parameter || !isRunning(wanted[name] ?? parameter.unset, parameter);
   };
-  const goesDown = (name: (typeof STANDBY_LIMITS)[number]): boolean => {
+  const goesDown = (name: StandbyLimit): boolean => {
     const { running = given[name] ?? UNSET_LIMITS[name], unset = UNSET_LIMITS[name] } = known?.[name] ?? {};
     const stillDown = !known && pending.includes(name) && report?.primary?.lowersLimits === true;
     return stillDown || Number(wanted[name] ?? unset) < Number(running);

@@ -1,6 +1,6 @@
 // No standby may run with lower limits than its primary, which decides who restarts first when one of them changes.
 // https://www.postgresql.org/docs/current/hot-standby.html#HOT-STANDBY-ADMIN
-import { STANDBY_LIMITS } from "../../../wire/preview.ts";
+import { STANDBY_LIMITS } from "../../../wire/limits.ts";
 import type { Member } from "../members/members.ts";
 
 /** Whether this standby would stop replaying if the primary restarted into its pending parameters. */
