@@ -6,6 +6,7 @@ import { localServer, withSession } from "../drivers/postgres/session.ts";
 import { readStartParameters } from "../drivers/postgres/configuration/start-parameters.ts";
 import { UnreplicatedSearch } from "../drivers/postgres/replication/unreplicated.ts";
 import { makeSubscriptionsWait } from "../drivers/postgres/replication/subscriptions.ts";
+import { waitMs } from "../wire/waits.ts";
 import { log, warn } from "./log.ts";
 import type { Backups } from "./backups/backups.ts";
 import type { Member } from "./member.ts";
@@ -24,7 +25,6 @@ export interface Chore {
 
 const RETRY_MS = 2000;
 const DISK_INTERVAL_MS = 3000;
-const COLLATIONS_INTERVAL_MS = 60_000;
 const SUBSCRIPTIONS_INTERVAL_MS = 3000;
 /** Keeps chores off the CPU while a change of primary needs it. */
 const QUIET_MS = 300;
@@ -115,7 +115,7 @@ export class Chores {
         occasion: (view) => {
           const isAwaited = !member.sorting.admitsClients && ["primary", "standby"].includes(view.postgres.state);
           return isAwaited || isRunning(view)
-            ? `${view.times.started} ${every(COLLATIONS_INTERVAL_MS, view)}`
+            ? `${view.times.started} ${every(waitMs(view.orders.waits, "collationCheck"), view)}`
             : undefined;
         },
         run: () => member.confirmSorting(),

@@ -53,5 +53,7 @@ export const annotations = {
   size: "howdah.dev/size",
   sourceRanges: "howdah.dev/source-ranges",
   tlsByDefault: "howdah.dev/tls-by-default",
+  /** The one that a person sets, on a PgCluster, for tests. */
+  waits: "howdah.dev/waits",
   walClaim: "howdah.dev/wal-claim",
 } as const;

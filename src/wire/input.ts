@@ -6,6 +6,7 @@ import { followInput } from "./follow.ts";
 import { jobInput } from "./job.ts";
 import { count } from "./position.ts";
 import { sqlInput } from "./sql.ts";
+import { shortenedWaits } from "./waits.ts";
 
 /** The key of the input Secret. */
 export const INPUT_KEY = "input.json";
@@ -47,6 +48,7 @@ const orders = z.object({
   rebuild: z.optional(order),
   /** These keep Postgres stopped. A primary among them first hands over, if a member is left to take over. */
   fenced: z.optional(z.array(z.string())),
+  waits: z.optional(shortenedWaits),
 });
 
 /** The part of the input that the failover protocol reads. */

@@ -11,6 +11,7 @@ import type { AgentInput } from "../../wire/input.ts";
 import { clusterRecord, RECORD_KEY, type ClusterRecord } from "../../wire/record.ts";
 import type { DiskUse, MemberState, Problem } from "../../wire/report.ts";
 import { BLANK_STATE } from "../../wire/stored.ts";
+import { waitMs } from "../../wire/waits.ts";
 import { Alarm } from "../alarm.ts";
 import { follow } from "../api/follow.ts";
 import { Reports } from "../api/reports.ts";
@@ -25,7 +26,6 @@ import { refusalIn, Source } from "./source.ts";
 import { Obstacle, Standby } from "./standby.ts";
 
 const TURN_MS = 1000;
-const OBSTACLE_PAUSE_MS = 15_000;
 const PERSISTENT = 5;
 
 export class Follower {
@@ -194,7 +194,7 @@ export class Follower {
         remedy: `read the log of pod ${this.#outside.identity.member}`,
       };
     }
-    return this.#problem ? OBSTACLE_PAUSE_MS : TURN_MS;
+    return this.#problem ? waitMs(this.#input.orders.waits, "followRetry") : TURN_MS;
   }
 
   #report(): void {

@@ -1,5 +1,6 @@
 // How a planned stop is kept short and clean. After a shutdown that is cut short, Postgres recovers as from a crash,
 // and empties every unlogged table.
+import { waitMs } from "../../wire/waits.ts";
 import { step, task, waitFor, type Decision, type Outlook } from "./decision.ts";
 import { isAvailable, isFenced, leadingPostgres, leads, others, pendingRestart } from "./members.ts";
 import { couldElect } from "./suspicion.ts";
@@ -11,9 +12,7 @@ export const CHECKPOINT_FRESH_MS = 2000;
 const QUICK_CHECKPOINT_MS = 1000;
 /** Under steady writes no checkpoint is quick. Another is worth it only while each is this much shorter than the last. */
 const CHECKPOINT_GAIN = 0.75;
-/** A checkpoint that writes nothing for this long is no longer waited for. The stop may be its cure. */
-const CHECKPOINT_STALL_MS = 60_000;
-/** The same for the shutdown of a primary that nobody is to succeed. To kill that gains little, and costs data. */
+/** How long the shutdown of a primary that nobody is to succeed may stand still. A kill gains little, and costs data. */
 const LONE_SHUTDOWN_STALL_MS = 300_000;
 
 /** These waits end by themselves when they stop advancing, so it takes very long for one to need a person. */
@@ -28,7 +27,7 @@ export function checkpointFirst(view: View): Decision | undefined {
   const { now, times, checkpoints, failures } = view;
   if (!leadingPostgres(view)) return undefined;
   if (view.task) {
-    const stalled = now - Math.max(times.task, times.wrote) > CHECKPOINT_STALL_MS;
+    const stalled = now - Math.max(times.task, times.wrote) > waitMs(view.orders.waits, "stuckCheckpoint");
     return stalled ? undefined : waitFor("a checkpoint to finish", whileItAdvances(view.self, "then Postgres stops"));
   }
   if (now - (failures.checkpoint?.at ?? -Infinity) <= CHECKPOINT_FRESH_MS) return undefined;

@@ -1,9 +1,9 @@
 // Which standbys a commit should wait for.
 import type { Orders } from "../../wire/input.ts";
 import type { SyncSet } from "../../wire/record.ts";
+import { waitMs } from "../../wire/waits.ts";
 import { answers, hasWithdrawn, isAvailable, listed, others } from "./members.ts";
 import { FAILURE_DOMAINS, isOutside, type Layout } from "./places.ts";
-import { ABSENT_AFTER_MS } from "./timing.ts";
 import type { RunningPrimary, View } from "./view.ts";
 
 export const NONE: SyncSet = { members: [], required: 0 };
@@ -142,7 +142,7 @@ function widestSyncSet(view: View, primary: RunningPrimary): SyncSet {
     const present = seenWithin(view.orders.detectAfterMs);
     if (present.length < required) return syncSet(present, required);
   }
-  const kept = seenWithin(Math.max(ABSENT_AFTER_MS, view.orders.detectAfterMs));
+  const kept = seenWithin(Math.max(waitMs(view.orders.waits, "absentStandby"), view.orders.detectAfterMs));
   if (kept.length >= required) return syncSet(kept, required);
 
   const withAbsent = new Set([...kept, ...stillNamed(view)]);

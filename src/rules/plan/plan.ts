@@ -34,6 +34,7 @@ import { foundations, saveMemo, surroundings } from "./upkeep.ts";
 import { viewOf, type View } from "./view.ts";
 import { volumeMisfit } from "./members/volumes.ts";
 import { checkWindows } from "./rollout/windows.ts";
+import { readWaits } from "./waits.ts";
 
 export interface DatedWait {
   key: string;
@@ -151,6 +152,7 @@ export function refusalsOf(view: View): Stall[] {
     checkFollow(view),
     windows,
     checkMetadata(view),
+    readWaits(view.cluster.metadata).refusal,
     view.spec.pooler && parametersOf(view, view.spec.pooler).refusal,
     ...declaredIn(view.cluster).refusals,
   ].filter((each) => each !== undefined);

@@ -4,12 +4,14 @@ import type { ConfigMap } from "../../api/resources.ts";
 import { decode } from "../../wire/codec.ts";
 import type { Durability } from "../../wire/input.ts";
 import { clusterRecord, FOUNDER_KEY, RECORD_KEY, type ClusterRecord } from "../../wire/record.ts";
+import type { ShortenedWaits } from "../../wire/waits.ts";
 import { observeRepositories, type Repository } from "./backups/repositories.ts";
 import { configurationOf, type Configuration } from "./configuration.ts";
 import { observeMembers, type Member, type Membership } from "./members/members.ts";
 import type { Memo, Pins } from "./memo.ts";
 import { pinsOf } from "./rollout/pins.ts";
 import { named, type Snapshot } from "./snapshot.ts";
+import { readWaits } from "./waits.ts";
 
 /** A snapshot, read: what every rule of the planner starts from. */
 export interface View extends Snapshot, Membership {
@@ -26,6 +28,7 @@ export interface View extends Snapshot, Membership {
   durability: Durability;
   configuration: Configuration;
   repositories: Repository[];
+  waits?: ShortenedWaits;
 }
 
 export function viewOf(snapshot: Snapshot, memo: Memo): View {
@@ -54,6 +57,7 @@ export function viewOf(snapshot: Snapshot, memo: Memo): View {
     durability: spec.durability ?? (spec.instances >= 3 ? "Required" : "Preferred"),
     configuration: configurationOf(snapshot, pins.version, members),
     repositories: observeRepositories(snapshot, founder !== undefined),
+    waits: readWaits(metadata).waits,
   };
 }
 

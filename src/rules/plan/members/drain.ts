@@ -1,17 +1,12 @@
 // Moves the primary off a node that is about to be drained, or that Kubernetes has lost touch with.
 import { parseDuration } from "../../../api/duration.ts";
-import { MINUTE, type Finding } from "../finding.ts";
+import { waitMs } from "../../../wire/waits.ts";
+import type { Finding } from "../finding.ts";
 import { bestSuccessor, handOver, unsettled } from "./gate.ts";
 import { hash } from "../hash.ts";
 import type { Member } from "./members.ts";
 import { isCordoned, nodeChangedAt, silentAloneSince } from "../pod-state.ts";
 import type { View } from "../view.ts";
-
-/**
- * After an outage of the API server, healthy nodes report back one by one, over as much as two minutes. A switchover
- * then is needless, and slow to reach clients. After five minutes Kubernetes evicts the pod.
- */
-const NODE_PATIENCE_MS = 3 * MINUTE;
 
 /** It does not wait for absent standbys, as the drain would not: the same drain has often just evicted one. */
 export function leaveCordonedNode(view: View): Finding | undefined {
@@ -19,7 +14,7 @@ export function leaveCordonedNode(view: View): Finding | undefined {
   const to = bestSuccessor(view);
   if (!primary || !to || isCordoned(to.node) || unsettled(view)) return undefined;
   const silentSince = silentAloneSince(primary.node, [to.node]) ?? nodeChangedAt(primary.node);
-  const abandoned = primary.nodeLost && view.now >= silentSince + NODE_PATIENCE_MS;
+  const abandoned = primary.nodeLost && view.now >= silentSince + waitMs(view.waits, "silentNode");
   if (!isCordoned(primary.node) && !abandoned) return undefined;
   const id = hash([
     view.cluster.metadata.uid,

@@ -1,4 +1,5 @@
 // Says what each member that is not healthy is waiting for, and how long that may take.
+import { waitMs, type ShortenedWaits } from "../../../wire/waits.ts";
 import { DAY, listed, MINUTE, readTheLog, stall, THEN_STALLED, waitFor, type Stall, type Wait } from "../finding.ts";
 import { podChanges } from "../rollout/intent.ts";
 import { refusedImage, refusesItsImage } from "./collations.ts";
@@ -61,7 +62,7 @@ function awaitMember(view: View, member: Member): Wait | undefined {
   const waiting = member.state === "Unreachable" || report?.restoring ? undefined : report?.waiting;
   if (member.healthy && !waiting) return isReady(member.pod) ? undefined : awaitWholePod(member);
 
-  const { what, remedy, patienceMs } = ailmentOf(member);
+  const { what, remedy, patienceMs } = ailmentOf(member, view.waits);
   const rung = nextRung(view, member);
   // A pod that a new spec keeps from running needs a person long before the ladder gives it up.
   const wedged = podTrouble(member.pod) !== undefined && !runsLikePrimary(view, member);
@@ -76,13 +77,16 @@ function awaitMember(view: View, member: Member): Wait | undefined {
   if (waiting) {
     const since = Math.min(Date.parse(waiting.since), view.now);
     const { next, remedy } = waiting;
-    const patienceMs = Math.min(waiting.patienceMs, DAY);
+    const patienceMs = Math.min(waiting.patienceMs, waitMs(view.waits, "agentWait"));
     return waitFor(`${waiting.what} (says ${name})`, { key: `agent/${name}`, since, patienceMs, next, remedy });
   }
   return waitFor(what, { key: `member/${name}/${patienceMs}`, patienceMs, next: THEN_STALLED, remedy });
 }
 
-function ailmentOf(member: Member): { what: string; remedy: string; patienceMs: number } {
+function ailmentOf(
+  member: Member,
+  waits: ShortenedWaits | undefined,
+): { what: string; remedy: string; patienceMs: number } {
   const { name, pod, state, report } = member;
   const node = pod?.spec?.nodeName;
   if (state === "Unreachable") {
@@ -103,7 +107,11 @@ function ailmentOf(member: Member): { what: string; remedy: string; patienceMs: 
     const remedy = isUnschedulable(pod)
       ? `make room for it, or correct or revert the spec${hasVolume(member) ? "" : `; see \`kubectl describe pvc ${name}\``}`
       : `correct or revert the spec; ${readTheLog(name)}`;
-    return { what: `pod ${name} to run: ${trouble}`, remedy, patienceMs: isUnschedulable(pod) ? MINUTE : MINUTE / 2 };
+    return {
+      what: `pod ${name} to run: ${trouble}`,
+      remedy,
+      patienceMs: waitMs(waits, isUnschedulable(pod) ? "unschedulable" : "podTrouble"),
+    };
   }
   const remedy = readTheLog(name);
   if (report?.restoring) return { what: `${name}: ${report.restoring}`, remedy, patienceMs: DAY };

@@ -1,4 +1,5 @@
 // Every member is fenced first, so that Postgres stops cleanly and nobody takes the primary's end for a failure.
+import { waitMs } from "../../../wire/waits.ts";
 import { listed, MINUTE, readTheLog, stall, THEN_STALLED, waitFor, type Finding } from "../finding.ts";
 import { isAwake, isClaimDeleted } from "./members.ts";
 import { awaitCleanStop } from "./stopping.ts";
@@ -6,15 +7,14 @@ import { isEnding } from "../pod-state.ts";
 import { deletePod } from "./repair.ts";
 import type { View } from "../view.ts";
 
-const STOP_PATIENCE_MS = MINUTE;
-
-export function hibernate({ everyone, members, memo, now }: View): Finding[] {
+export function hibernate({ everyone, members, memo, now, waits }: View): Finding[] {
   const since = memo.hibernatingSince ?? now;
   const awake = members.filter(isAwake);
   const clean = awaitCleanStop(members);
   if (clean) return [clean];
-  if (awake[0] && now < since + STOP_PATIENCE_MS) {
-    const terms = { key: "hibernate", since, patienceMs: STOP_PATIENCE_MS, remedy: readTheLog(awake[0].name) };
+  const patienceMs = waitMs(waits, "hibernation");
+  if (awake[0] && now < since + patienceMs) {
+    const terms = { key: "hibernate", since, patienceMs, remedy: readTheLog(awake[0].name) };
     return [waitFor(`Postgres to stop on ${listed(awake)}`, { ...terms, next: "the pods are deleted all the same" })];
   }
   return everyone.flatMap((member): Finding[] => {

@@ -1,6 +1,7 @@
 // The operator's rungs of the repair ladder: replace the pod, then give the member up. Restarting Postgres, rewinding
 // and cloning again are the agent's. Repair never waits for the rest of the cluster to be healthy.
 import { parseDuration } from "../../../api/duration.ts";
+import { waitMs } from "../../../wire/waits.ts";
 import { act, MINUTE, readTheLog, SECOND, stall, waitFor, type Act, type Finding, type Stall } from "../finding.ts";
 import { podChanges, stampedIntent } from "../rollout/intent.ts";
 import { refusesItsImage } from "./collations.ts";
@@ -11,8 +12,6 @@ import { createPod, settleForLess } from "./placing.ts";
 import { isEnding, isPostgresReady, isRunning, nodeChangedAt, podTrouble, postgresStatus } from "../pod-state.ts";
 import type { View } from "../view.ts";
 
-/** The kubelet restarts a container within this time if it is going to. */
-const KUBELET_PATIENCE_MS = 15 * SECOND;
 /** Longer than a standby takes to follow a new primary. */
 const BLIP_MS = 15 * SECOND;
 const ENDINGS_TO_STALL = 3;
@@ -84,8 +83,9 @@ function replaceEnded(view: View, member: Member): Finding | undefined {
   // Counting from the pod's creation keeps one that can never run from being replaced without pause.
   const final = over || pod.spec?.restartPolicy === "Never";
   const since = Date.parse((final ? undefined : ended?.finishedAt) ?? pod.metadata.creationTimestamp ?? "");
-  if (view.now < since + KUBELET_PATIENCE_MS) {
-    const terms = { key: `ended/${name}`, since, patienceMs: KUBELET_PATIENCE_MS, remedy: readTheLog(name) };
+  const patienceMs = waitMs(view.waits, "endedContainer");
+  if (view.now < since + patienceMs) {
+    const terms = { key: `ended/${name}`, since, patienceMs, remedy: readTheLog(name) };
     return waitFor(`the kubelet to restart the container of ${name}`, { ...terms, next: "its pod is replaced" });
   }
   const endedPods = [...new Set([...(member.notes.endedPods ?? []), pod.metadata.uid ?? ""])].slice(-ENDINGS_TO_STALL);

@@ -33,7 +33,7 @@ export function inputSecret(view: View): Secret {
 }
 
 function ordersOf(view: View): Orders {
-  const { spec, members, memo, durability } = view;
+  const { spec, members, memo, durability, waits } = view;
   const { order } = memo;
   const epoch = order?.kind === "switchover" || order?.kind === "restart" ? order.epoch : undefined;
   const fenced = members
@@ -47,5 +47,6 @@ function ordersOf(view: View): Orders {
     places: placesOf({ members }),
     ...(order && { [order.kind]: { id: order.id, member: order.member, epoch } }),
     ...(fenced.length > 0 && { fenced }),
+    ...(waits && { waits }),
   };
 }

@@ -2,6 +2,7 @@
 import { annotations, labels, poolerName } from "../../../api/names.ts";
 import type { PoolerSpec } from "../../../api/serving.ts";
 import type { Deployment, Pod } from "../../../api/resources.ts";
+import { waitMs } from "../../../wire/waits.ts";
 import { act, DAY, MINUTE, THEN_STALLED, waitFor, type Act, type Finding, type Wait } from "../finding.ts";
 import { isMap } from "../hash.ts";
 import { converge } from "../objects/converge.ts";
@@ -77,7 +78,7 @@ function awaitPods(view: View, { metadata, status }: Deployment): Wait {
   return waitFor(`the poolers' pods to be ready${trouble ? `: ${trouble}` : ""}`, {
     // They become ready only once there is a primary.
     key: `pooler/${trouble !== undefined}/${view.serving !== undefined}`,
-    patienceMs: trouble ? MINUTE / 2 : view.serving ? 5 * MINUTE : DAY,
+    patienceMs: trouble ? waitMs(view.waits, "podTrouble") : view.serving ? 5 * MINUTE : DAY,
     next: THEN_STALLED,
     remedy: refusal
       ? `correct spec.pooler, or what refuses the pods. This is their first refusal; \`kubectl describe replicaset ${metadata.name}\` shows the latest`
