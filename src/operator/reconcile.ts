@@ -37,7 +37,12 @@ export async function reconcile(context: Context, key: string): Promise<Outcome>
     return {};
   }
 
-  const snapshot = await observe(context, key, cluster);
+  return actOn(context, key, await observe(context, key, cluster));
+}
+
+/** All of a pass that follows from its snapshot. It reads no clock and makes no keys, so a simulator can replay it. */
+export async function actOn(context: Context, key: string, snapshot: Snapshot): Promise<Outcome> {
+  const { cluster } = snapshot;
   const decided = await owningUp(context, cluster, () => decide(context, key, snapshot));
   const refusals = await carryOut(context, cluster, decided.acts);
   await publishProgress(context, decided, refusals);
