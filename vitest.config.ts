@@ -1,11 +1,13 @@
 import { defineConfig } from "vitest/config";
 
-/** Scenarios break the one sandbox that they share, so they run one at a time. */
+/** Vitest runs scenarios one at a time, on one sandbox. It is scripts/test.ts that runs them side by side. */
 const scenarios = (name: string) => ({
   test: {
     name,
     include: [`test/scenarios/${name}/**/*.test.ts`],
     fileParallelism: false,
+    tags: [{ name: "alone", description: "needs a sandbox to itself" }],
+    experimental: { fsModuleCache: true },
     expect: { poll: { timeout: 60_000, interval: 200 } },
   },
 });
@@ -16,7 +18,7 @@ export default defineConfig({
       {
         test: {
           name: "unit",
-          include: ["src/**/*.test.ts", "test/{chaos,compatibility}/*.test.ts"],
+          include: ["src/**/*.test.ts", "test/{chaos,compatibility,scenarios/support}/*.test.ts"],
           testTimeout: 30_000,
         },
       },

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { gapsBetween, pauseBeforeDialing } from "./gaps.ts";
+import { gapsBetween, outagesAmong, pauseBeforeDialing } from "./gaps.ts";
 
 test("gaps come longest first", () => {
   expect(gapsBetween([100, 110, 500, 510, 2000], 0, 50)).toEqual([
@@ -14,4 +14,18 @@ test("a gap that began before the window counts in full, and one that ended befo
 
 test.each([60, 400, 4000, 30_000, 600_000])("a gap of %i ms is overstated by at most 25 ms or 1%%", (quietMs) => {
   expect(pauseBeforeDialing(quietMs)).toBeLessThanOrEqual(Math.max(25, quietMs / 100));
+});
+
+test("a gap is an outage if a write failed in it, or if it is very long", () => {
+  const [slow, failed, blink, stalled] = [
+    { from: 0, ms: 900 },
+    { from: 5000, ms: 300 },
+    { from: 8000, ms: 20 },
+    { from: 20_000, ms: 10_000 },
+  ];
+  expect(outagesAmong([stalled, slow, failed, blink], [3000, 5100, 8010])).toEqual([failed, stalled]);
+});
+
+test("a late acknowledgement does not make two outages of one", () => {
+  expect(outagesAmong(gapsBetween([0, 2000, 3000], 0, 0), [1000, 2500])).toEqual([{ from: 0, ms: 3000 }]);
 });

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { createConnection } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
-import { gapsBetween, pauseBeforeDialing, type Gap } from "./gaps.ts";
+import { gapsBetween, outagesAmong, pauseBeforeDialing, type Gap } from "./gaps.ts";
 import { waitFor } from "./wait.ts";
 
 const LONG_LIVED_SESSIONS = 2;
@@ -40,6 +40,7 @@ export class Ledger {
   readonly #ids: string[] = [];
   readonly #times: number[] = [];
   readonly #sent: number[] = [];
+  readonly #failures: number[] = [];
   /** When the newest of the acknowledged commits was sent. */
   #newestSent = 0;
   #stoppedAt: number | undefined;
@@ -82,6 +83,10 @@ export class Ledger {
   /** The stretches with no acknowledgement that ended after `since`, or still last, longest first. */
   gaps({ since = 0, longerThanMs = 0 } = {}): Gap[] {
     return gapsBetween([...this.#times, this.#stoppedAt ?? performance.now()], since, longerThanMs);
+  }
+
+  outages(): Gap[] {
+    return outagesAmong(this.gaps(), this.#failures);
   }
 
   longestGapMs(since = 0): number {
@@ -137,6 +142,7 @@ export class Ledger {
       } while (session.longLived && this.#stoppedAt === undefined);
     } catch (error) {
       this.#lastError = (error as Error).message;
+      this.#failures.push(performance.now());
     } finally {
       this.#sessions.delete(session);
       hangUp(session.client);

@@ -10,16 +10,19 @@ import { waitFor } from "../../../src/cli/sandbox/wait.ts";
 import { decode } from "../../../src/wire/codec.ts";
 import { memberReport, type MemberReport } from "../../../src/wire/report.ts";
 import { kubectl } from "./commands.ts";
-import { MemberWatch, type Program, type RestartKind } from "./member-watch.ts";
+import type { RestartKind, Restarts } from "./allowance.ts";
+import { MemberWatch, type Program } from "./member-watch.ts";
 import type { ScenarioSandbox } from "./sandbox.ts";
 
 type Operation = Omit<OperationSpec, "cluster">;
 
-/** A PgCluster under test. A fault that is caused through it excuses the restart that it must lead to. */
+/** Numbers the operations, also across scenarios that share a cluster. */
+let operations = 0;
+
+/** A PgCluster under test. A fault that is caused through it allows the one restart that it must lead to. */
 export class Cluster extends SandboxCluster {
   readonly watch: MemberWatch;
   readonly #sandbox: ScenarioSandbox;
-  #operations = 0;
 
   constructor(sandbox: ScenarioSandbox, namespace: string, name: string) {
     super(sandbox.kube, namespace, name);
@@ -151,7 +154,7 @@ export class Cluster extends SandboxCluster {
 
   /** Creates a PgOperation, and returns its name. */
   async startOperation(operation: Operation) {
-    const name = `${this.name}-operation-${++this.#operations}`;
+    const name = `${this.name}-operation-${++operations}`;
     await this.kube.create(pgOperations, { metadata: this.ref(name), spec: { cluster: this.name, ...operation } });
     return name;
   }
@@ -187,8 +190,8 @@ export class Cluster extends SandboxCluster {
     return this.watch.restarts();
   }
 
-  /** Says that these members, or all if none is named, have a reason to restart. A pod's covers all within it. */
-  mayRestart(kind: RestartKind, ...members: string[]) {
-    this.watch.excuse(kind, members);
+  /** Allows each of these members, or each member if none is named, one more restart of a kind, or so many more. */
+  mayRestart(restarts: RestartKind | Partial<Restarts>, ...members: string[]) {
+    this.watch.allow(typeof restarts === "string" ? { [restarts]: 1 } : restarts, members);
   }
 }

@@ -1,3 +1,7 @@
+import { existsSync, readlinkSync } from "node:fs";
+import { unlessGone } from "../../../src/cli/sandbox/files.ts";
+import { paths } from "../../../src/wire/pod.ts";
+import { excessOf, KINDS, type Allowance, type RestartKind, type Restarts } from "./allowance.ts";
 import type { Selection } from "../../../src/drivers/kubernetes/client.ts";
 import { pods, type Pod } from "../../../src/api/resources.ts";
 import { WatchCache } from "../../../src/drivers/kubernetes/watch-cache.ts";
@@ -5,10 +9,7 @@ import { commandLineOf, postmasterAmong, type PodProcess } from "../../../src/cl
 import type { ScenarioSandbox } from "./sandbox.ts";
 
 export type Program = "postmaster" | "agent";
-export type RestartKind = "pod" | "container" | Program;
-export type Restarts = Record<RestartKind, number>;
 
-const KINDS: RestartKind[] = ["pod", "container", "postmaster", "agent"];
 const SAMPLE_MS = 400;
 
 /** Follows the members' pods and processes from outside, so that a restart is counted even if nobody reports it. */
@@ -18,7 +19,9 @@ export class MemberWatch {
   readonly #timer = setInterval(() => this.#sample(), SAMPLE_MS);
   /** Every life that was seen of each member's pod, container, postmaster and agent. */
   readonly #lives = new Map<string, Record<RestartKind, Set<unknown>>>();
-  readonly #excuses: { kind: RestartKind; members: string[] }[] = [];
+  readonly #allowances: Allowance[] = [];
+  /** The processes last seen in each pod, by its uid. While both live, there is no need to search again. */
+  readonly #running = new Map<string | undefined, (PodProcess | undefined)[]>();
   #original: string[] = [];
 
   constructor(sandbox: ScenarioSandbox, selection: Selection) {
@@ -26,7 +29,7 @@ export class MemberWatch {
     this.#pods = new WatchCache(sandbox.kube, pods, { ...selection, onChange: (pod) => pod && this.#notePod(pod) });
     sandbox.onNodeFault((node, kind) => {
       for (const { metadata, spec } of this.#pods.list()) {
-        if (spec?.nodeName === node) this.excuse(kind, [metadata.name]);
+        if (spec?.nodeName === node) this.allow({ [kind]: 1 }, [metadata.name]);
       }
     });
   }
@@ -34,7 +37,8 @@ export class MemberWatch {
   /** Counts from now. */
   reset() {
     this.#lives.clear();
-    this.#excuses.length = 0;
+    this.#allowances.length = 0;
+    this.#running.clear();
     this.#sample();
     this.#original = [...this.#lives.keys()];
   }
@@ -57,32 +61,24 @@ export class MemberWatch {
     return Object.fromEntries([...this.#lives].map(([member, lives]) => [member, count(lives)]));
   }
 
-  excuse(kind: RestartKind, members: string[]) {
-    this.#excuses.push({ kind, members });
+  allow(restarts: Partial<Restarts>, members: string[]) {
+    this.#allowances.push({ restarts, members });
   }
 
-  /** The restarts that nothing excuses, among the members that were there at the start. */
+  /** The restarts beyond what is allowed, among the members that were there at the start. */
   needless() {
     const restarts = this.restarts();
-    return this.#original.flatMap((member) =>
-      KINDS.filter((kind) => restarts[member]![kind] > 0 && !this.#isExcused(member, kind)).map(
-        (kind) => `the ${kind} of ${member} (${restarts[member]![kind]}×)`,
-      ),
-    );
-  }
-
-  #isExcused(member: string, restarted: RestartKind) {
-    const covers = (kind: RestartKind) =>
-      kind === restarted || kind === "pod" || (kind === "container" && restarted !== "pod");
-    return this.#excuses.some(
-      ({ kind, members }) => covers(kind) && (members.length === 0 || members.includes(member)),
-    );
+    return this.#original.flatMap((member) => excessOf(member, restarts[member]!, this.#allowances));
   }
 
   #sample() {
     for (const pod of this.#pods.list()) {
       this.#notePod(pod);
-      for (const [program, process] of Object.entries(this.#programsOf(pod))) {
+      if (this.#running.get(pod.metadata.uid)?.every((process) => process && existsSync(`/proc/${process.pid}/cwd`)))
+        continue;
+      const programs = this.#programsOf(pod);
+      this.#running.set(pod.metadata.uid, Object.values(programs));
+      for (const [program, process] of Object.entries(programs)) {
         if (process) this.#note(pod, program as Program, process.pid);
       }
     }
@@ -106,7 +102,9 @@ export class MemberWatch {
     const agents = processes.filter((process) => process.name !== "postgres" && isAgent(commandLineOf(process)));
     // Between fork and exec, the agent's child looks like the agent.
     const agent = agents.find(({ parent }) => !agents.some(({ pid }) => pid === parent));
-    return { postmaster: postmasterAmong(processes), agent };
+    // Scratch servers, on which the agent tries a configuration, work elsewhere.
+    const onData = processes.filter(({ pid }) => unlessGone(() => readlinkSync(`/proc/${pid}/cwd`)) === paths.data);
+    return { postmaster: postmasterAmong(onData), agent };
   }
 }
 

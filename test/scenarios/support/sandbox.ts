@@ -8,7 +8,7 @@ import { Layout } from "../../../src/cli/sandbox/layout.ts";
 import { Sandbox } from "../../../src/cli/sandbox/sandbox.ts";
 import { together, waitFor } from "../../../src/cli/sandbox/wait.ts";
 import { kubectl } from "./commands.ts";
-import type { RestartKind } from "./member-watch.ts";
+import type { RestartKind } from "./allowance.ts";
 
 const OPERATOR = { namespace: OPERATOR_NAMESPACE, name: OPERATOR_NAME };
 const TAINT = "scenario";
@@ -29,12 +29,15 @@ export class ScenarioSandbox {
   readonly kube: KubeClient;
   readonly #remedies = new Map<string, Remedy>();
   readonly #listeners: ((node: string, excuses: RestartKind) => void)[] = [];
+  readonly #alone: boolean;
   #report: (change: string) => void = () => undefined;
   #firewalls = 0;
   #closed = false;
   #apiWasStopped = false;
 
-  constructor() {
+  /** Unless it is `alone`, other scenarios run on it at the same time, and it refuses the faults that they would feel. */
+  constructor(alone = true) {
+    this.#alone = alone;
     if (!process.env[HOST_PID_VARIABLE]) {
       throw new Error("Scenarios run inside the sandbox. Start them with `npm run scenario -- FILE`.");
     }
@@ -79,10 +82,12 @@ export class ScenarioSandbox {
 
   restartKubelet(node: string) {
     this.#requireOpen();
+    this.requireAlone();
     return this.raw.fault("restart-kubelet", node);
   }
 
   async stopApi() {
+    this.requireAlone();
     this.#break("api", () => this.raw.fault("start-api"));
     this.#apiWasStopped = true;
     await this.raw.fault("stop-api");
@@ -93,6 +98,7 @@ export class ScenarioSandbox {
   }
 
   async stopS3() {
+    this.requireAlone();
     this.#break("s3", () => this.raw.fault("start-s3"));
     await this.raw.fault("stop-s3");
   }
@@ -103,6 +109,7 @@ export class ScenarioSandbox {
 
   /** Scales the operator to nothing, and waits until its processes are gone. */
   async stopOperator() {
+    this.requireAlone();
     const replicas = (await this.kube.get(deployments, OPERATOR))?.spec?.replicas || 1;
     const running = await this.operatorPods();
     if (!this.#remedies.has("operator")) this.#break("operator", () => this.#scaleOperator(replicas));
@@ -120,6 +127,7 @@ export class ScenarioSandbox {
   }
 
   async cordon(node: string) {
+    this.requireAlone();
     this.#break(`cordon ${node}`, () => this.kube.patch(nodes, { name: node }, { spec: { unschedulable: null } }));
     await this.kube.patch(nodes, { name: node }, { spec: { unschedulable: true } });
   }
@@ -130,6 +138,7 @@ export class ScenarioSandbox {
 
   /** Keeps new pods off a node, and returns the way to end that. Unlike a cordon, it moves no primary. */
   async repelPods(node: string) {
+    this.requireAlone();
     const taint = (change: string) => kubectl(["taint", "node", node, change]);
     this.#requireOpen();
     await taint(`${TAINT}:NoSchedule`);
@@ -216,6 +225,11 @@ export class ScenarioSandbox {
     if (this.#apiWasStopped) await this.raw.restartControllers();
   }
 
+  /** Comes before any change that other scenarios on this sandbox would feel. */
+  requireAlone() {
+    if (!this.#alone) throw new Error("This touches the whole sandbox, so the scenario needs `alone: true`.");
+  }
+
   /** Refuses further faults: a scenario that has timed out may still be running. */
   close() {
     this.#closed = true;
@@ -235,6 +249,7 @@ export class ScenarioSandbox {
   }
 
   #breakNode(node: string, excuses: RestartKind, key: string, remedy: Remedy) {
+    this.requireAlone();
     this.#break(key, remedy);
     for (const listener of this.#listeners) listener(node, excuses);
   }

@@ -1,9 +1,11 @@
 // The frame around a scenario, a chaos run or a benchmark: a namespace, a cluster, a ledger, and the closing checks.
 import assert from "node:assert/strict";
 import type { ClusterSpecInput } from "../../../src/api/cluster.ts";
+import { pgClusters } from "../../../src/api/kinds.ts";
 import type { KubeClient } from "../../../src/drivers/kubernetes/client.ts";
 import { Ledger } from "../../../src/cli/sandbox/ledger.ts";
 import { waitFor } from "../../../src/cli/sandbox/wait.ts";
+import { describeRestarts } from "./allowance.ts";
 import { Cluster } from "./cluster.ts";
 import { Evidence } from "./evidence.ts";
 import { createNamespace, removeNamespace, type PodSecurity } from "./namespace.ts";
@@ -34,6 +36,10 @@ export interface StageOptions {
   podSecurity?: PodSecurity;
   /** The time allowed. */
   seconds?: number;
+  /** Whether it has the sandbox to itself. A scenario must ask for that; a benchmark or a chaos run always has. */
+  alone?: boolean;
+  /** The namespace of a cluster that scenarios share. It is used as it is, and stays. */
+  namespace?: string;
 }
 
 export interface Trial extends Stage {
@@ -47,19 +53,23 @@ export interface TrialOptions extends StageOptions {
   before?: (stage: Stage) => Promise<unknown>;
   /** The condition that the cluster reaches by itself once all faults have ended. By default `Ready`. */
   ends?: "Ready" | "Stalled";
+  /** How many times writes may be interrupted. By default never. */
+  outages?: number;
 }
 
 export interface Verdict {
   acknowledged: number;
   longestGapMs: number;
+  outages: number;
+  restarts: string;
 }
 
 /** Lends `work` an empty namespace. Whatever happens, the sandbox is healed and the namespace removed. */
 export async function onStage<T>(title: string, options: StageOptions, work: (stage: Stage) => Promise<T>): Promise<T> {
-  const sandbox = new ScenarioSandbox();
+  const sandbox = new ScenarioSandbox(options.alone);
   const { kube } = sandbox;
   await sandbox.settled();
-  const namespace = await createNamespace(kube, options.podSecurity);
+  const namespace = options.namespace ?? (await createNamespace(kube, options.podSecurity));
   const cluster = new Cluster(sandbox, namespace, options.name ?? "shop");
   const evidence = new Evidence(sandbox.raw, namespace);
   const note = evidence.note.bind(evidence);
@@ -78,7 +88,7 @@ export async function onStage<T>(title: string, options: StageOptions, work: (st
     evidence.close();
     await sandbox.heal();
     await sandbox.clearAftermath();
-    await removeNamespace(kube, namespace);
+    if (!options.namespace) await removeNamespace(kube, namespace);
     kube.close();
   }
 }
@@ -88,8 +98,10 @@ export async function runTrial(title: string, options: TrialOptions, work: (tria
   let ledger: Ledger | undefined;
   const trial = async (stage: Stage): Promise<Verdict> => {
     const { cluster, note } = stage;
-    await options.before?.(stage);
-    await cluster.apply({ ...DEFAULT_SPEC, ...options.spec });
+    if (!options.namespace || !(await stage.kube.get(pgClusters, cluster.ref()))) {
+      await options.before?.(stage);
+      await cluster.apply({ ...DEFAULT_SPEC, ...options.spec });
+    }
     await cluster.ready();
     const opened = (ledger = await Ledger.open(await cluster.connection()));
     await ledger.advances(COMMITS_AT_STAKE);
@@ -98,7 +110,7 @@ export async function runTrial(title: string, options: TrialOptions, work: (tria
     try {
       await work({ ...stage, ledger });
       await stage.sandbox.heal();
-      return await closingChecks({ ...stage, ledger }, options.ends ?? "Ready");
+      return await closingChecks({ ...stage, ledger }, options);
     } finally {
       for (const { from, ms } of opened.gaps({ longerThanMs: 200 })) {
         note(`no acknowledgement for the next ${Math.round(ms)} ms`, new Date(performance.timeOrigin + from));
@@ -108,8 +120,11 @@ export async function runTrial(title: string, options: TrialOptions, work: (tria
   return onStage(title, options, trial).finally(() => ledger?.stop());
 }
 
-/** The cluster healed or says why not, no commit is missing, nothing restarted needlessly, and the gap is known. */
-async function closingChecks({ cluster, ledger }: Trial, ends: "Ready" | "Stalled"): Promise<Verdict> {
+/** The cluster healed or says why not, no commit is missing, and restarts and outages are within the allowance. */
+async function closingChecks(
+  { cluster, ledger }: Trial,
+  { ends = "Ready", outages: allowed = 0 }: TrialOptions,
+): Promise<Verdict> {
   if (ends === "Ready") await cluster.ready();
   else assert.ok((await cluster.becomes("Stalled")).message, "Stalled names no cause");
   await ledger.resumes();
@@ -125,9 +140,15 @@ async function closingChecks({ cluster, ledger }: Trial, ends: "Ready" | "Stalle
     );
   }
 
-  const needless = cluster.watch.needless();
-  assert.equal(needless.length, 0, `Restarted with no reason: ${needless.join(", ")}`);
-  return { acknowledged: ledger.acknowledged, longestGapMs: ledger.longestGapMs() };
+  const [needless, outages] = [cluster.watch.needless(), ledger.outages()];
+  const lengths = outages.map(({ ms }) => `${Math.round(ms)} ms`).join(", ");
+  const excesses = [
+    needless.length > 0 && `Restarted with no reason: ${needless.join(", ")}.`,
+    outages.length > allowed && `${outages.length} outages, ${allowed} allowed: ${lengths}.`,
+  ].filter(Boolean);
+  assert.ok(excesses.length === 0, excesses.join(" "));
+  const restarts = describeRestarts(cluster.restarts());
+  return { acknowledged: ledger.acknowledged, longestGapMs: ledger.longestGapMs(), outages: outages.length, restarts };
 }
 
 function within<T>(seconds: number, work: Promise<T>): Promise<T> {
