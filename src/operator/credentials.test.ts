@@ -52,6 +52,17 @@ test("the verifier is that of the example in RFC 7677", async () => {
   );
 });
 
+test("a stored verifier stays while its password does, even one that another SASLprep made", async () => {
+  const world = new World();
+  const { roles } = JSON.parse((await provide(world)).secrets["shop.passwords"]!.texts["passwords.json"]!);
+  const password = "\ufb01\u{1f418}";
+  const verifier = await scramVerifier(password.normalize("NFKC"), Buffer.from("salt"));
+  const copies = JSON.stringify({ format: 1, roles: [{ ...roles[0], password, verifier }] });
+  Object.assign(named(world.objects.secrets, "shop-app")!.data!, secretData({ password }));
+  Object.assign(named(world.objects.secrets, "shop.passwords")!.data!, secretData({ "passwords.json": copies }));
+  expect(JSON.stringify((await provide(world)).sql)).toContain(verifier);
+});
+
 test("the cluster's domain is read from the pod's search path", () => {
   expect(clusterDomainIn("search svc.svc.k8s.example svc.k8s.example k8s.example\n")).toBe("k8s.example");
   expect(clusterDomainIn("nameserver 10.0.0.1\n")).toBe("cluster.local");

@@ -1,15 +1,20 @@
 // The form in which PostgreSQL stores a password (RFC 5803), so that the password itself never reaches a member.
 import { createHash, createHmac, pbkdf2 } from "node:crypto";
 import { promisify } from "node:util";
+import { saslprep } from "@mongodb-js/saslprep";
 
 const ITERATIONS = 4096;
 
-/** The mapping and normalising steps of SASLprep (RFC 4013), which clients apply too. */
+/**
+ * Like libpq, it takes a password as it is where SASLprep (RFC 4013) refuses it or leaves nothing of it:
+ * https://www.postgresql.org/docs/current/sasl-authentication.html#SASL-SCRAM-SHA-256
+ */
 function prepared(password: string): string {
-  return password
-    .replace(/[\u00a0\u1680\u2000-\u200b\u202f\u205f\u3000]/g, " ")
-    .replace(/\u00ad|\u034f|\u1806|[\u180b-\u180d]|\u200c|\u200d|\u2060|[\ufe00-\ufe0f]|\ufeff/g, "")
-    .normalize("NFKC");
+  try {
+    return saslprep(password) || password;
+  } catch {
+    return password;
+  }
 }
 
 export async function scramVerifier(password: string, salt: Buffer): Promise<string> {
