@@ -1,6 +1,7 @@
 // Who may talk to the console. It acts with the user's rights, and any page in their browser can send it a request.
 import { timingSafeEqual } from "node:crypto";
-import type { IncomingHttpHeaders } from "node:http";
+import type { MiddlewareHandler } from "hono";
+import { getCookie, setCookie } from "hono/cookie";
 
 /** Both are made for one run. */
 export interface Keys {
@@ -11,39 +12,34 @@ export interface Keys {
   files: string;
 }
 
-export interface Visit {
-  method: string;
-  url: URL;
-  headers: IncomingHttpHeaders;
+export function gate({ port, token, files }: Keys): MiddlewareHandler {
+  const hosts = ["127.0.0.1", "localhost"].map((name) => new URL(`http://${name}:${port}`).host);
+  const cookie = `howdah-${port}`;
+
+  return async (c, next) => {
+    const { method, path } = c.req;
+    const { host = "", origin, authorization, "sec-fetch-site": site } = c.req.header();
+    // A foreign name that resolves to this machine would make its page one of the same origin.
+    if (!hosts.includes(host)) {
+      return c.text(`The console answers only as 127.0.0.1:${port} and localhost:${port}.`, 403);
+    }
+    // A link in a web terminal comes from another site, and has the token.
+    const opens = method === "GET" && path === "/" && matches(c.req.query("token"), token);
+    const foreignSite = !["same-origin", "none", undefined].includes(site);
+    if ((origin !== undefined && origin !== `http://${host}`) || (foreignSite && !opens)) {
+      return c.text("The console answers only its own page.", 403);
+    }
+
+    if (opens) setCookie(c, cookie, files, { httpOnly: true, sameSite: "Strict" });
+    const wantsFile = method === "GET" && !path.startsWith("/api/");
+    if (opens || matches(authorization, `Bearer ${token}`) || (wantsFile && matches(getCookie(c, cookie), files))) {
+      return next();
+    }
+    return c.text("Open the address that `howdah console` printed. Its token is new at each start.", 401);
+  };
 }
 
-export type Admission = { admitted: true; cookie?: string } | { admitted: false; status: 401 | 403; message: string };
-
-export function admit({ method, url, headers }: Visit, keys: Keys): Admission {
-  const refuse = (status: 401 | 403, message: string): Admission => ({ admitted: false, status, message });
-  const { host = "", origin, authorization, cookie = "" } = headers;
-  // A foreign name that resolves to this machine would make its page one of the same origin.
-  if (!["127.0.0.1", "localhost"].some((name) => host === new URL(`http://${name}:${keys.port}`).host)) {
-    return refuse(403, `The console answers only as 127.0.0.1:${keys.port} and localhost:${keys.port}.`);
-  }
-  // A link in a web terminal comes from another site, and has the token.
-  const opens = method === "GET" && url.pathname === "/" && matches(url.searchParams.get("token"), keys.token);
-  const foreignSite = !["same-origin", "none", undefined].includes(headers["sec-fetch-site"]);
-  if ((origin !== undefined && origin !== `http://${host}`) || (foreignSite && !opens)) {
-    return refuse(403, "The console answers only its own page.");
-  }
-
-  const cookieName = `howdah-${keys.port}`;
-  if (opens) return { admitted: true, cookie: `${cookieName}=${keys.files}; Path=/; HttpOnly; SameSite=Strict` };
-  if (matches(authorization, `Bearer ${keys.token}`)) return { admitted: true };
-  const wantsFile = method === "GET" && !url.pathname.startsWith("/api/");
-  if (wantsFile && cookie.split(/; */).some((each) => matches(each, `${cookieName}=${keys.files}`))) {
-    return { admitted: true };
-  }
-  return refuse(401, "Open the address that `howdah console` printed. Its token is new at each start.");
-}
-
-function matches(given: string | null | undefined, wanted: string): boolean {
+function matches(given: string | undefined, wanted: string): boolean {
   const [a, b] = [Buffer.from(given ?? ""), Buffer.from(wanted)];
   return a.length === b.length && timingSafeEqual(a, b);
 }

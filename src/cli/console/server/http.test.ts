@@ -3,14 +3,20 @@ import { request, type IncomingMessage, type OutgoingHttpHeaders } from "node:ht
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import { Hono } from "hono";
 import { afterAll, beforeEach, expect, test } from "vitest";
-import { listen } from "./http.ts";
+import { bodyOf, listen } from "./http.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "howdah-"));
 writeFileSync(join(folder, "index.html"), "page");
 writeFileSync(join(folder, "main.js"), "script");
 let reached: string[] = [];
-const { server, url } = await listen(0, folder, async (route, { body }) => (reached.push(route), { body }));
+const api = new Hono()
+  .use((c, next) => (reached.push(c.req.path), next()))
+  .get("/fleet", (c) => c.json({}))
+  .get("/broken", () => Promise.reject(new Error("pods is forbidden")))
+  .post("/proposals", async (c) => c.json({ body: await bodyOf(c) }));
+const { server, url } = await listen(0, folder, api);
 const { port, origin, searchParams } = new URL(url);
 const token = searchParams.get("token")!;
 const authorization = `Bearer ${token}`;
@@ -31,7 +37,7 @@ async function send(path: string, headers: OutgoingHttpHeaders = {}, body?: stri
 
 test("it listens on loopback only, and says so if its port is taken", async () => {
   expect(server.address()).toMatchObject({ address: "127.0.0.1" });
-  await expect(listen(Number(port), folder, async () => ({}))).rejects.toThrow(/in use.*--port/);
+  await expect(listen(Number(port), folder, api)).rejects.toThrow(/in use.*--port/);
 });
 
 test.each<[string, string, OutgoingHttpHeaders, number]>([
@@ -59,7 +65,10 @@ test("the printed address gives a cookie, which opens the page's files and nothi
   const cookie = page.headers["set-cookie"]![0]!.split(";")[0]!;
   expect(cookie).not.toContain(token);
   expect((await send("/main.js", { cookie: `other=1; ${cookie}` })).body).toBe("script");
-  expect((await send("/api/fleet", { cookie })).status).toBe(401);
+  for (const path of ["/api/fleet", "/%61pi/fleet", "/x/../api/fleet"]) {
+    expect((await send(path, { cookie })).status, path).toBe(401);
+  }
+  expect(page.headers["set-cookie"]![0]).toMatch(/; Path=\/; HttpOnly; SameSite=Strict$/);
   expect((await send("/..%2fmain.js", { cookie })).status).toBe(404);
 });
 
@@ -69,7 +78,33 @@ test("the page's own requests are answered, and only with what is new", async ()
     status: 400,
     body: "The request is not JSON.",
   });
-  expect((await send("/api/proposals", { authorization }, " ".repeat(3e6))).status).toBe(413);
+  expect(await send("/api/broken", { authorization })).toMatchObject({ status: 400, body: "pods is forbidden" });
   const { headers } = await send("/api/fleet", { authorization, host: `localhost:${port}` });
   expect((await send("/api/fleet", { authorization, "if-none-match": headers.etag })).status).toBe(304);
+});
+
+test.each([{}, { "transfer-encoding": "chunked" }])("a body of over 2 MiB is refused, with %j", async (framing) => {
+  const answer = await send("/api/proposals", { authorization, ...framing }, " ".repeat(3e6));
+  expect(answer).toMatchObject({ status: 413, body: "The request is larger than 2 MiB." });
+  expect(reached).toEqual([]);
+});
+
+test.each<[string, OutgoingHttpHeaders, number]>([
+  ["/main.js", { authorization }, 200],
+  ["/api/fleet", { authorization, "if-none-match": "*" }, 304],
+  ["/api/broken", { authorization }, 400],
+  ["/", {}, 401],
+  ["/api/nothing", { authorization }, 404],
+])("the answer to %s has the protective headers", async (path, headers, status) => {
+  expect(await send(path, headers)).toMatchObject({
+    status,
+    headers: {
+      "content-security-policy": expect.stringMatching(/frame-ancestors 'none'.*require-trusted-types-for 'script'/),
+      "cross-origin-opener-policy": "same-origin",
+      "cross-origin-resource-policy": "same-origin",
+      "referrer-policy": "same-origin",
+      "x-content-type-options": "nosniff",
+      "cache-control": "no-store",
+    },
+  });
 });

@@ -1,59 +1,30 @@
 // The console's HTTP server: the gate, the page's files, and JSON in and out.
-import { createHash, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { readdirSync, readFileSync, statSync } from "node:fs";
-import { createServer, type IncomingMessage, type Server } from "node:http";
+import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
-import { extname, join } from "node:path";
-import { admit, type Keys } from "./gate.ts";
+import { join } from "node:path";
+import { getRequestListener } from "@hono/node-server";
+import { Hono, type Context } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { etag } from "hono/etag";
+import { HTTPException } from "hono/http-exception";
+import { secureHeaders } from "hono/secure-headers";
+import { getMimeType } from "hono/utils/mime";
+import { gate, type Keys } from "./gate.ts";
 
-export class HttpError extends Error {
-  readonly status: number;
-
-  constructor(status: number, message: string) {
-    super(message);
-    this.status = status;
-  }
-}
-
-/** Answers a request under `/api`, such as `GET /fleet`. */
-export type Api = (route: string, input: { query: URLSearchParams; body: unknown }) => Promise<unknown>;
-
-interface Reply {
-  status: number;
-  type: string;
-  body: string | Buffer;
-  cookie?: string;
-}
-
-const MAX_BODY_BYTES = 2 ** 21;
-const TEXT = "text/plain; charset=utf-8";
-const JSON_TYPE = "application/json";
-const TYPES: Record<string, string> = {
-  ".html": "text/html; charset=utf-8",
-  ".js": "text/javascript; charset=utf-8",
-  ".css": "text/css; charset=utf-8",
-  ".svg": "image/svg+xml",
-};
+const [NONE, SELF] = [["'none'"], ["'self'"]];
 
 /** Even a text that became markup could run nothing, load nothing and send nothing. */
-const POLICY = [
-  ...["default-src", "base-uri", "form-action", "frame-ancestors"].map((directive) => `${directive} 'none'`),
-  ...["script-src", "style-src", "img-src", "connect-src"].map((directive) => `${directive} 'self'`),
-  "require-trusted-types-for 'script'",
-];
-
-const HEADERS = {
-  "content-security-policy": POLICY.join("; "),
-  "cross-origin-opener-policy": "same-origin",
-  "cross-origin-resource-policy": "same-origin",
-  "referrer-policy": "same-origin",
-  "x-content-type-options": "nosniff",
-  "cache-control": "no-store",
+const POLICY = {
+  ...{ defaultSrc: NONE, baseUri: NONE, formAction: NONE, frameAncestors: NONE },
+  ...{ scriptSrc: SELF, styleSrc: SELF, imgSrc: SELF, connectSrc: SELF },
+  requireTrustedTypesFor: ["'script'"],
 };
 
-/** Port 0 is any free one. The answer's URL has the token. */
-export async function listen(port: number, folder: string, api: Api): Promise<{ server: Server; url: string }> {
+/** Serves `folder`, and `api` under `/api`. Port 0 is any free one. The answer's URL has the token. */
+export async function listen(port: number, folder: string, api: Hono): Promise<{ server: Server; url: string }> {
   const files = filesIn(folder);
   const server = createServer().listen(port, "127.0.0.1");
   await once(server, "listening").catch((cause: NodeJS.ErrnoException) => {
@@ -63,63 +34,36 @@ export async function listen(port: number, folder: string, api: Api): Promise<{ 
   const secret = (): string => randomBytes(24).toString("base64url");
   const keys: Keys = { port: (server.address() as AddressInfo).port, token: secret(), files: secret() };
 
-  const answer = async (request: IncomingMessage): Promise<Reply> => {
-    const { method = "", headers } = request;
-    const url = new URL(request.url ?? "/", "http://console");
-    const admission = admit({ method, url, headers }, keys);
-    if (!admission.admitted) throw new HttpError(admission.status, admission.message);
-    if (url.pathname.startsWith("/api/")) {
-      const input = { query: url.searchParams, body: method === "POST" ? await bodyOf(request) : undefined };
-      const data = await api(`${method} ${url.pathname.slice("/api".length)}`, input);
-      return { status: 200, type: JSON_TYPE, body: JSON.stringify(data) };
-    }
-    const file = method === "GET" && files.get(url.pathname === "/" ? "/index.html" : url.pathname);
-    if (!file) throw new HttpError(404, "There is no such page.");
-    return { ...file, cookie: admission.cookie };
-  };
-
-  server.on("request", (request, response) => {
-    const failure = (error: Error): Reply => ({
-      status: error instanceof HttpError ? error.status : 400,
-      type: TEXT,
-      body: error.message,
-    });
-    void answer(request)
-      .catch(failure)
-      .then(({ status, type, body, cookie }) => {
-        // The page asks every second, and is sent only what has changed.
-        const etag = `"${createHash("sha1").update(body).digest("base64url")}"`;
-        const unchanged = status === 200 && request.headers["if-none-match"] === etag;
-        const headers = { ...HEADERS, etag, "content-type": type, ...(cookie && { "set-cookie": cookie }) };
-        response.writeHead(unchanged ? 304 : status, headers).end(unchanged ? undefined : body);
-      });
-  });
+  const app = new Hono()
+    .use(secureHeaders({ contentSecurityPolicy: POLICY, referrerPolicy: "same-origin", strictTransportSecurity: false }))
+    .use((c, next) => next().then(() => c.header("cache-control", "no-store")))
+    .use(gate(keys))
+    .use(bodyLimit({ maxSize: 2 ** 21, onError: (c) => c.text("The request is larger than 2 MiB.", 413) }))
+    // The page asks every second, and is sent only what has changed.
+    .get("/api/*", etag())
+    .route("/api", api)
+    .route("/", files)
+    .notFound((c) => c.text("There is no such page.", 404))
+    .onError((error, c) => c.text(error.message, error instanceof HTTPException ? error.status : 400));
+  const answer = getRequestListener(app.fetch);
+  server.on("request", (request, response) => void answer(request, response));
   return { server, url: `http://127.0.0.1:${keys.port}/?token=${keys.token}` };
 }
 
 /** Read once, so that no request's path ever reaches the file system. */
-function filesIn(folder: string): Map<string, Reply> {
-  const names = readdirSync(folder, { recursive: true, encoding: "utf8" });
-  return new Map(
-    names
-      .filter((name) => statSync(join(folder, name)).isFile())
-      .map((name) => [
-        `/${name.replaceAll("\\", "/")}`,
-        { status: 200, type: TYPES[extname(name)] ?? TEXT, body: readFileSync(join(folder, name)) },
-      ]),
-  );
+function filesIn(folder: string): Hono {
+  const files = new Hono();
+  for (const name of readdirSync(folder, { recursive: true, encoding: "utf8" })) {
+    if (!statSync(join(folder, name)).isFile()) continue;
+    const content = readFileSync(join(folder, name));
+    const path = name === "index.html" ? "/" : `/${name.replaceAll("\\", "/")}`;
+    files.get(path, (c) => c.body(content, 200, { "content-type": getMimeType(name) ?? "text/plain" }));
+  }
+  return files;
 }
 
-async function bodyOf(request: IncomingMessage): Promise<unknown> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of request as AsyncIterable<Buffer>) {
-    if ((bytes += chunk.length) <= MAX_BODY_BYTES) chunks.push(chunk);
-  }
-  if (bytes > MAX_BODY_BYTES) throw new HttpError(413, "The request is larger than 2 MiB.");
-  try {
-    return JSON.parse(Buffer.concat(chunks).toString());
-  } catch {
-    throw new HttpError(400, "The request is not JSON.");
-  }
+export function bodyOf(c: Context): Promise<unknown> {
+  return c.req.json().catch(() => {
+    throw new HTTPException(400, { message: "The request is not JSON." });
+  });
 }

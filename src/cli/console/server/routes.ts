@@ -1,4 +1,6 @@
 import { randomUUID } from "node:crypto";
+import { Hono } from "hono";
+import { HTTPException } from "hono/http-exception";
 import * as z from "zod";
 import { pgOperations, type PgCluster } from "../../../api/kinds.ts";
 import type { Applied, LagView, LogsView, Proposal } from "../../model/console.ts";
@@ -11,32 +13,33 @@ import { action, changeOf, draftOf, type Change } from "./changes.ts";
 import { Details } from "./detail.ts";
 import type { Fleet } from "./fleet.ts";
 import { Gauges } from "./gauges.ts";
-import { HttpError, type Api } from "./http.ts";
+import { bodyOf } from "./http.ts";
 
 const KEPT_PROPOSALS = 32;
 const MOST_LAGS = 50;
 const LOGS = { tailLines: 300, timeoutMs: 4000 };
 
-type Handler = (names: string[], input: Parameters<Api>[1]) => unknown;
+/** A name becomes part of a path on the API server, so it must not hold a slash or begin with a dot. */
+const OBJECT = ":namespace{[a-z0-9][a-z0-9.-]*}/:name{[a-z0-9][a-z0-9.-]*}";
 
 function parse<T>(schema: z.ZodType<T>, body: unknown): T {
   const result = schema.safeParse(body);
-  if (!result.success) throw new HttpError(400, z.prettifyError(result.error));
+  if (!result.success) throw new HTTPException(400, { message: z.prettifyError(result.error) });
   return result.data;
 }
 
-export function routes(session: Session, fleet: Fleet): Api {
+export function routes(session: Session, fleet: Fleet): Hono {
   const { client } = session;
   const details = new Details(client, fleet);
   const gauges = new Gauges(client);
   const proposals = new Map<string, Change>();
 
-  const shown = ([namespace = "", name = ""]: string[]): PgCluster => {
+  const shown = ({ namespace, name }: { namespace: string; name: string }): PgCluster => {
     const cluster = fleet.cluster(namespace, name);
     if (cluster) return cluster;
     throw fleet.known
-      ? new HttpError(404, `There is no cluster ${name} in the namespace ${namespace}, or you may not see it.`)
-      : new HttpError(503, "The clusters have not been read yet.");
+      ? new HTTPException(404, { message: `There is no cluster ${name} in the namespace ${namespace}, or you may not see it.` })
+      : new HTTPException(503, { message: "The clusters have not been read yet." });
   };
 
   const lags = (keys: string[]): LagView =>
@@ -60,11 +63,11 @@ export function routes(session: Session, fleet: Fleet): Api {
 
   const apply = async (id: string, body: unknown): Promise<Applied> => {
     const change = proposals.get(id);
-    if (!change) throw new HttpError(404, "This was applied already, or proposed too long ago. Review it again.");
-    if (change.refusal) throw new HttpError(409, change.refusal);
+    if (!change) throw new HTTPException(404, { message: "This was applied already, or proposed too long ago. Review it again." });
+    if (change.refusal) throw new HTTPException(409, { message: change.refusal });
     const { confirmation } = parse(z.object({ confirmation: z.string().optional() }), body);
     if (change.danger && confirmation !== change.cluster) {
-      throw new HttpError(400, `${change.danger} To go on, give the cluster's name.`);
+      throw new HTTPException(400, { message: `${change.danger} To go on, give the cluster's name.` });
     }
     proposals.delete(id);
     const { created, begun, ...applied } = await change.apply();
@@ -78,28 +81,25 @@ export function routes(session: Session, fleet: Fleet): Api {
     return applied;
   };
 
-  const table: Record<string, Handler> = {
-    "GET /link": () => fleet.link(),
-    "GET /fleet": () => fleet.view(),
-    "GET /lag": (_, { query }) => lags(query.getAll("cluster")),
-    "GET /clusters/*/*": (names) => details.view(shown(names)),
-    "GET /clusters/*/*/metrics": (names) => gauges.history(shown(names)),
-    "GET /clusters/*/*/draft": async ([namespace = "", name = ""]) =>
-      draftOf(await requireCluster({ client, namespace }, name)),
-    "GET /clusters/*/*/logs": async ([namespace = "", name = ""]): Promise<LogsView> =>
-      mergedLogs(client, await podsOf({ client, namespace }, name), { tailLines: LOGS.tailLines }, LOGS.timeoutMs),
-    "POST /tasks/*/*/cancel": ([namespace = "", name = ""]) => cancelTask({ client, namespace }, name),
-    "POST /proposals": (_, { body }) => propose(body),
-    "POST /proposals/*": ([id = ""], { body }) => apply(id, body),
-  };
-  const patterns = Object.entries(table).map(
-    ([route, handler]) => [new RegExp(`^${route.replaceAll("*", "([a-z0-9][a-z0-9.-]*)")}$`), handler] as const,
-  );
-  return async (route, input) => {
-    for (const [pattern, handler] of patterns) {
-      const match = pattern.exec(route);
-      if (match) return await handler(match.slice(1), input);
-    }
-    throw new HttpError(404, "There is no such page.");
-  };
+  return new Hono()
+    .get("/link", (c) => c.json(fleet.link()))
+    .get("/fleet", (c) => c.json(fleet.view()))
+    .get("/lag", (c) => c.json(lags(c.req.queries("cluster") ?? [])))
+    .get(`/clusters/${OBJECT}`, async (c) => c.json(await details.view(shown(c.req.param()))))
+    .get(`/clusters/${OBJECT}/metrics`, async (c) => c.json(await gauges.history(shown(c.req.param()))))
+    .get(`/clusters/${OBJECT}/draft`, async (c) => {
+      const { namespace, name } = c.req.param();
+      return c.json(draftOf(await requireCluster({ client, namespace }, name)));
+    })
+    .get(`/clusters/${OBJECT}/logs`, async (c) => {
+      const { namespace, name } = c.req.param();
+      const pods = await podsOf({ client, namespace }, name);
+      return c.json<LogsView>(await mergedLogs(client, pods, { tailLines: LOGS.tailLines }, LOGS.timeoutMs));
+    })
+    .post(`/tasks/${OBJECT}/cancel`, async (c) => {
+      const { namespace, name } = c.req.param();
+      return c.json(await cancelTask({ client, namespace }, name));
+    })
+    .post("/proposals", async (c) => c.json(await propose(await bodyOf(c))))
+    .post("/proposals/:id", async (c) => c.json(await apply(c.req.param("id"), await bodyOf(c))));
 }
