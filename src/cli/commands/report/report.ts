@@ -49,7 +49,8 @@ export function report(name: string, options: ReportOptions): Promise<void> {
 
     const folder = `${name}-report-${now.toISOString().replace(/[-:]|\.\d+/g, "")}`;
     const { file = `${folder}.tar.gz` } = options;
-    await writeFile(file, archiveOf(folder, files, now), { flag: "wx", mode: 0o600 }).catch((cause: Error) => {
+    const archive = await archiveOf(folder, files, now);
+    await writeFile(file, archive, { flag: "wx", mode: 0o600 }).catch((cause: Error) => {
       throw new Error(`Cannot write ${file}: ${cause.message}. Name a new file with --file.`, { cause });
     });
     for (const sentence of missing) console.error(sentence);
