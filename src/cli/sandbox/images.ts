@@ -4,14 +4,20 @@ import { join } from "node:path";
 import { addBusybox, SUITE } from "../image/base.ts";
 import { withScratch } from "../image/cache.ts";
 import { assemble, layer, writeArchive, type Image } from "../image/oci.ts";
-import { lines } from "../image/programs.ts";
+import { lines, type Argv } from "../image/programs.ts";
 import { step } from "../image/progress.ts";
 import { PAUSE_IMAGE } from "./components.ts";
 import { contentOf, entriesOf } from "./files.ts";
 import type { Layout } from "./layout.ts";
-import type { Node } from "./node.ts";
 
 const CTR = ["ctr", "--namespace", "k8s.io"];
+
+/** What loading an image needs of a node. */
+interface ImageHost {
+  name: string;
+  layout: Layout;
+  exec(argv: Argv): Promise<string>;
+}
 
 /** What holds a pod's namespaces. It is BusyBox, so it also serves for a pod that only needs a shell. */
 export async function pauseImage(): Promise<Image> {
@@ -27,7 +33,7 @@ export async function listImage(layout: Layout, image: Image): Promise<void> {
 }
 
 /** Imports the listed images that the node lacks, moving only the layers that it does not have. */
-export async function syncImages(node: Node): Promise<void> {
+export async function syncImages(node: ImageHost): Promise<void> {
   const present = lines(await node.exec([...CTR, "images", "list"])).map((line) => line.split(/\s+/));
   for (const image of listedImages(node.layout)) {
     const { reference, manifest } = image;
@@ -46,7 +52,7 @@ function listedImages(layout: Layout): Image[] {
     .map(({ name }) => JSON.parse(contentOf(layout.path("images", name))) as Image);
 }
 
-async function load(node: Node, image: Image): Promise<void> {
+async function load(node: ImageHost, image: Image): Promise<void> {
   const blobs = new Set(lines(await node.exec([...CTR, "content", "list", "--quiet"])));
   await withScratch(async (scratch) => {
     const archive = join(scratch, "image.tar");

@@ -35,7 +35,9 @@ export async function listen(port: number, folder: string, api: Hono): Promise<{
   const keys: Keys = { port: (server.address() as AddressInfo).port, token: secret(), files: secret() };
 
   const app = new Hono()
-    .use(secureHeaders({ contentSecurityPolicy: POLICY, referrerPolicy: "same-origin", strictTransportSecurity: false }))
+    .use(
+      secureHeaders({ contentSecurityPolicy: POLICY, referrerPolicy: "same-origin", strictTransportSecurity: false }),
+    )
     .use((c, next) => next().then(() => c.header("cache-control", "no-store")))
     .use(gate(keys))
     .use(bodyLimit({ maxSize: 2 ** 21, onError: (c) => c.text("The request is larger than 2 MiB.", 413) }))

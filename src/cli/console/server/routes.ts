@@ -38,7 +38,9 @@ export function routes(session: Session, fleet: Fleet): Hono {
     const cluster = fleet.cluster(namespace, name);
     if (cluster) return cluster;
     throw fleet.known
-      ? new HTTPException(404, { message: `There is no cluster ${name} in the namespace ${namespace}, or you may not see it.` })
+      ? new HTTPException(404, {
+          message: `There is no cluster ${name} in the namespace ${namespace}, or you may not see it.`,
+        })
       : new HTTPException(503, { message: "The clusters have not been read yet." });
   };
 
@@ -63,7 +65,8 @@ export function routes(session: Session, fleet: Fleet): Hono {
 
   const apply = async (id: string, body: unknown): Promise<Applied> => {
     const change = proposals.get(id);
-    if (!change) throw new HTTPException(404, { message: "This was applied already, or proposed too long ago. Review it again." });
+    if (!change)
+      throw new HTTPException(404, { message: "This was applied already, or proposed too long ago. Review it again." });
     if (change.refusal) throw new HTTPException(409, { message: change.refusal });
     const { confirmation } = parse(z.object({ confirmation: z.string().optional() }), body);
     if (change.danger && confirmation !== change.cluster) {

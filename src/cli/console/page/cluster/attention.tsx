@@ -5,7 +5,7 @@ import { formatDuration } from "../../../../api/duration.ts";
 import { useNow } from "../browser.ts";
 import { capitalized, dateTime } from "../format.ts";
 import { Notice, Prose } from "../parts/marks.tsx";
-import type { ClusterProps } from "./page.tsx";
+import type { ClusterProps } from "./props.ts";
 
 export function Attention({ view: { summary, status }, open }: ClusterProps): ReactNode {
   const { waitingFor, pending = [], rollback, following } = status;

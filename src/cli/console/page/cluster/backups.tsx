@@ -5,7 +5,7 @@ import { inWords } from "../../../model/timeline.ts";
 import { useNow } from "../browser.ts";
 import { ago, bytes, capitalized, dateTime, plural } from "../format.ts";
 import { Absent, Card, Empty, Prose, State } from "../parts/marks.tsx";
-import type { ClusterProps } from "./page.tsx";
+import type { ClusterProps } from "./props.ts";
 import { WindowBar } from "./window-bar.tsx";
 
 type RepositoryProps = Pick<ClusterProps, "open"> & { repository: RepositoryStatus };

@@ -13,15 +13,11 @@ import { Backups, Recovery } from "./backups.tsx";
 import { Conditions, Timeline } from "./history.tsx";
 import { Logs } from "./logs.tsx";
 import { Plots } from "./plots.tsx";
+import type { ClusterProps } from "./props.ts";
 import { TaskCard, Tasks } from "./tasks.tsx";
 import { Topology } from "./topology.tsx";
 
 const TABS = { "": "Overview", backups: "Backups", operations: "Operations", logs: "Logs" };
-
-export interface ClusterProps {
-  view: ClusterView;
-  open: (opening: Opening) => void;
-}
 
 export function ClusterPage({ namespace, name, tab }: { namespace: string; name: string; tab: string }): ReactNode {
   const path = clusterPath({ namespace, name });
