@@ -52,8 +52,8 @@ export async function repositoryOf(cluster: Cluster, name?: string) {
 }
 
 /** Applies another cluster, of one instance, in the same namespace. */
-export async function another({ sandbox, namespace }: Stage, name: string, spec: Partial<ClusterSpecInput>) {
-  const cluster = new Cluster(sandbox, namespace, name);
+export async function another(stage: Stage, name: string, spec: Partial<ClusterSpecInput>) {
+  const cluster = new Cluster(stage.sandbox, stage.namespace, name, stage.cluster.waits);
   cluster.watch.stop();
   await cluster.apply({ ...DEFAULT_SPEC, instances: 1, ...spec });
   return cluster;

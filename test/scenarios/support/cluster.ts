@@ -1,7 +1,7 @@
-import { pgClusters, pgOperations, trueCondition, type PgOperation } from "../../../src/api/kinds.ts";
+import { pgClusters, pgOperations, trueCondition, type PgCluster, type PgOperation } from "../../../src/api/kinds.ts";
 import type { ClusterConditionType, ClusterStatus } from "../../../src/api/cluster-status.ts";
-import type { ClusterSpec } from "../../../src/api/cluster.ts";
-import { labels, reportsName } from "../../../src/api/names.ts";
+import type { ClusterSpec, ClusterSpecInput } from "../../../src/api/cluster.ts";
+import { annotations, labels, reportsName } from "../../../src/api/names.ts";
 import type { OperationSpec } from "../../../src/api/operation.ts";
 import type { MergePatch } from "../../../src/drivers/kubernetes/client.ts";
 import { claims, configMaps, events, pods, type Pod } from "../../../src/api/resources.ts";
@@ -9,6 +9,7 @@ import { SandboxCluster } from "../../../src/cli/sandbox/cluster.ts";
 import { waitFor } from "../../../src/cli/sandbox/wait.ts";
 import { decode } from "../../../src/wire/codec.ts";
 import { memberReport, type MemberReport } from "../../../src/wire/report.ts";
+import type { WaitName } from "../../../src/wire/waits.ts";
 import { kubectl } from "./commands.ts";
 import type { RestartKind, Restarts } from "./allowance.ts";
 import { MemberWatch, type Program } from "./member-watch.ts";
@@ -16,22 +17,37 @@ import type { ScenarioSandbox } from "./sandbox.ts";
 
 type Operation = Omit<OperationSpec, "cluster">;
 
+/** Durations such as `5s`. */
+export type Waits = Partial<Record<WaitName, string>>;
+
+export function annotationsFor(waits: Waits | undefined) {
+  const entries = Object.entries(waits ?? {}).map((entry) => entry.join("="));
+  return waits && { [annotations.waits]: entries.join() };
+}
+
 /** Numbers the operations, also across scenarios that share a cluster. */
 let operations = 0;
 
 /** A PgCluster under test. A fault that is caused through it allows the one restart that it must lead to. */
 export class Cluster extends SandboxCluster {
   readonly watch: MemberWatch;
+  readonly waits: Waits | undefined;
   readonly #sandbox: ScenarioSandbox;
 
-  constructor(sandbox: ScenarioSandbox, namespace: string, name: string) {
+  constructor(sandbox: ScenarioSandbox, namespace: string, name: string, waits?: Waits) {
     super(sandbox.kube, namespace, name);
+    this.waits = waits;
     this.#sandbox = sandbox;
     this.watch = new MemberWatch(sandbox, this.#selection);
   }
 
   get #selection() {
     return { namespace: this.namespace, labelSelector: `${labels.cluster}=${this.name},${labels.member}` };
+  }
+
+  override apply(spec: ClusterSpecInput) {
+    const metadata = { ...this.ref(), annotations: annotationsFor(this.waits) };
+    return this.kube.apply(pgClusters, { metadata, spec } as PgCluster);
   }
 
   /** A merge patch of the spec: null removes a field. */
@@ -143,6 +159,15 @@ export class Cluster extends SandboxCluster {
   async deletePod(member: string, gracePeriodSeconds?: number) {
     this.mayRestart("pod", member);
     await this.kube.delete(pods, this.ref(member), { gracePeriodSeconds });
+  }
+
+  /** Cuts a member's pod off from all but its own node, which no other scenario feels. Returns the way to end that. */
+  async isolate(member: string) {
+    const address = (await this.pod(member)).status?.podIP;
+    this.mayRestart("postmaster", member);
+    // What the node itself sends, such as the kubelet's probes, comes in by no interface.
+    const matches = [`ip saddr ${address}`, `ip daddr ${address} meta iif != 0`];
+    return this.#sandbox.dropPackets(await this.nodeOf(member), ...matches);
   }
 
   /** Blocks every write to a member's data volume, and returns the way to end that. */

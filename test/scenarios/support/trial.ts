@@ -6,7 +6,7 @@ import type { KubeClient } from "../../../src/drivers/kubernetes/client.ts";
 import { Ledger } from "../../../src/cli/sandbox/ledger.ts";
 import { waitFor } from "../../../src/cli/sandbox/wait.ts";
 import { describeRestarts } from "./allowance.ts";
-import { Cluster } from "./cluster.ts";
+import { Cluster, type Waits } from "./cluster.ts";
 import { Evidence } from "./evidence.ts";
 import { createNamespace, removeNamespace, type PodSecurity } from "./namespace.ts";
 import { ScenarioSandbox } from "./sandbox.ts";
@@ -34,6 +34,8 @@ export interface StageOptions {
   /** The cluster's name. By default `shop`. */
   name?: string;
   podSecurity?: PodSecurity;
+  /** The waits of Howdah that are shortened for its clusters. */
+  waits?: Waits;
   /** The time allowed. */
   seconds?: number;
   /** Whether it has the sandbox to itself. A scenario must ask for that; a benchmark or a chaos run always has. */
@@ -70,7 +72,7 @@ export async function onStage<T>(title: string, options: StageOptions, work: (st
   const { kube } = sandbox;
   await sandbox.settled();
   const namespace = options.namespace ?? (await createNamespace(kube, options.podSecurity));
-  const cluster = new Cluster(sandbox, namespace, options.name ?? "shop");
+  const cluster = new Cluster(sandbox, namespace, options.name ?? "shop", options.waits);
   const evidence = new Evidence(sandbox.raw, namespace);
   const note = evidence.note.bind(evidence);
   sandbox.onChange(note);
