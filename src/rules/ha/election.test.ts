@@ -1,0 +1,28 @@
+import { describe, expect, test } from "vitest";
+import { at, decides, ELECTION, standby, viewOf, VOTER, votes, type Situation } from "../../../test/ha/situation.ts";
+import { heartbeatOf } from "./outputs.ts";
+
+describe("an election", () => {
+  test("has no ballot from a member that may still receive WAL, and no position from one on probation", () => {
+    expect(heartbeatOf(viewOf({ ...VOTER, postgres: standby(100, false) })).ballot).toBeUndefined();
+    const { ballot } = heartbeatOf(viewOf({ ...VOTER, stored: { probation: { timeline: 1 } } }));
+    expect(ballot).toMatchObject({ round: "r", position: undefined });
+  });
+
+  test.each<[string, Partial<Situation>, RegExp]>([
+    ["is won with a quorum", { peers: { c: votes(90) } }, /^write: .*b won because it is as advanced as a quorum/],
+    ["is won with the former primary's report", { peers: { a: votes(100, { running: false }) } }, /^write: .*former/],
+    ["is left to a more advanced member", { peers: { c: votes(110) } }, /^wait: c to take the lead/],
+    ["names whom it awaits", {}, /^wait: a, c to report/],
+    ["needs the floor", { peers: { c: votes(90) }, record: { ...ELECTION, floor: at(200) } }, /^wait: a to report/],
+    [
+      "names a member with proof that does not stand",
+      { peers: { c: votes(110, { stands: false }) } },
+      /^wait: c to stand/,
+    ],
+    ["waits out the fence time under Async", { record: { ...ELECTION, async: true }, forMs: 6000 }, /^wait/],
+    ["then needs no proof", { record: { ...ELECTION, async: true }, forMs: 6600 }, /^write: .*asynchronous/],
+  ])("%s", (_, situation, expected) => {
+    expect(decides({ ...VOTER, ...situation })).toMatch(expected);
+  });
+});

@@ -1,0 +1,49 @@
+import { describe, expect, test } from "vitest";
+import { A, decides, ELECTION, standby, STOPPED, viewOf } from "../../../test/ha/situation.ts";
+import { isProtected } from "./outputs.ts";
+
+describe("a primary", () => {
+  test("serves through an API outage while a standby confirms it", () => {
+    const situation = { ...A, api: "down", forMs: 20_000 } as const;
+    expect(decides(situation)).toBe("rest: it serves, and commits wait for 1 of b, c");
+    expect(decides({ ...situation, peers: {} })).toMatch(/^kill: neither the API server nor its standbys/);
+  });
+
+  test("never fences if nobody could replace it", () => {
+    const alone = { record: { sync: { members: [], required: 0 } }, orders: { members: ["a"], instances: 1 } };
+    expect(decides({ ...A, ...alone, peers: {}, api: "down", forMs: 20_000 })).toMatch(/^rest/);
+  });
+
+  test("stops when a peer has a higher epoch", () => {
+    expect(decides({ ...A, peers: { b: { epoch: 2 } } })).toBe("kill: epoch 2 has begun");
+  });
+
+  test("stops a promotion that may be under way before it stores another epoch", () => {
+    expect(decides({ ...A, postgres: standby(100, true), api: ELECTION })).toBe("kill: epoch 2 has begun");
+  });
+
+  test("opens the election itself when Postgres exits, unless nobody could win it", () => {
+    expect(decides({ ...A, postgres: STOPPED })).toBe("write: Postgres on a stopped");
+    expect(decides({ ...A, postgres: STOPPED, peers: { b: {} }, forMs: 1000 })).toMatch(/^start/);
+  });
+
+  test("writes the record before it weakens the set, even if the record looks right", () => {
+    const stored = { sync: { members: ["b"], required: 1 } };
+    expect(decides({ ...A, stored })).toBe("write: commits are about to wait for 1 of b, c");
+  });
+
+  test("drops a standby that has lost its data at once, and confirms that before recording it", () => {
+    const peers = { b: {}, c: { canVote: false } };
+    expect(decides({ ...A, peers })).toBe("store: commits now wait for 1 of b");
+    expect(decides({ ...A, peers, stored: { sync: { members: ["b"], required: 1 } } })).toMatch(/^confirmSync/);
+  });
+
+  test("does not blame its standbys for its own hang", () => {
+    expect(decides({ ...A, orders: { durability: "Preferred" }, hung: true, forMs: 4000 })).toMatch(/^wait/);
+  });
+
+  test("is protected only while a quorum of the set could vote", () => {
+    expect(isProtected(viewOf(A))).toBe(true);
+    expect(isProtected(viewOf({ ...A, peers: { b: {} } }))).toBe(false);
+  });
+});
