@@ -4,19 +4,21 @@ import { expect } from "vitest";
 import { paths } from "../../../src/wire/pod.ts";
 import type { Cluster } from "../support/cluster.ts";
 import { moveOperatorTo } from "../support/operator-place.ts";
-import { kubectl, scenario, waitFor } from "../support/scenario.ts";
+import { kubectl, scenario, sharedCluster, waitFor } from "../support/scenario.ts";
 import type { Trial } from "../support/trial.ts";
 
-const BULK = "create table bulk as select generate_series(1, 2000000) as id";
+const BULK = "create table if not exists bulk as select generate_series(1, 1000000) as id";
 const countOn = (cluster: Cluster, member: string) => cluster.sql("select count(*) from bulk", { member });
 
-/** Cuts the primary off while a session beside it goes on writing WAL that no standby gets. */
-async function diverge({ sandbox, cluster, ledger }: Trial) {
+/** Cuts the primary off while a session beside it goes on writing WAL that no standby gets. Returns the way back. */
+async function diverge({ cluster, ledger }: Trial) {
+  const primary = await cluster.primary();
   const writes = `while :; do echo "select pg_logical_emit_message(true, 'unshared', '');"; sleep 0.1; done`;
   const session = "PGOPTIONS='-c synchronous_commit=local' psql -U postgres";
-  await cluster.exec(await cluster.primary(), ["sh", "-c", `(${writes} | ${session}) >/dev/null 2>&1 &`]);
-  await sandbox.isolate(await cluster.primaryNode());
+  await cluster.exec(primary, ["sh", "-c", `(${writes} | ${session}) >/dev/null 2>&1 &`]);
+  const rejoin = await cluster.isolate(primary);
   await ledger.resumes();
+  return rejoin;
 }
 
 /** Catches a tool at work in a member's pod, and ends the pod before the tool can finish. */
@@ -37,73 +39,74 @@ async function interrupt({ sandbox, cluster }: Trial, member: string, tool: stri
   await waitFor(`a new pod for ${member}`, async () => (await cluster.pod(member)).metadata.uid !== pod.metadata.uid);
 }
 
-scenario("a pod is killed halfway through its clone", { spec: { instances: 2 } }, async (given) => {
+scenario("a pod is killed halfway through its clone", { spec: { instances: 1 } }, async (given) => {
   const { cluster } = given;
   await cluster.sql(BULK);
-  await cluster.patch({ instances: 3 });
+  await cluster.patch({ instances: 2 });
 
-  await interrupt(given, "shop-3", "pg_basebackup");
-
-  await cluster.ready();
-  expect(await countOn(cluster, "shop-3")).toBe("2000000");
-});
-
-scenario("a pod is killed halfway through its rewind", async (given) => {
-  const { sandbox, cluster } = given;
-  const former = await cluster.primary();
-  const node = await cluster.primaryNode();
-  await cluster.sql(BULK);
-  await diverge(given);
-
-  const interrupted = interrupt(given, former, "pg_rewind");
-  await sandbox.rejoin(node);
-  await interrupted;
+  await interrupt(given, "shop-2", "pg_basebackup");
 
   await cluster.ready();
-  expect(await countOn(cluster, former)).toBe("2000000");
+  expect(await countOn(cluster, "shop-2")).toBe("1000000");
 });
 
-scenario("a deposed primary is rewound, and not cloned", async (given) => {
-  const { sandbox, cluster } = given;
-  const former = await cluster.primary();
-  const node = await cluster.primaryNode();
-  const inode = () => cluster.exec(former, ["ls", "-i", `${paths.data}/PG_VERSION`, `${paths.data}/base/1/1259`]);
-  const before = await inode();
-  await diverge(given);
+sharedCluster({}, (scenario) => {
+  scenario("a deposed primary is rewound, and not cloned", { outages: 1 }, async (given) => {
+    const { cluster } = given;
+    const former = await cluster.primary();
+    const inode = () => cluster.exec(former, ["ls", "-i", `${paths.data}/PG_VERSION`, `${paths.data}/base/1/1259`]);
+    const [before, since] = [await inode(), new Date().toISOString()];
+    const rejoin = await diverge(given);
 
-  await sandbox.rejoin(node);
+    await rejoin();
 
-  await cluster.ready();
-  expect(await kubectl(["logs", "-n", cluster.namespace, former, "-c", "postgres"])).toContain("rewind is done");
-  expect(await inode()).toBe(before);
-});
+    await cluster.ready();
+    const log = await kubectl(["logs", "-n", cluster.namespace, former, "-c", "postgres", "--since-time", since]);
+    expect(log).toContain("rewind is done");
+    expect(await inode()).toBe(before);
+  });
 
-scenario("a standby's volume is emptied under it", async ({ cluster }) => {
-  const [standby] = (await cluster.standbys()) as [string];
-  await cluster.sql(BULK);
-  cluster.mayRestart("postmaster", standby);
+  scenario("a standby is rebuilt on request", async ({ cluster }) => {
+    const [standby] = (await cluster.standbys()) as [string];
+    await cluster.exec(standby, ["touch", `${paths.data}/left-over`]);
+    cluster.mayRestart("postmaster", standby);
 
-  // The agent may be filling the directory again before this is through.
-  await cluster.exec(standby, ["sh", "-c", `rm -rf ${paths.volume}/* || true`]);
+    await cluster.operate({ rebuild: { member: standby } });
 
-  await expect.poll(() => cluster.restarts()[standby]?.postmaster).toBeGreaterThan(0);
-  await cluster.ready();
-  expect(await countOn(cluster, standby)).toBe("2000000");
-});
+    expect(await cluster.exec(standby, ["ls", paths.data])).not.toContain("left-over");
+  });
 
-scenario("a standby is rebuilt on request", async ({ cluster }) => {
-  const [standby] = (await cluster.standbys()) as [string];
-  await cluster.exec(standby, ["touch", `${paths.data}/left-over`]);
-  cluster.mayRestart("postmaster", standby);
+  scenario("a pod is killed halfway through its rewind", { outages: 1 }, async (given) => {
+    const { cluster } = given;
+    const former = await cluster.primary();
+    await cluster.sql(BULK);
+    const rejoin = await diverge(given);
 
-  await cluster.operate({ rebuild: { member: standby } });
+    const interrupted = interrupt(given, former, "pg_rewind");
+    await rejoin();
+    await interrupted;
 
-  expect(await cluster.exec(standby, ["ls", paths.data])).not.toContain("left-over");
+    await cluster.ready();
+    expect(await countOn(cluster, former)).toBe("1000000");
+  });
+
+  scenario("a standby's volume is emptied under it", async ({ cluster }) => {
+    const [standby] = (await cluster.standbys()) as [string];
+    await cluster.sql(BULK);
+    cluster.mayRestart("postmaster", standby);
+
+    // The agent may be filling the directory again before this is through.
+    await cluster.exec(standby, ["sh", "-c", `rm -rf ${paths.volume}/* || true`]);
+
+    await expect.poll(() => cluster.restarts()[standby]?.postmaster).toBeGreaterThan(0);
+    await cluster.ready();
+    expect(await countOn(cluster, standby)).toBe("1000000");
+  });
 });
 
 scenario(
   "a node stays away, its member is replaced elsewhere, and is cleaned up when the node returns",
-  { spec: { failover: { replaceAfter: "20s" } } },
+  { alone: true, outages: 1, spec: { failover: { replaceAfter: "5s" } } },
   async ({ sandbox, cluster }) => {
     const lost = await cluster.primary();
     const node = await cluster.primaryNode();

@@ -132,7 +132,13 @@ const repositories = [
 
 scenario(
   "a released cluster with backups, a pooler and clients without TLS is upgraded, and its old backups restore",
-  { before: installReleased, spec: { backups: { repositories }, pooler: { instances: 1 } }, seconds: 1200 },
+  {
+    alone: true,
+    outages: 3,
+    before: installReleased,
+    spec: { backups: { repositories }, pooler: { instances: 1 } },
+    seconds: 1200,
+  },
   async (trial) => {
     const { cluster, ledger } = trial;
     await cluster.becomes("BackedUp");

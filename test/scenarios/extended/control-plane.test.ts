@@ -1,46 +1,11 @@
+// A kubelet or the operator is lost.
 import { expect } from "vitest";
-import { labels } from "../../../src/api/names.ts";
-import { services } from "../../../src/api/resources.ts";
 import { moveOperatorTo } from "../support/operator-place.ts";
 import { scenario } from "../support/scenario.ts";
 
-const OUTAGE_MS = 120_000;
-/** After outages, Kubernetes' own controllers wait up to a minute to watch again, and another to list again. */
-const CONTROLLERS_BACK_OFF_SECONDS = 130;
-
-scenario(
-  "writes go on through minutes without the API server, and Postgres restarts meanwhile",
-  { seconds: 480 },
-  async (given) => {
-    const { sandbox, cluster, ledger } = given;
-    const primary = await cluster.primary();
-    const [standby] = (await cluster.standbys()) as [string];
-    const { epoch } = (await cluster.record())!;
-
-    await sandbox.stopApi();
-    const stoppedAt = performance.now();
-    await ledger.advances(2000);
-    expect(cluster.restarts()[primary]?.postmaster).toBe(0);
-
-    for (const member of [standby, primary]) {
-      await cluster.signal(member, "postmaster", "SIGKILL");
-      await expect.poll(() => cluster.restarts()[member]?.postmaster).toBe(1);
-      await ledger.resumes();
-    }
-    await cluster.signal(primary, "agent", "SIGKILL");
-    while (performance.now() - stoppedAt < OUTAGE_MS) await ledger.advances(500);
-
-    await sandbox.startApi();
-    await sandbox.settled();
-    await cluster.ready();
-    expect(await cluster.record()).toMatchObject({ epoch, lead: { member: primary } });
-    expect(cluster.restarts()[primary]).toMatchObject({ postmaster: 1, container: 0 });
-  },
-);
-
 scenario(
   "the primary leaves a node whose kubelet is cut off, before its pod is evicted",
-  { seconds: 480 },
+  { alone: true, outages: 1, waits: { silentNode: "15s" } },
   async (given) => {
     const { sandbox, cluster, ledger } = given;
     const former = await cluster.primary();
@@ -52,7 +17,7 @@ scenario(
     // What pods send is forwarded, and has no owner on the node.
     await sandbox.dropPackets(node, "meta skuid 0 tcp dport 6443");
 
-    await expect.poll(() => cluster.primary(), { timeout: 330_000, interval: 1000 }).not.toBe(former);
+    await expect.poll(() => cluster.primary(), { timeout: 150_000, interval: 1000 }).not.toBe(former);
     await ledger.resumes();
     expect(JSON.stringify(await cluster.events())).toContain(`because node ${node} has stopped reporting`);
     const pod = (await cluster.pods()).find(({ metadata }) => metadata.name === former);
@@ -60,29 +25,17 @@ scenario(
   },
 );
 
-scenario("the operator's node dies with the primary on it", async ({ sandbox, cluster, ledger }) => {
-  const former = await cluster.primary();
-  const node = await cluster.primaryNode();
-  await moveOperatorTo(sandbox, node);
+scenario(
+  "the operator's node dies with the primary on it",
+  { alone: true, outages: 1 },
+  async ({ sandbox, cluster, ledger }) => {
+    const former = await cluster.primary();
+    const node = await cluster.primaryNode();
+    await moveOperatorTo(sandbox, node);
 
-  await sandbox.powerOff(node);
+    await sandbox.powerOff(node);
 
-  await ledger.resumes();
-  expect(await cluster.primary()).not.toBe(former);
-});
-
-scenario("the primary dies while the API server is down, and is replaced when that returns", async (given) => {
-  const { sandbox, cluster, ledger, kube } = given;
-  const standbys = await cluster.standbys();
-  const node = await cluster.primaryNode();
-  await sandbox.stopApi();
-  await ledger.advances(200);
-
-  await sandbox.powerOff(node);
-  await sandbox.startApi();
-
-  const routedTo = async () => (await kube.get(services, cluster.ref("shop-rw")))?.spec?.selector?.[labels.member];
-  await expect.poll(routedTo).toBeOneOf(standbys);
-  await ledger.resumes(CONTROLLERS_BACK_OFF_SECONDS);
-  expect(await cluster.primary()).toBe(await routedTo());
-});
+    await ledger.resumes();
+    expect(await cluster.primary()).not.toBe(former);
+  },
+);

@@ -3,7 +3,6 @@ import { patroniBest } from "../../../bench/patroni/patroni.ts";
 import { Ledger } from "../../../src/cli/sandbox/ledger.ts";
 import { another, expectAllOf, expectRestorable, provideKeys, WITH_S3 } from "../support/backups.ts";
 import { stallsOn } from "../support/clients.ts";
-import { moveOperatorTo } from "../support/operator-place.ts";
 import { applyObjects, bareScenario, DEFAULT_SPEC, howdah, kubectl } from "../support/scenario.ts";
 
 const secret = (name: string, stringData: object) => ({
@@ -12,9 +11,10 @@ const secret = (name: string, stringData: object) => ({
   metadata: { name },
   stringData,
 });
+const waits = { followRetry: "2s" };
 const onNode = (node: string) => ({ spec: { nodeSelector: { "kubernetes.io/hostname": node } } });
 
-bareScenario("a Patroni cluster moves in under the ledger", { seconds: 500 }, async (stage) => {
+bareScenario("a Patroni cluster moves in under the ledger", { waits, seconds: 500 }, async (stage) => {
   const { cluster, namespace, note } = stage;
   const patroni = await patroniBest.start(stage);
   const { name: leader } = (await patroni.whole()).metadata;
@@ -79,11 +79,11 @@ bareScenario("a Patroni cluster moves in under the ledger", { seconds: 500 }, as
 });
 
 bareScenario(
-  "a cluster follows another with other names, and is promoted when that is powered off",
-  { seconds: 400 },
+  "a cluster follows another with other names, and is promoted when that is cut off",
+  { waits, seconds: 400 },
   async (stage) => {
     const { sandbox, cluster, namespace } = stage;
-    await Promise.all([moveOperatorTo(sandbox, "n2"), sandbox.image("18")]);
+    await sandbox.image("18");
     const roles = [{ name: "app" }, { name: "recovery", attributes: ["replication" as const] }];
     const postgres = {
       version: 17,
@@ -136,7 +136,7 @@ bareScenario(
     ]);
     await standby.patch({ instances: 3 });
     await standby.until("a third member", ({ status }) => status?.members?.[2]?.state === "Streaming");
-    await sandbox.powerOff("n1");
+    await cluster.isolate("shop-1");
     await standby.until("the source to be missed", ({ status }) => status?.following?.lagBytes === undefined);
 
     await expect(howdah(["promote", "standby", "-n", namespace, "--timeout", "10s"])).rejects.toThrow("--force");

@@ -18,6 +18,7 @@ const protectionIs = (cluster: Cluster, expected: RegExp) =>
 async function setZone(sandbox: ScenarioSandbox, name: string, zone: string) {
   const label = (value: string | null) =>
     sandbox.kube.patch(nodes, { name }, { metadata: { labels: { [ZONE_LABEL]: value } } });
+  sandbox.requireAlone();
   sandbox.onHeal(() => label(null));
   await label(zone);
 }
@@ -27,6 +28,8 @@ const admit: Record<string, () => Promise<void>> = {};
 scenario(
   "a cluster on one node is not Protected, spreads out, and outlives that node",
   {
+    alone: true,
+    outages: 1,
     seconds: 400,
     before: async ({ sandbox }) => {
       for (const node of ["n2", "n3"]) admit[node] = await sandbox.repelPods(node);
@@ -50,54 +53,65 @@ scenario(
   },
 );
 
-scenario("commits wait for the other zone while a standby is there", { seconds: 400 }, async (trial) => {
-  const { sandbox, cluster, ledger, note } = trial;
-  expect(new Set(await nodesOf(cluster)).size).toBe(3);
-  const [near, far] = (await cluster.standbys()) as [string, string];
-  const farNode = await cluster.nodeOf(far);
-  for (const node of sandbox.nodes) await setZone(sandbox, node, node === farNode ? "west" : "east");
-  await protectionIs(cluster, /^StandbysInSync .* zone east/);
-  expect((await cluster.record())?.sync).toEqual({ members: [far], required: 1 });
+scenario(
+  "commits wait for the other zone while a standby is there",
+  { alone: true, outages: 1, seconds: 400 },
+  async (trial) => {
+    const { sandbox, cluster, ledger, note } = trial;
+    expect(new Set(await nodesOf(cluster)).size).toBe(3);
+    const [near, far] = (await cluster.standbys()) as [string, string];
+    const farNode = await cluster.nodeOf(far);
+    for (const node of sandbox.nodes) await setZone(sandbox, node, node === farNode ? "west" : "east");
+    await protectionIs(cluster, /^StandbysInSync .* zone east/);
+    expect((await cluster.record())?.sync).toEqual({ members: [far], required: 1 });
 
-  const resume = await cluster.signal(far, "agent", "SIGSTOP");
-  await expect.poll(async () => (await cluster.record())?.sync.members).toContain(near);
-  await cluster.becomes("Protected", false);
-  await ledger.resumes();
-  await resume();
-  await protectionIs(cluster, /^StandbysInSync .* zone east/);
+    const resume = await cluster.signal(far, "agent", "SIGSTOP");
+    await expect.poll(async () => (await cluster.record())?.sync.members).toContain(near);
+    await cluster.becomes("Protected", false);
+    await ledger.resumes();
+    await resume();
+    await protectionIs(cluster, /^StandbysInSync .* zone east/);
 
-  const began = performance.now();
-  cluster.mayRestart("postmaster");
-  await cluster.patch({ postgres: { parameters: { max_connections: 150 } } });
-  await cluster.ready();
-  note(`the rollout's longest gap was ${ledger.longestGapMs(began)} ms`);
-  expect(Object.values(cluster.restarts()).map(({ postmaster }) => postmaster)).toEqual([1, 1, 1]);
-  await cluster.becomes("Protected");
-});
+    const began = performance.now();
+    cluster.mayRestart("postmaster");
+    await cluster.patch({ postgres: { parameters: { max_connections: 150 } } });
+    await cluster.ready();
+    note(`the rollout's longest gap was ${ledger.longestGapMs(began)} ms`);
+    expect(Object.values(cluster.restarts()).map(({ postmaster }) => postmaster)).toEqual([1, 1, 1]);
+    await cluster.becomes("Protected");
+  },
+);
 
-bareScenario("a zone with no room is done without, until it has some", { podSecurity: "privileged" }, async (stage) => {
-  const { sandbox, kube, namespace, cluster } = stage;
-  for (const node of sandbox.nodes) await setZone(sandbox, node, node === "n3" ? "west" : "east");
-  // Only the scheduler can tell that this pod leaves no room for a member.
-  const term = { labelSelector: { matchLabels: { [labels.cluster]: "shop" } }, topologyKey: "kubernetes.io/hostname" };
-  const spec = {
-    nodeName: "n3",
-    terminationGracePeriodSeconds: 0,
-    affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } },
-    containers: [{ name: "idle", image: await sandbox.image("17"), command: ["sleep", "3600"] }],
-  };
-  await applyObjects(namespace, { apiVersion: "v1", kind: "Pod", metadata: { name: "tenant" }, spec });
+bareScenario(
+  "a zone with no room is done without, until it has some",
+  { alone: true, podSecurity: "privileged" },
+  async (stage) => {
+    const { sandbox, kube, namespace, cluster } = stage;
+    for (const node of sandbox.nodes) await setZone(sandbox, node, node === "n3" ? "west" : "east");
+    // Only the scheduler can tell that this pod leaves no room for a member.
+    const term = {
+      labelSelector: { matchLabels: { [labels.cluster]: "shop" } },
+      topologyKey: "kubernetes.io/hostname",
+    };
+    const spec = {
+      nodeName: "n3",
+      terminationGracePeriodSeconds: 0,
+      affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } },
+      containers: [{ name: "idle", image: await sandbox.image("17"), command: ["sleep", "3600"] }],
+    };
+    await applyObjects(namespace, { apiVersion: "v1", kind: "Pod", metadata: { name: "tenant" }, spec });
 
-  await cluster.apply({ ...DEFAULT_SPEC, instances: 2 });
-  const reasons = async () => (await cluster.events()).map(({ reason }) => reason);
-  await expect.poll(reasons, { timeout: 150_000 }).toContain("NoRoomToSpread");
-  await expect.poll(() => cluster.members()).toEqual(["shop-1", "shop-2"]);
-  await cluster.ready();
-  expect((await nodesOf(cluster)).sort()).toEqual(["n1", "n2"]);
+    await cluster.apply({ ...DEFAULT_SPEC, instances: 2 });
+    const reasons = async () => (await cluster.events()).map(({ reason }) => reason);
+    await expect.poll(reasons, { timeout: 150_000 }).toContain("NoRoomToSpread");
+    await expect.poll(() => cluster.members()).toEqual(["shop-1", "shop-2"]);
+    await cluster.ready();
+    expect((await nodesOf(cluster)).sort()).toEqual(["n1", "n2"]);
 
-  await kube.delete(pods, cluster.ref("tenant"));
-  await setZone(sandbox, "n3", "north");
-  await expect.poll(() => cluster.members(), { timeout: 120_000 }).toEqual(["shop-1", "shop-4"]);
-  expect(await cluster.nodeOf("shop-4")).toBe("n3");
-  await protectionIs(cluster, /^StandbysInSync .* zone east/);
-});
+    await kube.delete(pods, cluster.ref("tenant"));
+    await setZone(sandbox, "n3", "north");
+    await expect.poll(() => cluster.members(), { timeout: 120_000 }).toEqual(["shop-1", "shop-4"]);
+    expect(await cluster.nodeOf("shop-4")).toBe("n3");
+    await protectionIs(cluster, /^StandbysInSync .* zone east/);
+  },
+);

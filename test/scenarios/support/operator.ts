@@ -1,4 +1,5 @@
 // The installed operator, seen from outside: its process, its metrics and its writes.
+import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { OPERATOR_NAME } from "../../../src/api/operator-pod.ts";
 import type { Pod } from "../../../src/api/resources.ts";
@@ -6,6 +7,7 @@ import { isEnding } from "../../../src/rules/plan/pod-state.ts";
 import { commandLineOf } from "../../../src/cli/sandbox/processes.ts";
 import { waitFor } from "../../../src/cli/sandbox/wait.ts";
 import { ports } from "../../../src/wire/pod.ts";
+import type { Cluster } from "./cluster.ts";
 import { howdah } from "./commands.ts";
 import type { ScenarioSandbox } from "./sandbox.ts";
 
@@ -69,4 +71,14 @@ export async function reinstall(sandbox: ScenarioSandbox, options: string[], aft
   sandbox.onHeal(() => howdah(["install", "--wait", ...afterwards]));
   await howdah(["install", "--wait", ...options]);
   return RunningOperator.find(sandbox);
+}
+
+let megabytes = 4;
+
+/** Shows that the operator is at work, by a value that no cluster has had before. */
+export async function changeReachesPostgres(cluster: Cluster) {
+  const value = `${++megabytes}MB`;
+  await cluster.patch({ postgres: { parameters: { work_mem: value } } });
+  await cluster.ready();
+  assert.equal(await cluster.sql("show work_mem"), value);
 }
