@@ -7,8 +7,10 @@ import { gapsBetween, outagesAmong, pauseBeforeDialing, type Gap } from "./gaps.
 import { waitFor } from "./wait.ts";
 
 const LONG_LIVED_SESSIONS = 2;
-const WRITE_PAUSE_MS = 10;
-const TICK_MS = 5;
+/** The full pace takes half a core, counting the servers' part. */
+const FULL_PACE = { writePauseMs: 10, tickMs: 5 };
+const EASY_PACE = { writePauseMs: 120, tickMs: 40, dialPauseMs: 2000, suspectAfterMs: 200 };
+const HURRY_MS = 2500;
 const CONNECT_TIMEOUT_MS = 2000;
 /** A session whose commit waits this long is replaced, but kept open: a late acknowledgement counts like any other. */
 const STUCK_AFTER_MS = 250;
@@ -34,6 +36,8 @@ interface Session {
  * so that a gap is the server's outage and not a client's timeout. Times are those of `performance.now()`.
  */
 export class Ledger {
+  static #hurriedUntil = Infinity;
+
   readonly #target: pg.ClientConfig;
   readonly #options: LedgerOptions;
   readonly #sessions = new Set<Session>();
@@ -49,6 +53,20 @@ export class Ledger {
   private constructor(target: pg.ClientConfig, options: LedgerOptions) {
     this.#target = target;
     this.#options = options;
+  }
+
+  /** From now on, this process's ledgers keep the full pace only while something happens. */
+  static easeOff(): void {
+    Ledger.#hurriedUntil = 0;
+  }
+
+  /** Says that something is about to happen, so that it meets commits in flight. */
+  static hurry(): void {
+    Ledger.#hurriedUntil = Math.max(Ledger.#hurriedUntil, performance.now() + HURRY_MS);
+  }
+
+  static get #isHurried(): boolean {
+    return performance.now() < Ledger.#hurriedUntil;
   }
 
   /** Starts writing, and returns with the first acknowledgement. It writes until `stop`. */
@@ -77,7 +95,11 @@ export class Ledger {
   /** Waits until this many more commits are acknowledged. */
   async advances(commits: number, seconds = 60): Promise<void> {
     const goal = this.acknowledged + commits;
-    await waitFor(`${commits} more commits`, () => this.acknowledged >= goal, { seconds });
+    const reached = (): boolean => {
+      Ledger.hurry();
+      return this.acknowledged >= goal;
+    };
+    await waitFor(`${commits} more commits`, reached, { seconds });
   }
 
   /** The stretches with no acknowledgement that ended after `since`, or still last, longest first. */
@@ -119,11 +141,13 @@ export class Ledger {
     const opened = performance.now();
     while (this.#stoppedAt === undefined) {
       const now = performance.now();
-      if (now - dialed >= pauseBeforeDialing(now - (this.#times.at(-1) ?? opened))) {
+      const quietMs = now - (this.#times.at(-1) ?? opened);
+      const isEasy = !Ledger.#isHurried && quietMs < EASY_PACE.suspectAfterMs;
+      if (now - dialed >= (isEasy ? EASY_PACE.dialPauseMs : pauseBeforeDialing(quietMs))) {
         dialed = now;
         void this.#runSession();
       }
-      await sleep(TICK_MS);
+      await sleep((isEasy ? EASY_PACE : FULL_PACE).tickMs);
     }
   }
 
@@ -138,7 +162,7 @@ export class Ledger {
       do {
         await this.#commit(session);
         session.longLived = this.#writersBeside(session) < LONG_LIVED_SESSIONS;
-        if (session.longLived) await sleep(WRITE_PAUSE_MS);
+        if (session.longLived) await sleep((Ledger.#isHurried ? FULL_PACE : EASY_PACE).writePauseMs);
       } while (session.longLived && this.#stoppedAt === undefined);
     } catch (error) {
       this.#lastError = (error as Error).message;

@@ -1,5 +1,6 @@
 import { existsSync, readlinkSync } from "node:fs";
 import { unlessGone } from "../../../src/cli/sandbox/files.ts";
+import { Ledger } from "../../../src/cli/sandbox/ledger.ts";
 import { paths } from "../../../src/wire/pod.ts";
 import { excessOf, KINDS, type Allowance, type RestartKind, type Restarts } from "./allowance.ts";
 import type { Selection } from "../../../src/drivers/kubernetes/client.ts";
@@ -26,7 +27,11 @@ export class MemberWatch {
 
   constructor(sandbox: ScenarioSandbox, selection: Selection) {
     this.#sandbox = sandbox;
-    this.#pods = new WatchCache(sandbox.kube, pods, { ...selection, onChange: (pod) => pod && this.#notePod(pod) });
+    const onChange = (pod?: Pod) => {
+      if (pod?.metadata.deletionTimestamp) Ledger.hurry();
+      if (pod) this.#notePod(pod);
+    };
+    this.#pods = new WatchCache(sandbox.kube, pods, { ...selection, onChange });
     sandbox.onNodeFault((node, kind) => {
       for (const { metadata, spec } of this.#pods.list()) {
         if (spec?.nodeName === node) this.allow({ [kind]: 1 }, [metadata.name]);

@@ -1,4 +1,5 @@
 import { afterAll, describe, test, type TestContext } from "vitest";
+import { Ledger } from "../../../src/cli/sandbox/ledger.ts";
 import type { KubeClient } from "../../../src/drivers/kubernetes/client.ts";
 import { createNamespace, removeNamespace } from "./namespace.ts";
 import { ScenarioSandbox } from "./sandbox.ts";
@@ -8,6 +9,8 @@ import type { Stage, StageOptions, Trial, TrialOptions, Verdict } from "./trial.
 export { applyObjects, howdah, kubectl } from "./commands.ts";
 export { DEFAULT_SPEC } from "./trial.ts";
 export { waitFor } from "../../../src/cli/sandbox/wait.ts";
+
+Ledger.easeOff();
 
 type Body<Given> = (given: Given) => Promise<unknown>;
 type Arguments<Options, Given> = [body: Body<Given>] | [options: Options, body: Body<Given>];

@@ -2,6 +2,9 @@
 import assert from "node:assert/strict";
 import type { ClusterSpecInput } from "../../../src/api/cluster.ts";
 import { pgClusters } from "../../../src/api/kinds.ts";
+import { inputName } from "../../../src/api/names.ts";
+import { secrets } from "../../../src/api/resources.ts";
+import { WatchCache } from "../../../src/drivers/kubernetes/watch-cache.ts";
 import type { KubeClient } from "../../../src/drivers/kubernetes/client.ts";
 import { Ledger } from "../../../src/cli/sandbox/ledger.ts";
 import { waitFor } from "../../../src/cli/sandbox/wait.ts";
@@ -75,7 +78,16 @@ export async function onStage<T>(title: string, options: StageOptions, work: (st
   const cluster = new Cluster(sandbox, namespace, options.name ?? "shop", options.waits);
   const evidence = new Evidence(sandbox.raw, namespace);
   const note = evidence.note.bind(evidence);
-  sandbox.onChange(note);
+  sandbox.onChange((change) => {
+    note(change);
+    Ledger.hurry();
+  });
+  // A planned switchover or restart begins with an order in the input.
+  const orders = new WatchCache(kube, secrets, {
+    namespace,
+    fieldSelector: `metadata.name=${inputName(cluster.name)}`,
+    onChange: () => Ledger.hurry(),
+  });
   try {
     const result = await within(options.seconds ?? DEFAULT_SECONDS, work({ sandbox, kube, namespace, cluster, note }));
     if (process.env[KEEP_VARIABLE]) await evidence.save(title);
@@ -87,6 +99,7 @@ export async function onStage<T>(title: string, options: StageOptions, work: (st
   } finally {
     sandbox.close();
     cluster.watch.stop();
+    orders.stop();
     evidence.close();
     await sandbox.heal();
     await sandbox.clearAftermath();
