@@ -3,7 +3,8 @@ import { Command } from "commander";
 import { howdahImage } from "../image/howdah.ts";
 import { unpack, writeArchive } from "../image/oci.ts";
 import { missingBuildPrerequisite } from "../image/prerequisites.ts";
-import { parseReference } from "../image/reference.ts";
+import { checkReference } from "../image/reference.ts";
+import { pushImage } from "../image/registry.ts";
 
 const DEFAULT_ARCHIVE = "howdah-image.tar";
 
@@ -30,13 +31,11 @@ export function imageCommand(): Command {
 }
 
 async function build({ tag, output, push, plainHttp, unpack: directory }: BuildOptions): Promise<void> {
-  const target = tag === undefined ? undefined : parseReference(tag);
-  if (push && !target) throw new Error("--push needs --tag, such as registry.example/howdah:1.0.");
+  if (tag !== undefined) checkReference(tag);
+  if (push && !tag) throw new Error("--push needs --tag, such as registry.example/howdah:1.0.");
   if (plainHttp && !push) throw new Error("--plain-http needs --push.");
   const missing = missingBuildPrerequisite("Building the image");
   if (missing) throw new Error(`${missing}\nOr build the Containerfile, with Docker or Podman.`);
-  const { Registry } = await import("../image/registry.ts");
-  const registry = push && target && (await Registry.open(target, { plainHttp }));
 
   const image = await howdahImage(tag);
   const archive = output ?? (push || directory ? undefined : DEFAULT_ARCHIVE);
@@ -45,6 +44,6 @@ async function build({ tag, output, push, plainHttp, unpack: directory }: BuildO
     console.error(`Wrote ${archive}`);
   }
   if (directory) await unpack(image, resolve(directory));
-  if (registry) console.error(`Pushed ${image.reference}@${await registry.push(image)}`);
+  if (push) console.error(`Pushed ${image.reference}@${await pushImage(image, { plainHttp })}`);
   console.log(image.reference);
 }

@@ -1,7 +1,7 @@
 // Images as content-addressed blobs in the cache: https://github.com/opencontainers/image-spec/blob/main/image-layout.md
 import { createHash } from "node:crypto";
 import { createReadStream, createWriteStream } from "node:fs";
-import { chmod, mkdir, readdir, readFile, rename, stat, writeFile } from "node:fs/promises";
+import { chmod, link, mkdir, readdir, readFile, rename, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
@@ -90,10 +90,6 @@ function gzipped(plain: Descriptor): Promise<Descriptor> {
   );
 }
 
-export function readBlob(descriptor: Descriptor): Promise<Buffer> {
-  return readFile(cachePath(blobName(descriptor)));
-}
-
 /** Writes the image's files to a directory, which must be empty or new. */
 export async function unpack({ layers }: Image, directory: string): Promise<void> {
   await mkdir(directory, { recursive: true });
@@ -105,7 +101,15 @@ export async function unpack({ layers }: Image, directory: string): Promise<void
 }
 
 /** Writes an archive for containerd, Docker, Podman or skopeo, without the layers that its reader already `has`. */
-export async function writeArchive(image: Image, path: string, has: ReadonlySet<string> = new Set()): Promise<void> {
+export function writeArchive(image: Image, path: string, has: ReadonlySet<string> = new Set()): Promise<void> {
+  return withScratch(async (layout) => {
+    const members = await writeLayout(image, layout, has);
+    await exec(["tar", "--create", "--force-local", "--file", path, ...REPRODUCIBLE, "--directory", layout, ...members]);
+  });
+}
+
+/** Links the image into an empty directory on the cache's file system, and answers with the names of its files. */
+export async function writeLayout(image: Image, directory: string, has: ReadonlySet<string> = new Set()): Promise<string[]> {
   const { reference, manifest, config, layers } = image;
   const annotations = {
     "io.containerd.image.name": reference,
@@ -119,13 +123,10 @@ export async function writeArchive(image: Image, path: string, has: ReadonlySet<
   };
   const blobs = [manifest, config, ...layers.filter(({ digest }) => !has.has(digest))].map(blobName);
 
-  await withScratch(async (scratch) => {
-    for (const [name, content] of Object.entries(documents)) {
-      await writeFile(join(scratch, name), JSON.stringify(content));
-    }
-    const members = ["--directory", scratch, ...Object.keys(documents), "--directory", cachePath(), ...blobs];
-    await exec(["tar", "--create", "--force-local", "--file", path, ...REPRODUCIBLE, ...members]);
-  });
+  await mkdir(join(directory, "blobs/sha256"), { recursive: true });
+  for (const name of new Set(blobs)) await link(cachePath(name), join(directory, name));
+  for (const [name, content] of Object.entries(documents)) await writeFile(join(directory, name), JSON.stringify(content));
+  return [...Object.keys(documents), ...blobs];
 }
 
 function blobName({ digest }: Descriptor): string {

@@ -34,7 +34,8 @@ describe("image build", { timeout: 600_000 }, () => {
     const registry = await startRegistry();
     const name = `${registry.host}/team/howdah:1`;
     const first = await push(registry);
-    expect(first).toMatchObject({ status: 0, stdout: `${name}\n`, stderr: expect.stringContaining("Pushing") });
+    expect(first).toMatchObject({ status: 0, stdout: `${name}\n`, stderr: expect.stringContaining("Pushed") });
+    const uploads = () => registry.log().match(/"POST \S+\/blobs\/uploads/g)?.length;
     expect(existsSync(join(registry.folder, "howdah-image.tar"))).toBe(false);
 
     const pulled = `dir:${join(registry.folder, "pulled")}`;
@@ -51,30 +52,34 @@ describe("image build", { timeout: 600_000 }, () => {
     const { layers, config } = await howdahImage();
     expect(JSON.parse(await exec([...skopeo, "inspect", "--raw", pulled]))).toMatchObject({ layers, config });
 
-    const second = await push(registry);
-    expect(second.stderr).not.toContain("Pushing");
+    expect(uploads()).toBe(layers.length + 1);
+    const second = await build(registry, ["--push", "--plain-http", "--tag", name]);
+    expect(await build(registry, ["--push", "--tag", `${name}-again`])).toMatchObject(PUSHED);
+    expect(uploads()).toBe(layers.length + 1);
     expect(second.stderr).toContain(/Pushed \S+@sha256:\w{64}/.exec(first.stderr)![0]);
   });
 
   test("logs in by the Docker configuration, over TLS", async () => {
     const registry = await startRegistry({ auth: "password", tls: true });
     const trusting = { NODE_EXTRA_CA_CERTS: registry.certificate };
-    expect(await push(registry)).toMatchObject(refused(/self-signed certificate.*NODE_EXTRA_CA_CERTS/));
-    expect(await push(registry, trusting)).toMatchObject(refused(/config.json has no login for it. Run `docker login/));
+    expect(await push(registry)).toMatchObject(refused(/unknown authority[^]*NODE_EXTRA_CA_CERTS/));
+    expect(await push(registry, trusting)).toMatchObject(refused(/401 Unauthorized[^]*run `docker login/));
 
     await configure(registry, `{"auths": ${password}`);
     const broken = await push(registry, trusting);
-    expect(broken).toMatchObject(refused(/config.json is not JSON/));
+    expect(broken).toMatchObject(refused(/parsing config file .*config.json/));
     expect(broken.stderr).not.toContain(password);
     await configure(registry, { auths: { [registry.host]: { auth: auth("wrong") } } });
-    expect(await push(registry, trusting)).toMatchObject(refused(/status 401.*is wrong, or may not push/));
+    expect(await push(registry, trusting)).toMatchObject(refused(/401 Unauthorized[^]*missing or wrong/));
     await configure(registry, { auths: { [`https://${registry.host}/v2/`]: { auth: auth(password) } } });
     expect(await push(registry, trusting)).toMatchObject(PUSHED);
   });
 
   test("trades a password, an identity token or a credential helper's answer for a token", async () => {
-    const registry = await startRegistry({ auth: "token" });
-    expect(await push(registry)).toMatchObject(refused(/who are you.*no login for it/));
+    const behind = await startRegistry({ auth: "token" });
+    expect(await push(behind)).toMatchObject(refused(/realm host .* is a private or link-local address/));
+    const registry = { ...behind, host: behind.front! };
+    expect(await push(registry)).toMatchObject(refused(/who are you[^]*run `docker login/));
     for (const entry of [
       { username, password },
       { auth: auth(""), identitytoken: identityToken },
@@ -84,17 +89,21 @@ describe("image build", { timeout: 600_000 }, () => {
     }
 
     await configure(registry, { credHelpers: { [registry.host]: "howdah-test" } });
-    expect(await push(registry)).toMatchObject(refused(/docker-credential-howdah-test, which is not on PATH/));
+    expect(await push(registry)).toMatchObject(refused(/docker-credential-howdah-test.* not found in \$PATH/));
     const answer = JSON.stringify({ Username: username, Secret: password });
-    const helper = `#!/bin/sh\n[ "$1 $(cat)" = "get ${registry.host}" ] && echo '${answer}'\n`;
+    const helper = `#!/bin/sh
+      [ "$1 $(cat)" = "get ${registry.host}" ] && echo '${answer}' && exit
+      echo credentials not found in native keychain; exit 1`;
     await writeFile(join(registry.folder, "docker-credential-howdah-test"), helper, { mode: 0o755 });
+    expect(await push(registry)).toMatchObject(PUSHED);
+    await configure(registry, { credsStore: "howdah-test" });
     expect(await push(registry)).toMatchObject(PUSHED);
   });
 
   test("sends no login from a registry with TLS to a token service without", async () => {
     const registry = await startRegistry({ auth: "token", tls: true });
     await configure(registry, { auths: { [registry.host]: { auth: auth(password) } } });
-    expect(await push(registry, { NODE_EXTRA_CA_CERTS: registry.certificate })).toMatchObject(refused(/unencrypted/));
+    expect(await push(registry, { NODE_EXTRA_CA_CERTS: registry.certificate })).toMatchObject(refused(/realm scheme "http" not allowed/));
   });
 
   test("unpacks the image for the Containerfile, and only into an empty directory", async () => {

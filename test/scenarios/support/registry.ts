@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { createPrivateKey, randomUUID, sign, X509Certificate } from "node:crypto";
 import { once } from "node:events";
 import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
-import { createServer } from "node:http";
+import { createServer, request as forward } from "node:http";
 import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -44,48 +44,49 @@ export async function startRegistry({ auth, tls }: { auth?: "password" | "token"
   ]);
   await exec([...(await registryTool("htpasswd")), "-Bic", passwords, LOGIN.username], { input: LOGIN.password });
 
+  const front = auth === "token" ? await serveTokens(certificate, key, () => host) : undefined;
   const ways = {
-    password: async () => ({ htpasswd: { realm: "test", path: passwords } }),
-    token: async () => ({
-      token: {
-        realm: await serveTokens(certificate, key),
-        service: "test",
-        issuer: "test",
-        rootcertbundle: certificate,
-      },
-    }),
+    password: { htpasswd: { realm: "test", path: passwords } },
+    token: { token: { realm: `http://${front}/token`, service: "test", issuer: "test", rootcertbundle: certificate } },
   };
   const configuration = {
     version: "0.1",
     storage: { filesystem: { rootdirectory: join(folder, "data") } },
     http: { addr: "127.0.0.1:0", tls: tls ? { certificate, key } : undefined },
-    auth: auth && (await ways[auth]()),
+    auth: auth && ways[auth],
   };
   await writeFile(join(folder, "registry.yml"), JSON.stringify(configuration));
 
   const [loader = "", ...args] = await registryTool("docker-registry");
   const server = spawn(loader, [...args, "serve", join(folder, "registry.yml")], {
-    stdio: ["ignore", "ignore", "pipe"],
+    stdio: ["ignore", "pipe", "pipe"],
   });
   let log = "";
-  server.stderr.setEncoding("utf8").on("data", (more) => (log += more));
+  for (const output of [server.stdout, server.stderr]) output.setEncoding("utf8").on("data", (more) => (log += more));
   onTestFinished(async () => {
     server.kill("SIGKILL");
     await rm(folder, { recursive: true, maxRetries: 3 });
   });
-  const host = await waitFor("the registry", () => /listening on (127\.0\.0\.1:\d+)/.exec(log)?.[1], {
+  const host: string = await waitFor("the registry", () => /listening on (127\.0\.0\.1:\d+)/.exec(log)?.[1], {
     explain: () => log,
   });
-  return { host, folder, certificate };
+  return { host, front, folder, certificate, log: () => log };
 }
 
-/** The token service that hosted registries have. Answers with its URL. */
-async function serveTokens(certificate: string, key: string) {
+/** The token service that hosted registries have. As with Harbor, its address also leads to the registry. */
+async function serveTokens(certificate: string, key: string, registry: () => string) {
   const x5c = [new X509Certificate(await readFile(certificate)).raw.toString("base64")];
   const privateKey = createPrivateKey(await readFile(key));
   const basic = `Basic ${Buffer.from(`${LOGIN.username}:${LOGIN.password}`).toString("base64")}`;
 
   const server = createServer(async (request, response) => {
+    const { method, url, headers } = request;
+    if (url!.startsWith("/v2/")) {
+      const onward = forward(`http://${registry()}${url}`, { method, headers }, (answer) =>
+        answer.pipe(response.writeHead(answer.statusCode!, answer.headers)),
+      );
+      return void request.pipe(onward.on("error", () => response.destroy()));
+    }
     const terms = new URLSearchParams(request.url!.split("?")[1] ?? (await text(request)));
     const isKnown = request.headers.authorization === basic || terms.get("refresh_token") === LOGIN.identityToken;
     if (!isKnown) return void response.writeHead(401).end('{"errors":[{"message":"who are you"}]}');
@@ -106,5 +107,5 @@ async function serveTokens(certificate: string, key: string) {
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close());
-  return `http://127.0.0.1:${(server.address() as AddressInfo).port}/token`;
+  return `127.0.0.1:${(server.address() as AddressInfo).port}`;
 }
