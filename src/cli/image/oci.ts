@@ -104,12 +104,26 @@ export async function unpack({ layers }: Image, directory: string): Promise<void
 export function writeArchive(image: Image, path: string, has: ReadonlySet<string> = new Set()): Promise<void> {
   return withScratch(async (layout) => {
     const members = await writeLayout(image, layout, has);
-    await exec(["tar", "--create", "--force-local", "--file", path, ...REPRODUCIBLE, "--directory", layout, ...members]);
+    await exec([
+      "tar",
+      "--create",
+      "--force-local",
+      "--file",
+      path,
+      ...REPRODUCIBLE,
+      "--directory",
+      layout,
+      ...members,
+    ]);
   });
 }
 
 /** Links the image into an empty directory on the cache's file system, and answers with the names of its files. */
-export async function writeLayout(image: Image, directory: string, has: ReadonlySet<string> = new Set()): Promise<string[]> {
+export async function writeLayout(
+  image: Image,
+  directory: string,
+  has: ReadonlySet<string> = new Set(),
+): Promise<string[]> {
   const { reference, manifest, config, layers } = image;
   const annotations = {
     "io.containerd.image.name": reference,
@@ -125,7 +139,8 @@ export async function writeLayout(image: Image, directory: string, has: Readonly
 
   await mkdir(join(directory, "blobs/sha256"), { recursive: true });
   for (const name of new Set(blobs)) await link(cachePath(name), join(directory, name));
-  for (const [name, content] of Object.entries(documents)) await writeFile(join(directory, name), JSON.stringify(content));
+  for (const [name, content] of Object.entries(documents))
+    await writeFile(join(directory, name), JSON.stringify(content));
   return [...Object.keys(documents), ...blobs];
 }
 

@@ -15,7 +15,9 @@ const REMEDIES =
 
 /** Sends the layers that the registry in the image's name lacks, and answers with the digest of the image there. */
 export async function pushImage(plain: Image, { plainHttp = false } = {}): Promise<string> {
-  const tools = await cached("crane", CRANE, (path) => step("Fetching crane", () => installConda(join(path, "conda"), CRANE)));
+  const tools = await cached("crane", CRANE, (path) =>
+    step("Fetching crane", () => installConda(join(path, "conda"), CRANE)),
+  );
   const image = await step("Compressing the layers", () => compressed(plain));
   // Go trusts the system's directory of certificates beside this file.
   const env = { ...process.env, SSL_CERT_FILE: process.env.NODE_EXTRA_CA_CERTS || process.env.SSL_CERT_FILE };

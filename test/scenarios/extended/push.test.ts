@@ -103,7 +103,9 @@ describe("image build", { timeout: 600_000 }, () => {
   test("sends no login from a registry with TLS to a token service without", async () => {
     const registry = await startRegistry({ auth: "token", tls: true });
     await configure(registry, { auths: { [registry.host]: { auth: auth(password) } } });
-    expect(await push(registry, { NODE_EXTRA_CA_CERTS: registry.certificate })).toMatchObject(refused(/realm scheme "http" not allowed/));
+    expect(await push(registry, { NODE_EXTRA_CA_CERTS: registry.certificate })).toMatchObject(
+      refused(/realm scheme "http" not allowed/),
+    );
   });
 
   test("unpacks the image for the Containerfile, and only into an empty directory", async () => {
