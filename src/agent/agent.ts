@@ -10,12 +10,12 @@ import type { MemberReport } from "../wire/report.ts";
 import { FOLLOWER } from "../wire/pod.ts";
 import { Alarm, within } from "./alarm.ts";
 import { Backups } from "./backups/backups.ts";
-import { Chores } from "./chores.ts";
-import { Errands } from "./errands.ts";
+import { PeriodicTasks } from "./background/periodic-tasks.ts";
+import { Maintenance } from "./background/maintenance.ts";
 import { Health } from "./health.ts";
 import type { Identity } from "./identity.ts";
 import { Links, type Outside } from "./links.ts";
-import { log, messageOf, warn } from "./log.ts";
+import { log, messageOf, warn } from "../drivers/system/log.ts";
 import { Member, type Beginning } from "./member.ts";
 import { Scraper } from "./metrics/scrape.ts";
 import { isReady, reportOf } from "./report.ts";
@@ -35,10 +35,10 @@ export class Agent {
   readonly #waits = new Waits();
   readonly #member: Member;
   readonly #tasks: Tasks;
-  readonly #chores: Chores;
+  readonly #periodic: PeriodicTasks;
   readonly #backups: Backups;
   readonly #scraper: Scraper;
-  readonly #errands: Errands;
+  readonly #maintenance: Maintenance;
   #links: Links | undefined;
   #lastReason = "";
   #reportedAt = -Infinity;
@@ -49,12 +49,12 @@ export class Agent {
     this.#scraper = new Scraper(identity.cluster, this.#member);
     this.#tasks = new Tasks(this.#member, this.#onNews);
     this.#backups = new Backups(this.#member, this.#onNews);
-    this.#errands = new Errands(this.#member, this.#onNews);
-    this.#chores = new Chores(this.#member, this.#backups, () => this.#report());
+    this.#maintenance = new Maintenance(this.#member, this.#onNews);
+    this.#periodic = new PeriodicTasks(this.#member, this.#backups, () => this.#report());
   }
 
   get isReady(): boolean {
-    return this.#member.sorting.admitsClients && isReady(this.#member.view);
+    return isReady(this.#member.view);
   }
 
   readonly scrape = (): Promise<Metrics> => this.#scraper.scrape(this.#account());
@@ -90,9 +90,9 @@ export class Agent {
 
       await this.#act(decision, links, repeated);
       links.exchange();
-      this.#chores.tend();
-      this.#backups.tend();
-      this.#errands.tend();
+      this.#periodic.reconcile();
+      this.#backups.reconcile();
+      this.#maintenance.reconcile();
       this.#report();
       const least = repeated && decision.kind === "step" ? REPEAT_PAUSE_MS : 0;
       await this.#alarm.sleep(Math.max(least, pauseAfter(this.#member.view, decision, waited)));
@@ -156,11 +156,11 @@ export class Agent {
   readonly #onNews = (): void => {
     this.#alarm.ring();
     // Whoever brought the news may be in the middle of changing the view.
-    queueMicrotask(() => this.#guard());
+    queueMicrotask(() => this.#react());
   };
 
   /** What cannot wait for the loop. */
-  #guard(heartbeatDue = false): void {
+  #react(heartbeatDue = false): void {
     if (!this.#links) return;
     const fence = reasonToFence(this.#member.view);
     if (fence) void this.#step({ kind: "kill" }, fence, this.#links);
@@ -173,7 +173,7 @@ export class Agent {
       const { now, orders } = this.#member.view;
       const interval = heartbeatInterval(orders);
       await within(interval / 2, health.check());
-      this.#guard(true);
+      this.#react(true);
       if (now - this.#reportedAt > LOOP_OVERDUE_MS) this.#report();
       await pause.sleep(now + interval - performance.now());
     }
@@ -185,18 +185,18 @@ export class Agent {
   }
 
   #account(): MemberReport {
-    const { view, server, guard } = this.#member;
+    const { view, server, commitGuard } = this.#member;
     const { activity: restoring, problem: founding, report: bootstrap } = this.#tasks.founding;
     const { report: backups, draining } = this.#backups;
     const findings = {
-      ...this.#chores.findings,
+      ...this.#periodic.findings,
       restoring,
       founding,
       bootstrap,
       backups,
-      commitGuard: guard.report,
+      commitGuard: commitGuard.report,
       sealedAt: this.#backups.sealedAt,
-      errand: this.#errands.report,
+      errand: this.#maintenance.report,
       draining: draining !== undefined,
       silentPoolers: this.#links?.poolers.silent,
     };

@@ -3,7 +3,7 @@ import { objectionTo, type Choices } from "../drivers/postgres/configuration/con
 import type { Installation } from "../drivers/postgres/installation.ts";
 import { readLastGood, writeLastGood } from "../drivers/postgres/configuration/last-good.ts";
 import { tryConfiguration } from "../drivers/postgres/configuration/trial.ts";
-import { warn } from "./log.ts";
+import { warn } from "../drivers/system/log.ts";
 
 /** In case the cause was a passing one, such as a lack of memory. */
 const RETRY_MS = 60_000;

@@ -7,7 +7,7 @@ import type { Installation } from "../drivers/postgres/installation.ts";
 import { tryConfiguration } from "../drivers/postgres/configuration/trial.ts";
 import { commitGuardFile } from "../wire/pod.ts";
 import type { CommitGuardReport } from "../wire/report.ts";
-import { warn } from "./log.ts";
+import { warn } from "../drivers/system/log.ts";
 
 /** The guard comes last, so that its hooks run first and no other library can keep a warning from it. */
 export function withCommitGuard(choices: Choices, major: number): Choices {

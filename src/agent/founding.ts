@@ -6,7 +6,7 @@ import type { Installation } from "../drivers/postgres/installation.ts";
 import { NO_RESTORE, type BootstrapReport } from "../wire/backups.ts";
 import type { AgentInput } from "../wire/input.ts";
 import type { Problem } from "../wire/report.ts";
-import { log, messageOf, warn } from "./log.ts";
+import { log, messageOf, warn } from "../drivers/system/log.ts";
 
 const LOOK_EVERY_MS = 500;
 

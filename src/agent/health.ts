@@ -4,7 +4,7 @@ import { leads } from "../rules/ha/members.ts";
 import { CheckpointerWatch } from "../drivers/postgres/process/checkpointer.ts";
 import { answers, FlushProbe } from "../drivers/postgres/process/probe.ts";
 import { oneAtATime } from "../drivers/system/one-at-a-time.ts";
-import { warn } from "./log.ts";
+import { warn } from "../drivers/system/log.ts";
 import type { Member } from "./member.ts";
 import { volumesOf } from "./volume/disk-use.ts";
 

@@ -2,18 +2,19 @@
 import { reachable } from "../rules/ha/members.ts";
 import { heartbeatOf, isNews, peersToHear, wantsRead } from "../rules/ha/outputs.ts";
 import type { KubeClient } from "../drivers/kubernetes/client.ts";
+import type { Dialler } from "../drivers/system/dialler.ts";
 import type { Heartbeat } from "../wire/heartbeat.ts";
 import type { AgentInput } from "../wire/input.ts";
 import { ports } from "../wire/pod.ts";
 import type { InputWatch } from "./api/input.ts";
-import { RecordKeeper } from "./api/record.ts";
+import { RecordClient } from "./api/record.ts";
 import { Reports } from "./api/reports.ts";
 import { Router } from "./api/route.ts";
 import type { Identity } from "./identity.ts";
 import type { Member } from "./member.ts";
 import { Broadcast } from "./peers/broadcast.ts";
 import { Poolers } from "./peers/poolers.ts";
-import { Subscriptions } from "./peers/subscriptions.ts";
+import { subscribeToPeers } from "./peers/subscriptions.ts";
 
 export interface Outside {
   identity: Identity;
@@ -22,7 +23,7 @@ export interface Outside {
 }
 
 export class Links {
-  readonly record: RecordKeeper;
+  readonly record: RecordClient;
   readonly router: Router;
   readonly reports: Reports;
   readonly poolers: Poolers;
@@ -30,7 +31,7 @@ export class Links {
   readonly #member: Member;
   readonly #onNews: () => void;
   readonly #broadcast: Broadcast;
-  readonly #subscriptions: Subscriptions;
+  readonly #subscriptions: Dialler;
   readonly #archived: () => Heartbeat["archived"];
   #sent: Heartbeat | undefined;
 
@@ -51,12 +52,12 @@ export class Links {
       () => heartbeatOf(member.view),
       (socket) => this.poolers.attend(socket),
     );
-    this.#subscriptions = new Subscriptions(ports.peers, input.tls, (heartbeat) => this.#hear(heartbeat));
+    this.#subscriptions = subscribeToPeers(ports.peers, input.tls, (heartbeat) => this.#hear(heartbeat));
 
     const onReconnect = (): void => {
       for (const { watch } of [inputs, this.record, this.router, this.reports]) watch.restart();
     };
-    this.record = new RecordKeeper(client, identity, observer, { onNews, onReconnect });
+    this.record = new RecordClient(client, identity, observer, { onNews, onReconnect });
     this.reports = new Reports(client, identity, (addresses) => this.#update(member.input, addresses));
     this.router = new Router(client, identity, (route) => {
       observer.route(route);

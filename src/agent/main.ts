@@ -9,7 +9,7 @@ import { InputWatch } from "./api/input.ts";
 import { Follower } from "./following/follower.ts";
 import { loadMark } from "./following/mark.ts";
 import { readIdentity } from "./identity.ts";
-import { log, warn } from "./log.ts";
+import { log, warn } from "../drivers/system/log.ts";
 import { serveProbes } from "./probes.ts";
 import { loadCache, loadState } from "./volume/files.ts";
 

@@ -15,10 +15,10 @@ import { oneAtATime } from "../drivers/system/one-at-a-time.ts";
 import type { StoredState } from "../wire/stored.ts";
 import { ProvenChoices } from "./choices.ts";
 import { CommitGuard } from "./commit-guard.ts";
-import { warn } from "./log.ts";
+import { warn } from "../drivers/system/log.ts";
 import { ServerLog } from "./server-log.ts";
 import { Settings } from "./settings.ts";
-import { UnreplicatedMark } from "./unreplicated-mark.ts";
+import { UnacknowledgedMark } from "./unacknowledged-mark.ts";
 import { volumesOf } from "./volume/disk-use.ts";
 import { CacheWriter, saveState } from "./volume/files.ts";
 import { releaseReserveIfFull } from "./volume/reserve.ts";
@@ -36,15 +36,16 @@ export class Member {
   readonly observer: Observer;
   readonly server: Server;
   readonly choices: ProvenChoices;
-  readonly guard: CommitGuard;
+  readonly commitGuard: CommitGuard;
   readonly sorting: SortingGuard;
   input: AgentInput;
   addresses: Record<string, string>;
   walRooms: WalRooms = {};
 
   readonly #settings: Settings;
-  readonly #unreplicated: UnreplicatedMark;
+  readonly #unacknowledged: UnacknowledgedMark;
   readonly #log: ServerLog;
+  readonly #onNews: () => void;
   readonly #cache = new CacheWriter();
   #scriptRole: string | undefined;
   #stores: Promise<unknown> = Promise.resolve();
@@ -54,11 +55,12 @@ export class Member {
     this.installation = installation;
     this.input = input;
     this.addresses = addresses;
+    this.#onNews = onNews;
     const run = randomUUID().slice(0, 8);
-    this.#unreplicated = new UnreplicatedMark(installation);
-    const known = { self: name, run, orders: input.orders, stored, unreplicated: this.#unreplicated.lsn };
+    this.#unacknowledged = new UnacknowledgedMark(installation);
+    const known = { self: name, run, orders: input.orders, stored, unacknowledged: this.#unacknowledged.lsn };
     this.observer = new Observer(known, () => performance.now());
-    this.guard = new CommitGuard(installation);
+    this.commitGuard = new CommitGuard(installation);
     this.sorting = new SortingGuard(installation, warn);
     this.choices = new ProvenChoices(installation);
     this.#log = new ServerLog(installation);
@@ -82,7 +84,7 @@ export class Member {
 
   /** Finds out what runs, and what is on the volume. */
   async open(): Promise<void> {
-    await Promise.all([this.#log.follow(), this.server.adopt(), this.choices.load(), this.guard.load()]);
+    await Promise.all([this.#log.follow(), this.server.adopt(), this.choices.load(), this.commitGuard.load()]);
     if (!this.server.isAlive) await this.reviewSorting();
     this.configure();
     this.#cache.keep(this.input, this.addresses);
@@ -102,6 +104,7 @@ export class Member {
   #takeOrders(): void {
     const { orders } = this.input;
     const fenced = [...(orders.fenced ?? []), this.view.self];
+    this.observer.sortingChecked(!this.sorting.admitsClients);
     this.observer.orders(this.sorting.mismatch === undefined ? orders : { ...orders, fenced });
   }
 
@@ -114,9 +117,11 @@ export class Member {
   }
 
   async confirmSorting(): Promise<void> {
+    const wasInDoubt = this.view.sortingInDoubt;
     await this.sorting.confirm(readerOf(this.installation), this.server.major ?? 0).finally(() => {
       this.#takeOrders();
       this.configure();
+      if (this.view.sortingInDoubt !== wasInDoubt) this.#onNews();
     });
   }
 
@@ -125,15 +130,14 @@ export class Member {
     const { view, input, addresses, walRooms } = this;
     const major = this.server.major ?? input.postgres.version;
     useMajor(major);
-    this.#unreplicated.keep(view.unreplicated);
+    this.#unacknowledged.keep(view.unacknowledged);
     this.#settings.apply({
       view,
       input,
       addresses,
       walRooms,
       scriptRole: this.#scriptRole,
-      sortsAlike: this.sorting.admitsClients,
-      choices: this.guard.addTo(this.choices.current, major),
+      choices: this.commitGuard.addTo(this.choices.current, major),
     });
   }
 
@@ -170,7 +174,7 @@ export class Member {
         `its configuration is refused: ${this.choices.refusalOf(this.input.postgres) ?? "not yet tried"}`,
       );
     }
-    await this.guard.prove(this.server.major ?? this.input.postgres.version);
+    await this.commitGuard.prove(this.server.major ?? this.input.postgres.version);
     this.#log.lastError = undefined;
     await this.server.start({
       as,

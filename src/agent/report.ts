@@ -1,4 +1,5 @@
 // What this member tells the operator and the kubelet.
+import { servesClients } from "../rules/ha/admission.ts";
 import { isFenced, leader, leadingPostgres, leads } from "../rules/ha/members.ts";
 import { isProtected, survivesItsPlace } from "../rules/ha/outputs.ts";
 import { isStoppingCleanly } from "../rules/ha/shutdown.ts";
@@ -15,7 +16,7 @@ import type { SqlProblem, SqlRepair } from "../wire/sql.ts";
 import type { Identity } from "./identity.ts";
 import type { Wait } from "./waits.ts";
 
-/** What a report needs beyond the view, from the chores and the other work beside the loop. */
+/** What a report needs beyond the view, from the periodic tasks and the other work beside the loop. */
 export interface Findings {
   revision?: string;
   pending: PendingRestart;
@@ -92,7 +93,7 @@ export function reportOf(
     collationMismatch: findings.collationMismatch,
     primarySilent: record !== undefined && primarySilence(view, record) >= view.orders.detectAfterMs,
     primary: primary && {
-      writable: view.unreplicated === undefined && blockingStandbys(view, primary).length === 0,
+      writable: servesClients(view) && blockingStandbys(view, primary).length === 0,
       protected: isProtected(view),
       survivesItsPlace: survivesItsPlace(view),
       streaming: soundStandbys(view, primary),
@@ -156,6 +157,7 @@ export function problemOf(
 /** A standby stays ready through a change of primary: its endpoint's change would delay the route's. */
 export function isReady(view: View): boolean {
   const { postgres, stored, times, now } = view;
+  if (view.sortingInDoubt) return false;
   if (leadingPostgres(view)) return true;
   if (postgres.state !== "standby" || stored.probation || !stored.record) return false;
   return now - times.progress < STALE_AFTER_MS || !leader(view, stored.record);

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { Installation } from "../drivers/postgres/installation.ts";
 import { isFatalToServer, parseLog, type LogEntry } from "../drivers/postgres/process/log.ts";
 import { run } from "../drivers/postgres/process/tools.ts";
-import { isRepetition, log } from "./log.ts";
+import { isRepetition, log } from "../drivers/system/log.ts";
 
 const LEVELS: Record<string, "warn" | "error" | undefined> = {
   WARNING: "warn",

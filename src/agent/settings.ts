@@ -31,8 +31,6 @@ export interface Sources {
   addresses: Record<string, string>;
   scriptRole?: string;
   walRooms: WalRooms;
-  /** The image is known to sort text as the data does. */
-  sortsAlike: boolean;
 }
 
 /** All that the files follow from. */
@@ -124,14 +122,14 @@ export class Settings {
   }
 }
 
-function standingOf({ view, addresses, scriptRole, sortsAlike }: Sources): Pick<Basis, "role" | "upstream"> {
+function standingOf({ view, addresses, scriptRole }: Sources): Pick<Basis, "role" | "upstream"> {
   const { self, stored } = view;
   const address = stored.upstream && addresses[stored.upstream];
   return {
     role: {
       member: self,
       sync: leads(view) ? stored.sync : undefined,
-      admitsClients: sortsAlike && admitsClients(view),
+      admitsClients: admitsClients(view),
       hurries: hurries(view),
       scriptRole,
     },

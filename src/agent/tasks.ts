@@ -8,7 +8,7 @@ import { connectionTo, positionOf, requireRoom } from "../drivers/postgres/repli
 import { confirmStandbyNames } from "../drivers/postgres/replication/sync-confirmation.ts";
 import type { StoredState } from "../wire/stored.ts";
 import { Founding } from "./founding.ts";
-import { log, messageOf } from "./log.ts";
+import { log, messageOf } from "../drivers/system/log.ts";
 import type { Member } from "./member.ts";
 
 type Repair = Extract<Task, { before: unknown }>;

@@ -8,9 +8,9 @@ import { scratchReader } from "../drivers/postgres/objects/scratch-reader.ts";
 import { PrivateServer } from "../drivers/postgres/process/private-server.ts";
 import { AS_TEXT, withSession } from "../drivers/postgres/session.ts";
 import type { JobInput } from "../wire/job.ts";
-import type { Outcome, Work } from "./restore.ts";
+import type { JobResult, Work } from "./restore.ts";
 
-export async function drill(work: Work, { source, query, database }: JobInput & { kind: "drill" }): Promise<Outcome> {
+export async function drill(work: Work, { source, query, database }: JobInput & { kind: "drill" }): Promise<JobResult> {
   const backup = await restoreFrom(work, source);
   const server = new PrivateServer(work.installation);
   try {

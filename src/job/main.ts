@@ -10,24 +10,24 @@ import { JOB_VARIABLE, jobReport, type JobReport } from "../wire/job.ts";
 import { log } from "../drivers/system/log.ts";
 import { environment, paths } from "../wire/pod.ts";
 import type { Position } from "../wire/position.ts";
-import { Desk, type Assignment } from "./desk.ts";
+import { JobClient, type Assignment } from "./client.ts";
 import { drill } from "./drill.ts";
-import { restore, type Outcome, type Work } from "./restore.ts";
+import { restore, type JobResult, type Work } from "./restore.ts";
 import { upgrade } from "./upgrade/upgrade.ts";
 
 /** A job whose container starts again does not do its work twice. */
-const OUTCOME = join(paths.volume, "job.json");
+const RESULT_FILE = join(paths.volume, "job.json");
 
 async function main(): Promise<void> {
   process.on("SIGTERM", () => process.exit(0));
   const [cluster = "", namespace = "", pod = ""] = [environment.cluster, environment.namespace, JOB_VARIABLE].map(
     (name) => process.env[name],
   );
-  const desk = new Desk(new KubeClient(inClusterConnection(), "howdah-job"), { cluster, namespace, pod });
-  const assignment = await desk.await((found) => found);
+  const client = new JobClient(new KubeClient(inClusterConnection(), "howdah-job"), { cluster, namespace, pod });
+  const assignment = await client.await((found) => found);
   const { job, input } = assignment;
-  const earlier = decode(jobReport, (await textOf(OUTCOME)) ?? "");
-  if (earlier.ok && earlier.value.id === job.id) return desk.publish(earlier.value);
+  const earlier = decode(jobReport, (await textOf(RESULT_FILE)) ?? "");
+  if (earlier.ok && earlier.value.id === job.id) return client.publish(earlier.value);
 
   let report: JobReport = {
     format: 1,
@@ -53,32 +53,32 @@ async function main(): Promise<void> {
     signal: new AbortController().signal,
     onProgress: (step, message) => {
       update({ step, message });
-      desk.publish(report);
+      client.publish(report);
     },
   };
 
-  desk.publish(report);
+  client.publish(report);
   try {
-    const outcome = await perform(work, assignment, { desk, folder: `${namespace}/${cluster}` });
-    update({ phase: "Done", ...outcome, message: outcome.message.slice(0, 8000) });
+    const result = await perform(work, assignment, { client, folder: `${namespace}/${cluster}` });
+    update({ phase: "Done", ...result, message: result.message.slice(0, 8000) });
   } catch (error) {
     update({
       phase: error instanceof Refusal ? "Refused" : "Failed",
       message: (error as Error).message.slice(0, 8000),
     });
   }
-  await writeDurably(OUTCOME, JSON.stringify(report)).catch((error: unknown) => log.warn(error));
-  desk.publish(report);
+  await writeDurably(RESULT_FILE, JSON.stringify(report)).catch((error: unknown) => log.warn(error));
+  client.publish(report);
 }
 
 function perform(
   work: Work,
   { job, input }: Assignment,
-  { desk, folder }: { desk: Desk; folder: string },
-): Promise<Outcome> {
+  { client, folder }: { client: JobClient; folder: string },
+): Promise<JobResult> {
   if (job.kind === "drill") return drill(work, job);
   if (job.kind === "restore") return restore(work, job);
-  const end = (): Promise<Position> => desk.await((next) => (next.job.kind === "upgrade" ? next.job.end : undefined));
+  const end = (): Promise<Position> => client.await((next) => (next.job.kind === "upgrade" ? next.job.end : undefined));
   return upgrade(work, job, { input, folder, end });
 }
 

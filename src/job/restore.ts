@@ -9,11 +9,11 @@ import type { JobInput, JobReport } from "../wire/job.ts";
 
 export type Work = Restore;
 
-export type Outcome = Pick<JobReport, "message" | "data" | "backup" | "reach" | "needsVersion" | "findings"> & {
+export type JobResult = Pick<JobReport, "message" | "data" | "backup" | "reach" | "needsVersion" | "findings"> & {
   phase?: "Refused";
 };
 
-export async function restore(work: Work, job: JobInput & { kind: "restore" }): Promise<Outcome> {
+export async function restore(work: Work, job: JobInput & { kind: "restore" }): Promise<JobResult> {
   const { source, version = work.version } = job;
   try {
     let findings: string[] | undefined;

@@ -4,14 +4,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { poolerInternalName, reportsName } from "../api/names.ts";
 import { KubeClient } from "../drivers/kubernetes/client.ts";
 import { inClusterConnection } from "../drivers/kubernetes/connection.ts";
-import { configMaps, secrets, type KubeObject, type Resource } from "../api/resources.ts";
+import { configMaps, secrets } from "../api/resources.ts";
 import { secretText } from "../api/secret-data.ts";
-import { WatchCache } from "../drivers/kubernetes/watch-cache.ts";
+import { watchObject } from "../drivers/kubernetes/watch-object.ts";
 import { rowsOf, withSession } from "../drivers/postgres/session.ts";
 import { addressesIn } from "../wire/addresses.ts";
 import { decode } from "../wire/codec.ts";
 import { INPUT_KEY } from "../wire/input.ts";
-import { log } from "../drivers/system/log.ts";
+import { log, warn } from "../drivers/system/log.ts";
 import { serveMetrics } from "../drivers/prometheus/metrics.ts";
 import { environment, ports, probes } from "../wire/pod.ts";
 import { GRACE_VARIABLE, poolerInput } from "../wire/pooler.ts";
@@ -35,16 +35,6 @@ const client = new KubeClient(inClusterConnection(), "howdah-pooler");
 let pooler: Pooler | undefined;
 let leaving = false;
 
-function follow<T extends KubeObject>(resource: Resource<T>, name: string, onChange: (object: T) => void): void {
-  new WatchCache(client, resource, {
-    namespace,
-    fieldSelector: `metadata.name=${name}`,
-    // One that is deleted leaves the last in force.
-    onChange: (object) => object && onChange(object),
-    onError: (error) => log.warn(`${resource.kind} ${name} cannot be watched: ${(error as Error).message}`),
-  });
-}
-
 function onExit(how: string): never {
   log[leaving ? "info" : "fatal"](`PgBouncer ended with ${how}`);
   process.exit(leaving ? 0 : 1);
@@ -67,15 +57,17 @@ async function leave(): Promise<void> {
   pooler.bouncer.stop();
 }
 
-follow(secrets, poolerInternalName(cluster), (secret) => {
+watchObject(client, secrets, { name: poolerInternalName(cluster), namespace }, (secret) => {
+  // A Secret that is deleted leaves the last input in force.
+  if (!secret) return;
   const input = decode(poolerInput, secretText(secret, INPUT_KEY) ?? "");
   if (!input.ok) return log.warn(`Secret ${secret.metadata.name} is ignored, because ${input.error}`);
   if (pooler) return pooler.update(input.value);
   const { members } = (pooler = new Pooler(required(environment.member), input.value, onExit));
-  follow(configMaps, reportsName(cluster), (reports) => {
+  watchObject(client, configMaps, { name: reportsName(cluster), namespace }, (reports) => {
     // The ConfigMap is empty for a moment when it is made anew.
     const addresses = Object.values(addressesIn(reports));
-    if (addresses.length > 0) members.keep(addresses);
+    if (addresses.length > 0) members.dialler.keep(addresses);
   });
 });
 
@@ -91,7 +83,7 @@ createServer(({ url }, response) => {
 serveMetrics(
   ports.metrics,
   () => scrape(cluster, pooler, show),
-  (error) => log.warn(`metrics are not served: ${(error as Error).message}`),
+  (error) => warn("metrics are not served", error),
 );
 
 process.once("SIGTERM", () => void leave());

@@ -1,7 +1,7 @@
 // Keeps PgBouncer on the course that the members' notices set.
 import { randomBytes } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
-import { log } from "../drivers/system/log.ts";
+import { log, warn } from "../drivers/system/log.ts";
+import { Worker } from "../drivers/system/worker.ts";
 import type { Notice, PoolerInput } from "../wire/pooler.ts";
 import { Bouncer } from "../drivers/pgbouncer/bouncer.ts";
 import { filesFor } from "../drivers/pgbouncer/configuration.ts";
@@ -23,21 +23,25 @@ export class Pooler {
   #input: PoolerInput;
   /** The term of the primary that PgBouncer leads to. */
   #target: string | undefined;
-  #due = false;
-  #steering = false;
+  /** It steers towards the newest course. */
+  readonly #steering = new Worker({
+    round: () => this.#follow(this.course),
+    retry: () => RETRY_MS,
+    // The first tries find PgBouncer still starting.
+    onFailure: (error, failures) => void (failures >= 20 && warn("PgBouncer cannot be steered", error)),
+  });
 
   constructor(pod: string, input: PoolerInput, onExit: (how: string) => void) {
     this.#input = input;
     this.bouncer = new Bouncer(filesFor(input, undefined, this.#decoy), { onExit, onDrained: () => this.#confirm() });
-    this.members = new Members(pod, (from, notice) => this.#hear(from, notice));
-    this.members.renew(input.tls);
+    this.members = new Members(pod, input.tls, (from, notice) => this.#hear(from, notice));
     setInterval(() => this.#take(afterTime(this.course, performance.now())), TICK_MS);
   }
 
   update(input: PoolerInput): void {
     this.#input = input;
-    this.members.renew(input.tls);
-    void this.#steer();
+    this.members.dialler.renew(input.tls);
+    this.#steering.wake();
   }
 
   #hear(from: string, notice: Notice): void {
@@ -56,26 +60,7 @@ export class Pooler {
       this.pauses.seconds += (performance.now() - before.since) / 1000;
     }
     if (course.reason !== before.reason) log.info(`${course.kind}: ${course.reason}`);
-    void this.#steer();
-  }
-
-  /** One at a time, and always towards the newest course. */
-  async #steer(): Promise<void> {
-    this.#due = true;
-    if (this.#steering) return;
-    this.#steering = true;
-    for (let failures = 0; this.#due;) {
-      this.#due = false;
-      try {
-        await this.#follow(this.course);
-      } catch (error) {
-        // The first tries find it still starting.
-        if (++failures % 20 === 0) log.warn(`PgBouncer cannot be steered: ${(error as Error).message}`);
-        this.#due = true;
-        await sleep(RETRY_MS);
-      }
-    }
-    this.#steering = false;
+    this.#steering.wake();
   }
 
   async #follow(course: Course): Promise<void> {

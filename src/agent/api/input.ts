@@ -3,12 +3,12 @@ import type { KubeClient } from "../../drivers/kubernetes/client.ts";
 import { secrets, type Secret } from "../../api/resources.ts";
 import { secretText } from "../../api/secret-data.ts";
 import type { WatchCache } from "../../drivers/kubernetes/watch-cache.ts";
+import { watchObject } from "../../drivers/kubernetes/watch-object.ts";
 import { decode } from "../../wire/codec.ts";
 import { agentInput, INPUT_KEY, type AgentInput } from "../../wire/input.ts";
 import { within } from "../alarm.ts";
 import type { Identity } from "../identity.ts";
-import { warn } from "../log.ts";
-import { follow } from "./follow.ts";
+import { warn } from "../../drivers/system/log.ts";
 
 /** How long the API server has to answer before the cached input is used. */
 const PATIENCE_MS = 1000;
@@ -20,7 +20,7 @@ export class InputWatch {
   readonly watch: WatchCache<Secret>;
 
   constructor(client: KubeClient, { cluster, namespace }: Identity) {
-    this.watch = follow(client, secrets, { name: inputName(cluster), namespace }, (secret) => {
+    this.watch = watchObject(client, secrets, { name: inputName(cluster), namespace }, (secret) => {
       const input = decode(agentInput, secretText(secret, INPUT_KEY) ?? "");
       if (!input.ok) return warn(`Secret ${inputName(cluster)} is ignored, because ${input.error}`);
       this.latest = input.value;

@@ -6,12 +6,13 @@ import type { KubeClient, Ref } from "../../drivers/kubernetes/client.ts";
 import { isConflict, isNotFound } from "../../drivers/kubernetes/errors.ts";
 import { configMaps, type ConfigMap } from "../../api/resources.ts";
 import type { WatchCache } from "../../drivers/kubernetes/watch-cache.ts";
+import { watchObject } from "../../drivers/kubernetes/watch-object.ts";
 import { decode, laterFields } from "../../wire/codec.ts";
 import { oneAtATime } from "../../drivers/system/one-at-a-time.ts";
 import { clusterRecord, FOUNDER_KEY, RECORD_KEY, type ClusterRecord } from "../../wire/record.ts";
 import type { Identity } from "../identity.ts";
-import { warn } from "../log.ts";
-import { follow, LIMITS } from "./follow.ts";
+import { warn } from "../../drivers/system/log.ts";
+import { LIMITS } from "./limits.ts";
 
 export interface RecordEvents {
   onNews(): void;
@@ -19,7 +20,7 @@ export interface RecordEvents {
   onReconnect(): void;
 }
 
-export class RecordKeeper {
+export class RecordClient {
   readonly watch: WatchCache<ConfigMap>;
 
   readonly #client: KubeClient;
@@ -34,7 +35,7 @@ export class RecordKeeper {
     this.#ref = { name: recordName(cluster), namespace };
     this.#observer = observer;
     this.#events = events;
-    this.watch = follow(client, configMaps, this.#ref, (configMap) => {
+    this.watch = watchObject(client, configMaps, this.#ref, (configMap) => {
       observer.recordWatched(configMap && this.#parse(configMap));
       events.onNews();
     });

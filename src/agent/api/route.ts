@@ -4,8 +4,9 @@ import type { KubeClient, Ref } from "../../drivers/kubernetes/client.ts";
 import { isConflict } from "../../drivers/kubernetes/errors.ts";
 import { services, type Service } from "../../api/resources.ts";
 import type { WatchCache } from "../../drivers/kubernetes/watch-cache.ts";
+import { watchObject } from "../../drivers/kubernetes/watch-object.ts";
 import type { Identity } from "../identity.ts";
-import { follow, LIMITS } from "./follow.ts";
+import { LIMITS } from "./limits.ts";
 
 type Route = { member: string; version: string };
 
@@ -20,7 +21,7 @@ export class Router {
     this.#client = client;
     this.#ref = { name: writeServiceName(identity.cluster), namespace: identity.namespace };
     this.#member = identity.member;
-    this.watch = follow(client, services, this.#ref, (service) =>
+    this.watch = watchObject(client, services, this.#ref, (service) =>
       onChange(
         service && {
           member: service.spec?.selector?.[labels.member] ?? "",

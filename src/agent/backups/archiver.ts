@@ -17,7 +17,7 @@ import { listWal } from "../../drivers/postgres/wal/files.ts";
 import { historyName, segmentName, timelineAt } from "../../wire/wal.ts";
 import type { HistoryNotes } from "../../wire/backups.ts";
 import { formatLsn, type Lsn, type Position } from "../../wire/position.ts";
-import { warn } from "../log.ts";
+import { warn } from "../../drivers/system/log.ts";
 
 /** Enough to keep every process busy, and few enough to let go of WAL soon. */
 const BATCH_BYTES = 512 * 2 ** 20;

@@ -13,7 +13,7 @@ import { withoutWriters } from "../../drivers/postgres/process/writers.ts";
 import type { BackupsReport } from "../../wire/backups.ts";
 import type { Lsn, Position } from "../../wire/position.ts";
 import { within } from "../alarm.ts";
-import { log, warn } from "../log.ts";
+import { log, warn } from "../../drivers/system/log.ts";
 import type { Member } from "../member.ts";
 import type { Origin } from "./archiver.ts";
 import { Term } from "./term.ts";
@@ -53,7 +53,7 @@ export class Backups {
     return this.#term?.work?.report(leadingPostgres(this.#member.view)?.oldestWal ?? 0);
   }
 
-  tend(): void {
+  reconcile(): void {
     const { view, input } = this.#member;
     const { record } = view.stored;
     const primary = leadingPostgres(view);
@@ -69,7 +69,7 @@ export class Backups {
     this.#flushed = primary.position.lsn;
     if (!this.#term && view.now - view.times.promoted > QUIET_MS)
       this.#beginning = this.#begin(record.epoch, primary.position);
-    this.#term?.work?.tend(input.backups);
+    this.#term?.work?.reconcile(input.backups);
   }
 
   /** What the holds should be is unchanged for as long as this is. */
@@ -105,7 +105,7 @@ export class Backups {
     if (!this.#term) this.#beginning = this.#begin(record.epoch, primary.position);
     const close = async (session: Session): Promise<Lsn> => {
       await this.#beginning;
-      this.#term?.work?.tend(backups);
+      this.#term?.work?.reconcile(backups);
       await this.keepHolds();
       server.refuseConnections();
       return withoutWriters(installation, session, async (alone) => {

@@ -2,16 +2,15 @@
 import type { Catalog } from "../../wire/catalog.ts";
 import { StoreError } from "../../drivers/pgbackrest/failure.ts";
 import type { PgBackRest } from "../../drivers/pgbackrest/pgbackrest.ts";
+import { backoff, Worker } from "../../drivers/system/worker.ts";
 import type { DestinationReport } from "../../wire/backups.ts";
 import type { Lsn, Position } from "../../wire/position.ts";
-import { Alarm } from "../alarm.ts";
-import { messageOf, warn } from "../log.ts";
+import { messageOf, warn } from "../../drivers/system/log.ts";
 import { Archiver, type Source } from "./archiver.ts";
 
 /** Also when idle: it shows that the store is there, and that no commit has been made. */
 const SAVE_EVERY_MS = 60_000;
 const SAVE_AT_MOST_MS = 5000;
-const RETRY_MS = { first: 1000, longest: 16_000 };
 const BEHIND_AFTER_MS = 60_000;
 
 export interface Primary extends Source {
@@ -44,27 +43,33 @@ export class Shipper {
   readonly #repo: PgBackRest;
   readonly #primary: Primary;
   readonly #signal: AbortSignal;
-  readonly #alarm = new Alarm();
+  readonly #worker: Worker;
   #demands: Demand[] = [];
-  #resting = false;
-  #failures = 0;
 
   constructor(repo: PgBackRest, primary: Primary, signal: AbortSignal) {
     this.#repo = repo;
     this.#primary = primary;
     this.#signal = signal;
-    signal.addEventListener("abort", () => this.#alarm.ring());
+    this.#worker = new Worker({
+      round: () => this.#round(),
+      retry: backoff(1000, 16_000),
+      onFailure: (error) => this.#failed(error),
+      onSettled: () => primary.onNews(),
+      signal,
+    });
+    this.#worker.wakeIn(0);
+    signal.addEventListener("abort", () => this.#refuseDemands("this member no longer archives"));
   }
 
-  /** Cheap. It wakes the loop if a segment has been closed. */
+  /** Cheap. It wakes the worker if a segment has been closed. */
   notice(): void {
-    if (this.#resting && this.#backlog() > 0) this.#alarm.ring();
+    if (this.#backlog() > 0) this.#worker.wake();
   }
 
   /** Tries the store now, as its keys have changed. */
   retry(): void {
     this.archiver = undefined;
-    this.#alarm.ring();
+    this.#worker.retryNow();
   }
 
   /** Waits until the store has, and is known to have, every segment that ends by `lsn`. */
@@ -72,23 +77,12 @@ export class Shipper {
     this.#signal.throwIfAborted();
     return new Promise((resolve, reject) => {
       this.#demands.push({ lsn, settle: (error) => (error ? reject(error) : resolve()) });
-      this.#alarm.ring();
+      this.#worker.retryNow();
     });
   }
 
-  async run(): Promise<void> {
-    while (!this.#signal.aborted) {
-      const pause = await this.#turn().catch((error: unknown) => this.#failed(error));
-      this.#primary.onNews();
-      this.#resting = this.archiver !== undefined;
-      await this.#alarm.sleep(pause);
-      this.#resting = false;
-    }
-    for (const demand of this.#demands) demand.settle(new Error("this member no longer archives"));
-  }
-
   /** Answers with how long there is nothing to do. */
-  async #turn(): Promise<number> {
+  async #round(): Promise<number> {
     const archiver = (this.archiver ??= await this.#open());
     const { segmentSize } = archiver.catalog;
     const goal = Math.max(this.#primary.position(), ...this.#demands.map(({ lsn }) => lsn));
@@ -111,7 +105,6 @@ export class Shipper {
     const oldest = this.#backlog() > 0 ? await archiver.closingOf(archiver.cursor) : undefined;
     this.behind = Date.now() - (oldest ?? Infinity) > BEHIND_AFTER_MS;
     this.error = undefined;
-    this.#failures = 0;
     return this.#backlog() > 0 || this.#demands.length > 0 ? 0 : saveAt() - Date.now();
   }
 
@@ -138,8 +131,7 @@ export class Shipper {
     return archiver ? Math.floor((this.#primary.position() - archiver.cursor) / archiver.catalog.segmentSize) : 0;
   }
 
-  #failed(error: unknown): number {
-    if (this.#signal.aborted) return 0;
+  #failed(error: unknown): void {
     const message = messageOf(error).slice(0, 1000);
     warn(`WAL does not reach ${this.#repo.store.id}`, error);
     this.archiver = undefined;
@@ -148,7 +140,10 @@ export class Shipper {
       since: this.error?.since ?? Date.now(),
       refused: error instanceof StoreError && error.refused,
     };
-    for (const demand of this.#demands.splice(0)) demand.settle(new Error(message));
-    return Math.min(RETRY_MS.first * 2 ** this.#failures++, RETRY_MS.longest);
+    this.#refuseDemands(message);
+  }
+
+  #refuseDemands(why: string): void {
+    for (const demand of this.#demands.splice(0)) demand.settle(new Error(why));
   }
 }

@@ -4,7 +4,7 @@ import { absencesOf, liveWindows } from "../../rules/backups/history.ts";
 import { lastWindow, usableBackups, windowsOf, type Backup, type Inventory } from "../../rules/backups/inventory.ts";
 import type { DestinationReport, EarlierReport } from "../../wire/backups.ts";
 import type { Lsn } from "../../wire/position.ts";
-import type { Keeper } from "./keeper.ts";
+import type { BackupScheduler } from "./scheduler.ts";
 import type { Shipper } from "./shipper.ts";
 
 const MOST_LISTED = 20;
@@ -42,7 +42,7 @@ function earlierOf(own: Catalog, others: Inventory[]): EarlierReport {
 export interface Facts {
   id: string;
   shipper: Shipper;
-  keeper: Keeper;
+  scheduler: BackupScheduler;
   /** The other incarnations, once they have been read. */
   earlier: Inventory[] | undefined;
   flushed: string | undefined;
@@ -52,8 +52,8 @@ export interface Facts {
   last: DestinationReport | undefined;
 }
 
-export function summaryOf({ id, shipper, keeper, earlier, flushed, oldestWal, last }: Facts): DestinationReport {
-  const { inventory } = keeper;
+export function summaryOf({ id, shipper, scheduler, earlier, flushed, oldestWal, last }: Facts): DestinationReport {
+  const { inventory } = scheduler;
   const windows = inventory ? windowsOf(inventory) : [];
   const backups = windows.flatMap((window) => window.backups);
   const open = inventory && lastWindow(inventory);
@@ -62,7 +62,7 @@ export function summaryOf({ id, shipper, keeper, earlier, flushed, oldestWal, la
   const lastNews = Math.max(archivedThrough ?? 0, backups.at(-1)?.stoppedAt ?? 0);
   return {
     id,
-    surveyed: keeper.isSurveyed,
+    surveyed: scheduler.isSurveyed,
     error: shipper.error,
     behind: shipper.behind,
     gap: (backups.length > 0 && !open) || (shipper.error !== undefined && (shipper.cursor ?? Infinity) < oldestWal),
@@ -75,9 +75,12 @@ export function summaryOf({ id, shipper, keeper, earlier, flushed, oldestWal, la
     backups: listed(backups),
     backupCount: backups.length,
     earlier: inventory && earlier && earlierOf(inventory.catalog, earlier),
-    damage: keeper.damage && { ...keeper.damage.report, lastClean: backups.findLast(({ damaged }) => !damaged)?.label },
-    running: keeper.running && { ...keeper.running },
-    failure: keeper.failure,
+    damage: scheduler.damage && {
+      ...scheduler.damage.report,
+      lastClean: backups.findLast(({ damaged }) => !damaged)?.label,
+    },
+    running: scheduler.running && { ...scheduler.running },
+    failure: scheduler.failure,
   };
 }
 

@@ -1,10 +1,10 @@
-// The archiving and the backups of one term as the primary: a shipper and a keeper for each store.
+// The archiving and the backups of one term as the primary: a shipper and a scheduler for each store.
 import { PgBackRest } from "../../drivers/pgbackrest/pgbackrest.ts";
 import type { Installation } from "../../drivers/postgres/installation.ts";
 import type { BackupsInput, BackupsReport, Destination, DestinationReport } from "../../wire/backups.ts";
 import type { Lsn } from "../../wire/position.ts";
 import { EarlierIncarnations } from "./earlier.ts";
-import { Keeper } from "./keeper.ts";
+import { BackupScheduler } from "./scheduler.ts";
 import { Shipper, type Primary } from "./shipper.ts";
 import { isNoteworthy, summaryOf } from "./summary.ts";
 
@@ -13,10 +13,10 @@ const PROGRESS_MS = { running: 2000, archiving: 10_000 };
 
 type Leader = Omit<Primary, "notes"> & { closeSegment(): Promise<Lsn> };
 
-interface Crew {
+interface StoreWorkers {
   repo: PgBackRest;
   shipper: Shipper;
-  keeper: Keeper;
+  scheduler: BackupScheduler;
   earlier: EarlierIncarnations;
   ending: AbortController;
   flushed?: string;
@@ -27,7 +27,7 @@ interface Crew {
 export class Term {
   readonly #installation: Installation;
   readonly #primary: Leader;
-  readonly #crews = new Map<string, Crew>();
+  readonly #stores = new Map<string, StoreWorkers>();
   #input: BackupsInput | undefined;
 
   constructor(installation: Installation, primary: Leader) {
@@ -38,95 +38,93 @@ export class Term {
   /** How far each store has WAL. */
   get cursors(): Record<string, Lsn> {
     return Object.fromEntries(
-      [...this.#crews].flatMap(([id, { shipper }]) => (shipper.cursor ? [[id, shipper.cursor]] : [])),
+      [...this.#stores].flatMap(([id, { shipper }]) => (shipper.cursor ? [[id, shipper.cursor]] : [])),
     );
   }
 
-  tend(input: BackupsInput): void {
+  reconcile(input: BackupsInput): void {
     if (input !== this.#input) this.#follow((this.#input = input));
-    for (const crew of this.#crews.values()) {
-      crew.shipper.notice();
-      crew.keeper.notice();
-      crew.earlier.notice(crew.keeper.inventory);
-      if (input.flush !== undefined && crew.shipper.archiver) this.#flush(crew, input.flush);
+    for (const store of this.#stores.values()) {
+      store.shipper.notice();
+      store.scheduler.notice();
+      store.earlier.notice(store.scheduler.inventory);
+      if (input.flush !== undefined && store.shipper.archiver) this.#flush(store, input.flush);
     }
   }
 
   /** Archives up to `lsn` in each store that works. */
   async drain(lsn: Lsn): Promise<void> {
-    const working = [...this.#crews.values()].filter(({ shipper }) => !shipper.error);
+    const working = [...this.#stores.values()].filter(({ shipper }) => !shipper.error);
     await Promise.allSettled(working.map(({ shipper }) => shipper.reach(lsn)));
   }
 
   end(): void {
-    for (const { ending } of this.#crews.values()) ending.abort();
+    for (const { ending } of this.#stores.values()) ending.abort();
   }
 
   report(oldestWal: Lsn): BackupsReport {
     const now = performance.now();
-    const destinations = [...this.#crews].map(([id, crew]) => {
-      const { shipper, keeper, flushed, last } = crew;
+    const destinations = [...this.#stores].map(([id, store]) => {
+      const { shipper, scheduler, flushed, last } = store;
       const report = summaryOf({
         id,
         shipper,
-        keeper,
-        earlier: crew.earlier.inventories,
+        scheduler,
+        earlier: store.earlier.inventories,
         flushed,
         oldestWal,
         last: last?.report,
       });
       const pause = report.running ? PROGRESS_MS.running : PROGRESS_MS.archiving;
       if (last && now - last.at < pause && !isNoteworthy(report, last.report)) return last.report;
-      if (JSON.stringify(report) !== JSON.stringify(last?.report)) crew.last = { report, at: now };
+      if (JSON.stringify(report) !== JSON.stringify(last?.report)) store.last = { report, at: now };
       return report;
     });
     return { revision: this.#input?.revision ?? "", incarnation: this.#primary.origin.incarnation, destinations };
   }
 
   #follow({ destinations, requests }: BackupsInput): void {
-    for (const [id, { ending }] of this.#crews) {
+    for (const [id, { ending }] of this.#stores) {
       if (destinations.some((destination) => destination.id === id)) continue;
       ending.abort();
-      this.#crews.delete(id);
+      this.#stores.delete(id);
     }
     for (const destination of destinations) {
       const orders = {
         destination,
         requests: requests.filter(({ repository }) => repository === destination.repository),
       };
-      const crew = this.#crews.get(destination.id) ?? this.#hire(destination);
+      const store = this.#stores.get(destination.id) ?? this.#begin(destination);
       const access = ({ location, passphrase }: PgBackRest["store"]): string => JSON.stringify([location, passphrase]);
-      const rekeyed = access(crew.repo.store) !== access(destination);
-      crew.repo.store = destination;
-      if (rekeyed) crew.shipper.retry();
-      crew.keeper.order(orders);
+      const rekeyed = access(store.repo.store) !== access(destination);
+      store.repo.store = destination;
+      if (rekeyed) store.shipper.retry();
+      store.scheduler.order(orders);
     }
   }
 
-  #hire(destination: Destination): Crew {
+  #begin(destination: Destination): StoreWorkers {
     const ending = new AbortController();
     const { signal } = ending;
     const repo = new PgBackRest(this.#installation, destination, this.#primary.origin.incarnation);
     const shipper = new Shipper(repo, { ...this.#primary, notes: () => this.#input ?? {} }, signal);
     const onNews = (): void => this.#primary.onNews();
-    const keeper = new Keeper(repo, shipper, { destination, requests: [] }, { signal, onNews });
-    const crew = { repo, shipper, keeper, earlier: new EarlierIncarnations(repo, signal, onNews), ending };
-    this.#crews.set(destination.id, crew);
-    void shipper.run();
-    void keeper.run();
-    return crew;
+    const scheduler = new BackupScheduler(repo, shipper, { destination, requests: [] }, { signal, onNews });
+    const store = { repo, shipper, scheduler, earlier: new EarlierIncarnations(repo, signal, onNews), ending };
+    this.#stores.set(destination.id, store);
+    return store;
   }
 
-  #flush(crew: Crew, id: string): void {
-    if (crew.flushed === id || crew.flushing !== undefined) return;
-    crew.flushing = id;
+  #flush(store: StoreWorkers, id: string): void {
+    if (store.flushed === id || store.flushing !== undefined) return;
+    store.flushing = id;
     this.#primary
       .closeSegment()
-      .then((lsn) => crew.shipper.reach(lsn))
+      .then((lsn) => store.shipper.reach(lsn))
       .then(
-        () => (crew.flushed = id),
+        () => (store.flushed = id),
         () => undefined,
       )
-      .finally(() => (crew.flushing = undefined));
+      .finally(() => (store.flushing = undefined));
   }
 }

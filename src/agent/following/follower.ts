@@ -2,6 +2,7 @@
 import { recordName } from "../../api/names.ts";
 import { adoptIncarnation } from "../../drivers/pgbackrest/incarnation.ts";
 import { configMaps } from "../../api/resources.ts";
+import { watchObject } from "../../drivers/kubernetes/watch-object.ts";
 import type { Installation } from "../../drivers/postgres/installation.ts";
 import { readPosition } from "../../drivers/postgres/wal/position.ts";
 import { PROTOCOL } from "../../wire/protocol.ts";
@@ -13,10 +14,9 @@ import type { DiskUse, MemberState, Problem } from "../../wire/report.ts";
 import { BLANK_STATE } from "../../wire/stored.ts";
 import { waitMs } from "../../wire/waits.ts";
 import { Alarm } from "../alarm.ts";
-import { follow } from "../api/follow.ts";
 import { Reports } from "../api/reports.ts";
 import type { Outside } from "../links.ts";
-import { log, messageOf, warn } from "../log.ts";
+import { log, messageOf, warn } from "../../drivers/system/log.ts";
 import { refusedConfiguration } from "../report.ts";
 import { measureDisks } from "../volume/disk-use.ts";
 import { CacheWriter, saveState } from "../volume/files.ts";
@@ -67,7 +67,7 @@ export class Follower {
   /** Answers whether the cluster has ceased to follow. If not, the pod is ending. */
   async run(): Promise<boolean> {
     const { client, identity, inputs } = this.#outside;
-    const records = follow(
+    const records = watchObject(
       client,
       configMaps,
       { name: recordName(identity.cluster), namespace: identity.namespace },

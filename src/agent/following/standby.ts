@@ -17,7 +17,7 @@ import type { Survey } from "../../wire/follow.ts";
 import type { AgentInput } from "../../wire/input.ts";
 import type { MemberState, Problem } from "../../wire/report.ts";
 import { ProvenChoices } from "../choices.ts";
-import { log, warn } from "../log.ts";
+import { log, warn } from "../../drivers/system/log.ts";
 import { ServerLog } from "../server-log.ts";
 import { Copy } from "./copy.ts";
 import { obstaclesTo, sortingOf } from "./fitness.ts";

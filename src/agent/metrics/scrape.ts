@@ -4,7 +4,7 @@ import { readServer } from "../../drivers/postgres/metrics/server.ts";
 import { CLUSTER_LABEL, Metrics } from "../../drivers/prometheus/metrics.ts";
 import type { MemberReport } from "../../wire/report.ts";
 import type { QueryInput } from "../../wire/sql.ts";
-import { messageOf, warn } from "../log.ts";
+import { messageOf, warn } from "../../drivers/system/log.ts";
 import type { Member } from "../member.ts";
 import { addCertificates, addMember, addStore } from "./member.ts";
 import { Runway } from "./runway.ts";

@@ -1,4 +1,5 @@
 import { createServer, type Server, type TLSSocket } from "node:tls";
+import { tlsOptionsOf } from "../../drivers/system/dialler.ts";
 import type { Heartbeat } from "../../wire/heartbeat.ts";
 import type { TlsInput } from "../../wire/input.ts";
 import { MEMBER_IDENTITY } from "../../wire/pod.ts";
@@ -13,12 +14,6 @@ export function tell(socket: TLSSocket, line: string): void {
   else socket.write(line);
 }
 
-export const credentialsOf = ({ ca, certificate, key }: TlsInput): { ca: string; cert: string; key: string } => ({
-  ca,
-  cert: certificate,
-  key,
-});
-
 /** Sends this member's heartbeats, a line of JSON each, to whoever connects with the cluster's certificate. */
 export class Broadcast {
   readonly #server: Server;
@@ -26,7 +21,7 @@ export class Broadcast {
 
   /** A new subscriber gets `current` at once. A pooler is told other things, by `onPooler`. */
   constructor(port: number, tls: TlsInput, current: () => Heartbeat, onPooler: (socket: TLSSocket) => void) {
-    const options = { ...credentialsOf(tls), requestCert: true, handshakeTimeout: 5000, noDelay: true };
+    const options = { ...tlsOptionsOf(tls), requestCert: true, handshakeTimeout: 5000, noDelay: true };
     this.#server = createServer(options, (socket) => {
       const name = socket.getPeerCertificate().subject?.CN;
       if (name === POOLER_IDENTITY) return onPooler(socket);
@@ -40,7 +35,7 @@ export class Broadcast {
   }
 
   renew(tls: TlsInput): void {
-    this.#server.setSecureContext(credentialsOf(tls));
+    this.#server.setSecureContext(tlsOptionsOf(tls));
   }
 
   send(heartbeat: Heartbeat): void {

@@ -5,18 +5,18 @@ import { expect, onTestFinished, test } from "vitest";
 import { provide } from "../../../test/planner/provide.ts";
 import { World } from "../../../test/planner/world.ts";
 import type { TlsInput } from "../../wire/input.ts";
-import { credentialsOf } from "./broadcast.ts";
-import { Subscriptions } from "./subscriptions.ts";
+import { tlsOptionsOf } from "../../drivers/system/dialler.ts";
+import { subscribeToPeers } from "./subscriptions.ts";
 
 const beat = (member: string) =>
   `${JSON.stringify({ format: 1, member, clock: { run: "a", at: 1 }, epoch: 1, serial: 1, canVote: true, leaving: false, suspects: false })}\n`;
 
 /** Who an agent hears from a peer that shows `shown` and says `text`, by the time that it has dialled twice. */
 async function heardFrom(own: TlsInput, shown: TlsInput, text: string) {
-  const server = createServer(credentialsOf(shown), (socket) => socket.on("error", () => undefined).end(text));
+  const server = createServer(tlsOptionsOf(shown), (socket) => socket.on("error", () => undefined).end(text));
   await once(server.listen(0, "127.0.0.1"), "listening");
   const heard = new Set<string>();
-  const subscriptions = new Subscriptions((server.address() as AddressInfo).port, own, ({ member }) =>
+  const subscriptions = subscribeToPeers((server.address() as AddressInfo).port, own, ({ member }) =>
     heard.add(member),
   );
   onTestFinished(() => void (subscriptions.keep([]), server.close()));

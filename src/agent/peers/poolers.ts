@@ -6,7 +6,7 @@ import { decode } from "../../wire/codec.ts";
 import { onLines } from "../../drivers/system/lines.ts";
 import { call, CALL_SILENCE_MS, type Call, type Notice } from "../../wire/pooler.ts";
 import { within } from "../alarm.ts";
-import { log } from "../log.ts";
+import { log } from "../../drivers/system/log.ts";
 import { tell } from "./broadcast.ts";
 
 /** Every other client of the poolers waits this long for a transaction that does not end. */

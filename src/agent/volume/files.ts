@@ -3,11 +3,12 @@ import { mkdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import * as z from "zod/mini";
 import { flush, hasCode, textOf, writeDurably } from "../../drivers/system/files.ts";
+import { Worker } from "../../drivers/system/worker.ts";
 import { decode } from "../../wire/codec.ts";
 import { agentInput, type AgentInput } from "../../wire/input.ts";
 import { paths } from "../../wire/pod.ts";
 import { BLANK_STATE, storedState, type StoredState } from "../../wire/stored.ts";
-import { warn } from "../log.ts";
+import { warn } from "../../drivers/system/log.ts";
 import { releaseReserve } from "./reserve.ts";
 
 const STATE = join(paths.volume, "agent/state.json");
@@ -38,26 +39,20 @@ export async function loadCache(): Promise<Cache | undefined> {
 
 /** Writes the newest of what it is given, in the background. */
 export class CacheWriter {
-  #wanted = "";
-  #queue = Promise.resolve();
+  #wanted: Cache | undefined;
+  readonly #worker = new Worker({
+    round: async () => this.#wanted && save(CACHE, this.#wanted),
+    retry: () => CACHE_RETRY_MS,
+    onFailure: (error) => warn("the input could not be cached", error),
+  });
 
   keep(input: AgentInput, addresses: Record<string, string>): void {
     // An order for one occasion may have been withdrawn by the time that this is read.
     const { switchover, failover, restart, rebuild, ...orders } = input.orders;
     const next: Cache = { format: 1, input: { ...input, orders, jobs: undefined, errand: undefined }, addresses };
-    const text = JSON.stringify(next);
-    if (text === this.#wanted) return;
-    this.#wanted = text;
-    this.#write(next, text);
-  }
-
-  #write(next: Cache, text: string): void {
-    this.#queue = this.#queue
-      .then(() => (text === this.#wanted ? save(CACHE, next) : undefined))
-      .catch((error: unknown) => {
-        warn("the input could not be cached", error);
-        setTimeout(() => this.#write(next, text), CACHE_RETRY_MS).unref();
-      });
+    if (JSON.stringify(next) === JSON.stringify(this.#wanted)) return;
+    this.#wanted = next;
+    this.#worker.retryNow();
   }
 }
 

@@ -9,8 +9,8 @@ import { isOverdrawn, isTight, walRoomOf } from "../../drivers/postgres/wal/room
 import type { WalRoom } from "../../wire/heartbeat.ts";
 import { paths } from "../../wire/pod.ts";
 import type { Lsn } from "../../wire/position.ts";
-import type { Chore } from "../chores.ts";
-import { warn } from "../log.ts";
+import type { PeriodicTask } from "../background/periodic.ts";
+import { warn } from "../../drivers/system/log.ts";
 import type { Member } from "../member.ts";
 import { spaceOf } from "./reserve.ts";
 
@@ -22,7 +22,7 @@ function leastOfPeers(view: View): WalRoom | undefined {
 }
 
 /** The measuring is apart, so that it goes on during a long checkpoint. */
-export function walBudgetChores(member: Member): Chore[] {
+export function walBudgetTasks(member: Member): PeriodicTask[] {
   const { installation } = member;
   const tick = ({ now }: View): number => Math.floor(now / INTERVAL_MS);
   let oldest: Lsn = Infinity;

@@ -22,7 +22,7 @@ import { asClient, run } from "../../drivers/postgres/process/tools.ts";
 import type { AgentInput } from "../../wire/input.ts";
 import type { JobInput } from "../../wire/job.ts";
 import type { Position } from "../../wire/position.ts";
-import type { Outcome, Work } from "../restore.ts";
+import type { JobResult, Work } from "../restore.ts";
 import { checkConfiguration, checkSpace, columnMarkRemoval } from "./checks.ts";
 import { consequences } from "./consequences.ts";
 import { Copy } from "./copy.ts";
@@ -48,9 +48,9 @@ interface Rehearsal {
   preparation: string | undefined;
 }
 
-const refused = (findings: string[]): Outcome => ({ phase: "Refused", message: findings.join(". "), findings });
+const refused = (findings: string[]): JobResult => ({ phase: "Refused", message: findings.join(". "), findings });
 
-export async function upgrade(work: Work, job: UpgradeJob, around: Surroundings): Promise<Outcome> {
+export async function upgrade(work: Work, job: UpgradeJob, around: Surroundings): Promise<JobResult> {
   const { installation, signal, onProgress } = work;
   if (job.end) throw new Error("its pod was interrupted after the primary had stopped");
   const wrongImage = await requireVersion(installation, job.version).catch((error: Error) => error.message);

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import type { ClusterRecord, SyncSet } from "../../wire/record.ts";
+import { servesClients } from "./admission.ts";
 import { decide } from "./decide.ts";
 import { Observer } from "./observer.ts";
 import { admitsClients } from "./outputs.ts";
@@ -41,6 +42,14 @@ test("after a start, no client is admitted until a standby has all earlier WAL",
   expect(decide(observer.view()).reason).toMatch(/^1 of b, c to have the commits from before its start/);
   expect(admitsWith({ b: 99, c: 100 })).toBe(true);
   expect(admitsWith({})).toBe(true);
+});
+
+test("a doubt about the sort order closes Postgres and holds the poolers alike", () => {
+  const { observer, admitsWith } = started();
+  observer.sortingChecked(true);
+  expect([admitsWith({ b: 100 }), servesClients(observer.view())]).toEqual([false, false]);
+  observer.sortingChecked(false);
+  expect([admitsWith({ b: 100 }), servesClients(observer.view())]).toEqual([true, true]);
 });
 
 test("it takes as many standbys as a commit does", () => {

@@ -7,7 +7,7 @@ import { leadingPostgres } from "./members.ts";
 import type { RunningPrimary, View } from "./view.ts";
 
 /** The end of the WAL that a start would show and that a failover could lose. None can lose what the floor covers. */
-export function unreplicatedAt({ stored }: View, { as, position }: Step & { kind: "start" }): Lsn | undefined {
+export function unacknowledgedAt({ stored }: View, { as, position }: Step & { kind: "start" }): Lsn | undefined {
   const isCovered = stored.record !== undefined && reaches(stored.record.floor, position);
   return as === "standby" || stored.sync.required === 0 || isCovered ? undefined : position.lsn;
 }
@@ -19,6 +19,10 @@ export function isReplicated({ stored: { sync } }: View, { senders }: RunningPri
   return sync.members.filter(holds).length >= sync.required;
 }
 
+/** Every reason for which a running Postgres is closed to clients, whatever its role and wherever the route leads. */
+export function holdsClientsBack({ unacknowledged, sortingInDoubt }: View): boolean {
+  return unacknowledged !== undefined || sortingInDoubt === true;
+}
+
 /** Whether this member is the primary, and open to clients. */
-export const servesClients = (view: View): boolean =>
-  leadingPostgres(view) !== undefined && view.unreplicated === undefined;
+export const servesClients = (view: View): boolean => leadingPostgres(view) !== undefined && !holdsClientsBack(view);

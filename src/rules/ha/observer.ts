@@ -3,7 +3,7 @@ import type { Orders } from "../../wire/input.ts";
 import type { Position } from "../../wire/position.ts";
 import { recordedPrimary, type SyncSet } from "../../wire/record.ts";
 import type { StoredState } from "../../wire/stored.ts";
-import { isReplicated, unreplicatedAt } from "./admission.ts";
+import { isReplicated, unacknowledgedAt } from "./admission.ts";
 import type { Step, Task } from "./decision.ts";
 import { unconfirmedFor } from "./fencing.ts";
 import { answers, isFenced, isHibernating, pendingRebuild, pendingRestart } from "./members.ts";
@@ -44,7 +44,7 @@ export class Observer {
   /** Postgres was started, has not been told to stop, and has not yet answered a query. */
   #awaitingStart = false;
 
-  constructor(start: Pick<View, "self" | "run" | "orders" | "stored" | "unreplicated">, clock: () => number) {
+  constructor(start: Pick<View, "self" | "run" | "orders" | "stored" | "unacknowledged">, clock: () => number) {
     this.#clock = clock;
     const now = clock();
     this.#view = {
@@ -85,6 +85,10 @@ export class Observer {
     if (pendingRestart(view) && !pendingRestart(before)) view.times.ordered = now;
     if (wasFenced && !fenced) view.times.restart = now;
     if (isHibernating(before) && !isHibernating(view)) view.times.awake = now;
+  }
+
+  sortingChecked(isInDoubt: boolean): void {
+    this.#view.sortingInDoubt = isInDoubt;
   }
 
   leaving(): void {
@@ -142,9 +146,9 @@ export class Observer {
   }
 
   #primary(primary: RunningPrimary, before: RunningPrimary | undefined): void {
-    const { times, now, unreplicated } = this.#view;
-    if (unreplicated !== undefined && isReplicated(this.#view, primary, unreplicated))
-      this.#view.unreplicated = undefined;
+    const { times, now, unacknowledged } = this.#view;
+    if (unacknowledged !== undefined && isReplicated(this.#view, primary, unacknowledged))
+      this.#view.unacknowledged = undefined;
     if (times.promoted === NEVER) times.promoted = now;
     if (before && primary.position.lsn > before.position.lsn) times.flushed = now;
     for (const { member, flushed } of primary.senders) {
@@ -238,7 +242,7 @@ export class Observer {
   }
 
   stepBegins(step: Step): void {
-    if (step.kind === "start") this.#view.unreplicated = unreplicatedAt(this.#view, step);
+    if (step.kind === "start") this.#view.unacknowledged = unacknowledgedAt(this.#view, step);
     if (step.kind === "kill" || step.kind === "shutDown") this.#awaitingStart = false;
     if (step.kind === "shutDown" && isStuck(this.#view)) this.#view.restartedWhileStuck = true;
   }

@@ -1,6 +1,7 @@
 // What follows from a view besides the next action: what to say, what to ask, whom to admit and when to look again.
 import type { Heartbeat } from "../../wire/heartbeat.ts";
 import { recordedPrimary } from "../../wire/record.ts";
+import { holdsClientsBack } from "./admission.ts";
 import type { Decision } from "./decision.ts";
 import { ownBallot } from "./election.ts";
 import { confirmedByStandbysAt, isReplaceable } from "./fencing.ts";
@@ -90,7 +91,7 @@ export function wantsRead(view: View): boolean {
 /** A member takes no client while it cannot write and the write Service, or a proxy that lags, still leads to it. */
 export function admitsClients(view: View): boolean {
   const { postgres, route, stored } = view;
-  if (view.unreplicated !== undefined) return false;
+  if (holdsClientsBack(view)) return false;
   if (leadingPostgres(view) || (leads(view) && postgres.state === "starting" && !postgres.asStandby)) return true;
   if (view.now - view.times.unrouted < 2 * ENDPOINTS_SETTLE_MS) return false;
   return route ? route.member !== view.self : stored.upstream !== undefined;

@@ -105,7 +105,7 @@ function firstCheckpoint(view: View, primary: RunningPrimary): Decision | undefi
 
 function awaitStandbys(view: View, primary: RunningPrimary): Decision | undefined {
   const absent = blockingStandbys(view, primary);
-  if (view.unreplicated !== undefined) {
+  if (view.unacknowledged !== undefined) {
     const awaited = absent.length > 0 ? absent : view.stored.sync.members;
     const what = `${describe(view.stored.sync)} to have the commits from before its start, and admits no client until then`;
     return waitFor(what, standbysToStream(awaited));

@@ -140,7 +140,9 @@ export interface View {
   /** Every WAL sender obeys `sync`, and `floor` was taken afterwards. */
   confirmed?: { sync: SyncSet; floor: Position };
   /** Postgres was started with WAL up to here that too few standbys are known to have. */
-  unreplicated?: Lsn;
+  unacknowledged?: Lsn;
+  /** This image is not known to sort text as the data does, so a client could read or write an index wrongly. */
+  sortingInDoubt?: boolean;
   failures: Partial<Record<(Step | Task)["kind"], Failure>>;
   /** It was restarted in this epoch for not streaming, and has not streamed since. */
   restartedWhileStuck: boolean;

@@ -1,17 +1,17 @@
 // Keeps Howdah's own roles, and the declared roles, databases and scripts, in force.
 // The three parts run apart, so that a long script holds up no password, and many databases no standby.
-import { leadingPostgres } from "../rules/ha/members.ts";
-import type { View } from "../rules/ha/view.ts";
-import { applyObjects, type Pass } from "../drivers/postgres/objects/apply.ts";
-import { Attempts } from "../drivers/postgres/objects/attempts.ts";
-import { applyOwnRoles, isLockout, readmitSuperuser } from "../drivers/postgres/objects/own-roles.ts";
-import { runScripts } from "../drivers/postgres/objects/scripts.ts";
-import { refuseTablespaces } from "../drivers/postgres/data/tablespaces.ts";
-import type { SqlRepair } from "../wire/sql.ts";
-import type { Chore } from "./chores.ts";
-import { log, messageOf, warn } from "./log.ts";
-import type { Member } from "./member.ts";
-import type { Findings } from "./report.ts";
+import { leadingPostgres } from "../../rules/ha/members.ts";
+import type { View } from "../../rules/ha/view.ts";
+import { applyObjects, type Pass } from "../../drivers/postgres/objects/apply.ts";
+import { Attempts } from "../../drivers/postgres/objects/attempts.ts";
+import { applyOwnRoles, isLockout, readmitSuperuser } from "../../drivers/postgres/objects/own-roles.ts";
+import { runScripts } from "../../drivers/postgres/objects/scripts.ts";
+import { refuseTablespaces } from "../../drivers/postgres/data/tablespaces.ts";
+import type { SqlRepair } from "../../wire/sql.ts";
+import type { PeriodicTask } from "./periodic.ts";
+import { log, messageOf, warn } from "../../drivers/system/log.ts";
+import type { Member } from "../member.ts";
+import type { Findings } from "../report.ts";
 import { afterLook, isRecheckDue, isRetryDue, type LastLook } from "./sql-looks.ts";
 
 const PARTS = ["own", "objects", "scripts"] as const;
@@ -60,7 +60,7 @@ export class SqlObjects {
   }
 
   /** Nothing here writes to Postgres unless `mayWrite`. */
-  chores(mayWrite: (view: View) => boolean): Chore[] {
+  tasks(mayWrite: (view: View) => boolean): PeriodicTask[] {
     const member = this.#member;
     const onRun = (entry: string): void => log.info(`${entry} has run`);
     return [

@@ -7,15 +7,16 @@ import { withProgress, type PgBackRest } from "../../drivers/pgbackrest/pgbackre
 import { currentLeases } from "../../drivers/pgbackrest/readers.ts";
 import { removeIncarnation } from "../../drivers/pgbackrest/removal.ts";
 import { listBackups, listCatalogs, listRuns, REQUEST_ANNOTATIONS } from "../../drivers/pgbackrest/survey.ts";
+import { backoff, Worker } from "../../drivers/system/worker.ts";
 import type { BackupRequest, Destination, DestinationReport } from "../../wire/backups.ts";
-import { Alarm } from "../alarm.ts";
-import { log, messageOf, warn } from "../log.ts";
+import { log, messageOf, warn } from "../../drivers/system/log.ts";
 import { findDamage, statesOf, type Damage } from "./damage.ts";
 import type { Shipper } from "./shipper.ts";
 
 const HOUR = 3_600_000;
 /** How often damaged files are looked at. */
 const WATCH_MS = 10_000;
+const retryMs = backoff(5000, HOUR / 4);
 const TYPES = { full: "full", differential: "diff", incremental: "incr" } as const;
 
 export interface Orders {
@@ -23,7 +24,7 @@ export interface Orders {
   requests: BackupRequest[];
 }
 
-export class Keeper {
+export class BackupScheduler {
   running: DestinationReport["running"];
   failure: DestinationReport["failure"];
   /** As of the last survey. */
@@ -31,16 +32,15 @@ export class Keeper {
 
   readonly #repo: PgBackRest;
   readonly #shipper: Shipper;
-  readonly #signal: AbortSignal;
   readonly #onNews: () => void;
-  readonly #alarm = new Alarm();
+  readonly #worker: Worker;
   #orders: Orders;
   #found: (Inventory & { at: number; surprises: number }) | undefined;
-  #cancel: AbortController | undefined;
+  /** The backup that the last round set out to take. */
+  #duty: Duty | undefined;
   /** What retention was last applied to. */
   #tidied = "";
   #noticed: number | undefined;
-  #retryAt = 0;
 
   constructor(
     repo: PgBackRest,
@@ -51,9 +51,15 @@ export class Keeper {
     this.#repo = repo;
     this.#shipper = shipper;
     this.#orders = orders;
-    this.#signal = signal;
     this.#onNews = onNews;
-    signal.addEventListener("abort", () => this.#alarm.ring());
+    this.#worker = new Worker({
+      round: async (aborted) => (shipper.catalog && (await this.#round(aborted)) ? 0 : this.#restMs()),
+      // Failures are counted for each request, so a new one does not inherit a long backoff.
+      retry: () => retryMs(this.failure?.count ?? 1),
+      onFailure: (error) => this.#failed(error),
+      onSettled: onNews,
+      signal,
+    });
   }
 
   /** What the last survey found, with the WAL that has arrived since. */
@@ -75,62 +81,47 @@ export class Keeper {
 
   order(orders: Orders): void {
     this.#orders = orders;
-    this.#retryAt = 0;
     const request = this.running?.request;
-    if (request !== undefined && !orders.requests.some(({ id }) => id === request)) this.#cancel?.abort();
-    this.#alarm.ring();
+    if (request !== undefined && !orders.requests.some(({ id }) => id === request)) this.#worker.restart();
+    else this.#worker.retryNow();
   }
 
   get #works(): boolean {
     return this.#shipper.archiver !== undefined && !this.#shipper.error;
   }
 
-  /** Cheap. It wakes the loop if the store has been reached anew. */
+  /** Cheap. It wakes the worker if the store has been reached anew. */
   notice(): void {
     const state = this.#works ? this.#shipper.surprises : undefined;
     if (state === this.#noticed) return;
     this.#noticed = state;
-    this.#retryAt = 0;
-    this.#alarm.ring();
-  }
-
-  async run(): Promise<void> {
-    while (!this.#signal.aborted) {
-      const ready = this.#shipper.catalog !== undefined && Date.now() >= this.#retryAt;
-      const busy = ready && (await this.#turn());
-      this.#onNews();
-      await this.#alarm.sleep(busy ? 0 : this.#restMs());
-    }
+    this.#worker.retryNow();
   }
 
   #restMs(): number {
-    const now = Date.now();
-    const next = [this.#retryAt, (this.#found?.at ?? 0) + HOUR].find((time) => time > now);
-    return Math.min(next === undefined ? HOUR : next - now, this.damage && this.#works ? WATCH_MS : HOUR);
+    const untilStale = (this.#found?.at ?? 0) + HOUR - Date.now();
+    return Math.min(untilStale > 0 ? untilStale : HOUR, this.damage && this.#works ? WATCH_MS : HOUR);
   }
 
   /** Answers whether there may be more to do. */
-  async #turn(): Promise<boolean> {
-    let duty: Duty | undefined;
-    this.#cancel = new AbortController();
-    const signal = AbortSignal.any([this.#signal, this.#cancel.signal]);
+  async #round(signal: AbortSignal): Promise<boolean> {
+    this.#duty = undefined;
     try {
       // A store that takes no more may be full, and then retention is its way out.
       if (!this.#works) return await this.#tidy(await this.#survey(signal), signal).catch(() => false);
       const stale = !this.isSurveyed || Date.now() - (this.#found?.at ?? 0) >= HOUR;
       const inventory = (stale ? undefined : this.inventory) ?? (await this.#survey(signal));
       const files = this.damage ? await statesOf(this.#repo.installation, this.damage) : [];
-      duty = nextBackup(inventory, this.#orders.destination.due, this.#orders.requests, {
-        mayBeMended: mayBeMended(inventory, files, Date.now()),
-      });
+      const news = { mayBeMended: mayBeMended(inventory, files, Date.now()) };
+      const duty = (this.#duty = nextBackup(inventory, this.#orders.destination.due, this.#orders.requests, news));
       if (duty && this.failure) await this.#tidy(inventory, signal).catch(() => false);
       const busy = duty ? await this.#backUp(duty, signal).then(() => true) : await this.#tidy(inventory, signal);
       this.failure = undefined;
       return busy;
     } catch (error) {
-      // The shipper tells what ails the store itself, and the loop is woken when that is over.
-      if (!signal.aborted && (duty ?? this.#works)) this.#failed(duty, error);
-      return this.#works;
+      // The shipper tells what ails the store itself, and the worker is woken when that is over.
+      if (this.#duty ?? this.#works) throw error;
+      return false;
     } finally {
       this.running = undefined;
     }
@@ -207,11 +198,10 @@ export class Keeper {
     return fulls !== undefined;
   }
 
-  #failed(duty: Duty | undefined, error: unknown): void {
-    const request = duty?.request?.id;
+  #failed(error: unknown): void {
+    const request = this.#duty?.request?.id;
     const count = (this.failure?.request === request ? (this.failure?.count ?? 0) : 0) + 1;
     this.failure = { message: messageOf(error).slice(0, 1000), request, count };
-    this.#retryAt = Date.now() + Math.min(5000 * 2 ** (count - 1), HOUR / 4);
-    warn(`${duty ? "a backup to" : "looking after"} ${this.#repo.store.id} failed`, error);
+    warn(`${this.#duty ? "a backup to" : "looking after"} ${this.#repo.store.id} failed`, error);
   }
 }

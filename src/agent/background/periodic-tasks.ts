@@ -1,55 +1,47 @@
-// Work that the protocol does not wait for. Each chore runs when it is due, and a slow one holds up no other.
-import { leadingPostgres } from "../rules/ha/members.ts";
-import type { View } from "../rules/ha/view.ts";
-import { readPendingRestart } from "../drivers/postgres/configuration/pending-restart.ts";
-import { localServer, withSession } from "../drivers/postgres/session.ts";
-import { readStartParameters } from "../drivers/postgres/configuration/start-parameters.ts";
-import { UnreplicatedSearch } from "../drivers/postgres/replication/unreplicated.ts";
-import { makeSubscriptionsWait } from "../drivers/postgres/replication/subscriptions.ts";
-import { waitMs } from "../wire/waits.ts";
-import { log, warn } from "./log.ts";
-import type { Backups } from "./backups/backups.ts";
-import type { Member } from "./member.ts";
-import type { Findings } from "./report.ts";
+// Work that the protocol does not wait for. Each task runs when it is due, and a slow one holds up no other.
+import { leadingPostgres } from "../../rules/ha/members.ts";
+import type { View } from "../../rules/ha/view.ts";
+import { readPendingRestart } from "../../drivers/postgres/configuration/pending-restart.ts";
+import { localServer, withSession } from "../../drivers/postgres/session.ts";
+import { readStartParameters } from "../../drivers/postgres/configuration/start-parameters.ts";
+import { UnreplicatedSearch } from "../../drivers/postgres/replication/unreplicated.ts";
+import { makeSubscriptionsWait } from "../../drivers/postgres/replication/subscriptions.ts";
+import { waitMs } from "../../wire/waits.ts";
+import { log } from "../../drivers/system/log.ts";
+import type { Backups } from "../backups/backups.ts";
+import type { Member } from "../member.ts";
+import type { Findings } from "../report.ts";
+import { schedule, type PeriodicTask } from "./periodic.ts";
+import { IDLE_MS } from "./sql-looks.ts";
 import { SqlObjects } from "./sql-objects.ts";
-import { measureDisks, volumesOf } from "./volume/disk-use.ts";
-import { keepReserve } from "./volume/reserve.ts";
-import { walBudgetChores } from "./volume/wal-budget.ts";
+import { measureDisks, volumesOf } from "../volume/disk-use.ts";
+import { keepReserve } from "../volume/reserve.ts";
+import { walBudgetTasks } from "../volume/wal-budget.ts";
 
-export interface Chore {
-  what: string;
-  /** It is due whenever this changes. Undefined means not now. */
-  occasion(view: View): string | number | undefined;
-  run(): Promise<void>;
-}
-
-const RETRY_MS = 2000;
 const DISK_INTERVAL_MS = 3000;
-const SUBSCRIPTIONS_INTERVAL_MS = 3000;
-/** Keeps chores off the CPU while a change of primary needs it. */
+const SUBSCRIPTIONS_REST_MS = 3000;
+/** Keeps these tasks off the CPU while a change of primary needs it. */
 const QUIET_MS = 300;
 
 const isRunning = ({ postgres, times, now }: View): boolean =>
   (postgres.state === "primary" || postgres.state === "standby") && now - times.postgres > QUIET_MS;
 
-export class Chores {
+export class PeriodicTasks {
   readonly #member: Member;
   readonly #backups: Backups;
-  readonly #onDone: () => void;
   readonly #sql: SqlObjects;
   readonly #unreplicated: UnreplicatedSearch;
-  readonly #progress = new Map<Chore, { done?: string | number; busy: boolean; failedAt: number }>();
+  readonly #scheduled: ((view: View) => void)[];
   readonly #found: Findings & { pendingOf?: number } = {
     pending: { parameters: [], lowersLimits: false },
   };
 
-  constructor(member: Member, backups: Backups, onDone: () => void) {
+  constructor(member: Member, backups: Backups, onRun: () => void) {
     this.#backups = backups;
     this.#member = member;
-    this.#onDone = onDone;
     this.#sql = new SqlObjects(member);
     this.#unreplicated = new UnreplicatedSearch(member.installation);
-    for (const chore of this.#list()) this.#progress.set(chore, { busy: false, failedAt: -Infinity });
+    this.#scheduled = this.#list().map((task) => schedule(task, { see: () => member.view, onRun }));
   }
 
   /** What was found of one run of Postgres, or of one term as the primary, says nothing of the next. */
@@ -70,28 +62,12 @@ export class Chores {
     };
   }
 
-  tend(): void {
+  reconcile(): void {
     const { view } = this.#member;
-    for (const [chore, progress] of this.#progress) {
-      if (progress.busy || view.now - progress.failedAt < RETRY_MS) continue;
-      const occasion = chore.occasion(view);
-      if (occasion === undefined || occasion === progress.done) continue;
-      progress.busy = true;
-      chore
-        .run()
-        .then(() => (progress.done = occasion))
-        .catch((error: unknown) => {
-          progress.failedAt = performance.now();
-          warn(`${chore.what} failed`, error);
-        })
-        .finally(() => {
-          progress.busy = false;
-          this.#onDone();
-        });
-    }
+    for (const runIfDue of this.#scheduled) runIfDue(view);
   }
 
-  #list(): Chore[] {
+  #list(): PeriodicTask[] {
     const member = this.#member;
     const every = (ms: number, { now }: View): number => Math.floor(now / ms);
     return [
@@ -109,11 +85,11 @@ export class Chores {
         },
         run: () => this.#findPending(),
       },
-      ...this.#sql.chores((view) => leadingPostgres(view) !== undefined && isRunning(view)),
+      ...this.#sql.tasks((view) => leadingPostgres(view) !== undefined && isRunning(view)),
       {
         what: "comparing collations",
         occasion: (view) => {
-          const isAwaited = !member.sorting.admitsClients && ["primary", "standby"].includes(view.postgres.state);
+          const isAwaited = view.sortingInDoubt && ["primary", "standby"].includes(view.postgres.state);
           return isAwaited || isRunning(view)
             ? `${view.times.started} ${every(waitMs(view.orders.waits, "collationCheck"), view)}`
             : undefined;
@@ -135,10 +111,12 @@ export class Chores {
       },
       {
         what: "making subscriptions wait for standbys",
-        occasion: (view) =>
-          leadingPostgres(view) && isRunning(view) && view.orders.members.length > 1
-            ? every(SUBSCRIPTIONS_INTERVAL_MS, view)
-            : undefined,
+        // No subscription is made or altered without WAL, so an idle primary is left alone.
+        occasion: (view) => {
+          const primary = isRunning(view) && view.orders.members.length > 1 ? leadingPostgres(view) : undefined;
+          return primary && `${primary.position.lsn} ${view.confirmed?.sync.required} ${every(IDLE_MS, view)}`;
+        },
+        restMs: SUBSCRIPTIONS_REST_MS,
         run: async () => {
           for (const name of await withSession(localServer(member.installation), makeSubscriptionsWait))
             log.info(
@@ -146,11 +124,11 @@ export class Chores {
             );
         },
       },
-      ...walBudgetChores(member),
+      ...walBudgetTasks(member),
       {
         what: "measuring the volumes",
         occasion: (view) => every(DISK_INTERVAL_MS, view),
-        run: () => this.#tendDisks(),
+        run: () => this.#checkDisks(),
       },
     ];
   }
@@ -169,7 +147,7 @@ export class Chores {
     });
   }
 
-  async #tendDisks(): Promise<void> {
+  async #checkDisks(): Promise<void> {
     const { installation, view } = this.#member;
     this.#found.disk = await measureDisks(installation, this.#found.disk);
     if (isRunning(view)) for (const volume of volumesOf(installation)) await keepReserve(installation, volume);

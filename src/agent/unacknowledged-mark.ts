@@ -1,4 +1,4 @@
-// Carries `View.unreplicated` over to the next agent in this pod, which adopts the same postmaster.
+// Carries `View.unacknowledged` over to the next agent in this pod, which adopts the same postmaster.
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Installation } from "../drivers/postgres/installation.ts";
@@ -6,7 +6,7 @@ import { replaceInMemory } from "../drivers/system/files.ts";
 import type { Lsn } from "../wire/position.ts";
 
 /** The file is in memory, so all here is synchronous. */
-export class UnreplicatedMark {
+export class UnacknowledgedMark {
   readonly #file: string;
   #lsn: Lsn | undefined;
 

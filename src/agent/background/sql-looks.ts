@@ -1,12 +1,13 @@
 // When the primary looks again at what it has put in force, and what it says of the last look.
-import type { Lsn } from "../wire/position.ts";
-import type { SqlProblem } from "../wire/sql.ts";
+import { backoff } from "../../drivers/system/worker.ts";
+import type { Lsn } from "../../wire/position.ts";
+import type { SqlProblem } from "../../wire/sql.ts";
 
-const RETRY_MS = { first: 2000, most: 30_000 };
+const retryMs = backoff(2000, 30_000);
 /** However many databases there are, looking takes no more than this share of the time. */
 const SHARE = 1 / 20;
 /** A commit that waits for a standby becomes visible some time after its WAL was written. */
-const IDLE_MS = 300_000;
+export const IDLE_MS = 300_000;
 
 export interface Look {
   /** The input, and the term as the primary, that it is of. */
@@ -40,7 +41,7 @@ export function afterLook(last: LastLook | undefined, look: Look): LastLook {
 }
 
 export function isRetryDue({ failures, ended }: LastLook, now: number): boolean {
-  return failures > 0 && now >= ended + Math.min(RETRY_MS.first * 2 ** (failures - 1), RETRY_MS.most);
+  return failures > 0 && now >= ended + retryMs(failures);
 }
 
 export function isRecheckDue(last: LastLook, intervalMs: number, { now, lsn }: { now: number; lsn: Lsn }): boolean {

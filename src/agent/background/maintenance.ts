@@ -1,0 +1,66 @@
+// Runs the maintenance task that stands in the input, for as long as it does and this member serves.
+import { afterRollback, afterUpgrade, benchmark, vacuum } from "../../drivers/postgres/maintenance/maintenance.ts";
+import type { Result, Setting } from "../../drivers/postgres/maintenance/maintenance.ts";
+import { Worker } from "../../drivers/system/worker.ts";
+import { leadingPostgres, leads } from "../../rules/ha/members.ts";
+import type { Errand, ErrandReport } from "../../wire/errand.ts";
+import { messageOf } from "../../drivers/system/log.ts";
+import type { Member } from "../member.ts";
+
+export class Maintenance {
+  report: ErrandReport | undefined;
+
+  readonly #member: Member;
+  readonly #onNews: () => void;
+  /** It has no retry rule: a failure is reported, and ends the operation. */
+  readonly #worker = new Worker({
+    round: (signal) => this.#run(signal),
+    onFailure: (error) => this.#tell("Failed", { message: messageOf(error) }),
+  });
+  #current: { task: Errand; key: string } | undefined;
+
+  constructor(member: Member, onNews: () => void) {
+    this.#member = member;
+    this.#onNews = onNews;
+  }
+
+  reconcile(): void {
+    const { view, input } = this.#member;
+    // One query that fails makes a running server look as if it were starting, which must not end a long vacuum.
+    const goesOn = this.#current !== undefined && leads(view) && view.postgres.state === "starting";
+    const task = goesOn || leadingPostgres(view) ? input.errand : undefined;
+    const wanted = task && { task, key: `${task.id} ${view.times.promoted}` };
+    if (wanted?.key === this.#current?.key) return;
+    this.#current = goesOn ? undefined : wanted;
+    this.report = undefined;
+    this.#worker.restart();
+  }
+
+  async #run(signal: AbortSignal): Promise<void> {
+    if (!this.#current) return;
+    const onProgress = (message: string): void => void (signal.aborted || this.#tell("Running", { message }));
+    const { installation } = this.#member;
+    const result = await this.#perform(this.#current.task, { installation, signal, onProgress });
+    signal.throwIfAborted();
+    this.#tell("Done", result);
+  }
+
+  #perform(task: Errand, setting: Setting): Promise<Result> {
+    switch (task.kind) {
+      case "vacuum":
+        return vacuum(setting, task);
+      case "benchmark":
+        return benchmark(setting, task);
+      case "afterUpgrade":
+        return afterUpgrade(setting, this.#member.server.major ?? 0);
+      case "afterRollback":
+        return afterRollback(setting);
+    }
+  }
+
+  #tell(phase: ErrandReport["phase"], result: Result): void {
+    const id = this.#current?.task.id;
+    this.report = id === undefined ? undefined : { id, phase, ...result, message: result.message.slice(0, 2000) };
+    this.#onNews();
+  }
+}

@@ -1,0 +1,97 @@
+// Keeps a connection over mutual TLS to each of a set of addresses, and hears a line at a time from each.
+import { connect, createSecureContext, type SecureContext, type TLSSocket } from "node:tls";
+import { onLines } from "./lines.ts";
+import { warn } from "./log.ts";
+import { Worker, type RetryRule } from "./worker.ts";
+
+export interface Credentials {
+  ca: string;
+  certificate: string;
+  key: string;
+}
+
+export function tlsOptionsOf({ ca, certificate, key }: Credentials): { ca: string; cert: string; key: string } {
+  return { ca, cert: certificate, key };
+}
+
+export interface DiallerOptions {
+  port: number;
+  /** The name that the other end's certificate must have. */
+  servername: string;
+  /** After a partition, a new connection works sooner than TCP's backed-off retransmission does. */
+  silenceMs: number;
+  /** A failure is a connection that ended before anything was heard. */
+  redial: RetryRule;
+  onConnect?: (socket: TLSSocket) => void;
+  onLine: (line: string, address: string) => void;
+}
+
+export class Dialler {
+  /** The connections whose handshake is done. */
+  readonly sockets = new Set<TLSSocket>();
+
+  readonly #options: DiallerOptions;
+  readonly #kept = new Map<string, AbortController>();
+  #context: SecureContext;
+
+  constructor(credentials: Credentials, options: DiallerOptions) {
+    this.#options = options;
+    this.#context = createSecureContext(tlsOptionsOf(credentials));
+  }
+
+  /** For the connections that are made from now on. */
+  renew(credentials: Credentials): void {
+    this.#context = createSecureContext(tlsOptionsOf(credentials));
+  }
+
+  keep(addresses: string[]): void {
+    for (const [address, ending] of this.#kept) {
+      if (addresses.includes(address)) continue;
+      this.#kept.delete(address);
+      ending.abort();
+    }
+    for (const address of addresses) {
+      if (this.#kept.has(address)) continue;
+      const ending = new AbortController();
+      this.#kept.set(address, ending);
+      new Worker({
+        round: (signal) => this.#listen(address, signal),
+        retry: this.#options.redial,
+        onFailure: (error) => warn(`the member at ${address} cannot be heard`, error),
+        signal: ending.signal,
+      }).wake();
+    }
+  }
+
+  /** Lasts for as long as one connection does, and answers with when to dial again. */
+  #listen(host: string, signal: AbortSignal): Promise<number> {
+    const { port, servername, silenceMs, redial, onConnect, onLine } = this.#options;
+    const socket = connect({ host, port, servername, secureContext: this.#context }).setNoDelay();
+    const silence = setTimeout(() => socket.destroy(new Error("it is silent")), silenceMs);
+    const hangUp = (): void => void socket.destroy();
+    signal.addEventListener("abort", hangUp);
+
+    let wasHeard = false;
+    let failure = new Error("it hung up");
+    socket.on("error", (error: Error) => (failure = error));
+    socket.on("secureConnect", () => {
+      silence.refresh();
+      this.sockets.add(socket);
+      onConnect?.(socket);
+    });
+    onLines(socket, (line) => {
+      silence.refresh();
+      wasHeard = true;
+      onLine(line, host);
+    });
+    return new Promise((resolve, reject) => {
+      socket.on("close", () => {
+        clearTimeout(silence);
+        signal.removeEventListener("abort", hangUp);
+        this.sockets.delete(socket);
+        if (wasHeard) resolve(redial(0));
+        else reject(failure);
+      });
+    });
+  }
+}
