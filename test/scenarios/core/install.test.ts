@@ -31,16 +31,20 @@ bareScenario("the chart installs what `howdah install` does", async () => {
   await expect(helm("--set=imgae=x")).rejects.toThrow(/imgae/);
 });
 
-bareScenario("installing again changes nothing, and a second operator is refused", async ({ namespace }) => {
-  const generations = () =>
-    kubectl([
-      ...["get", "deployments,crds,validatingadmissionpolicies", "--namespace=howdah-system"],
-      "--output=custom-columns=:metadata.name,:metadata.generation",
-    ]);
-  const before = await generations();
-  expect(await howdah(["install", "--wait"])).toMatch(/Howdah is running in howdah-system, from sandbox.local/);
-  expect(await generations()).toEqual(before);
+bareScenario(
+  "installing again changes nothing, and a second operator is refused",
+  { alone: true },
+  async ({ namespace }) => {
+    const generations = () =>
+      kubectl([
+        ...["get", "deployments,crds,validatingadmissionpolicies", "--namespace=howdah-system"],
+        "--output=custom-columns=:metadata.name,:metadata.generation",
+      ]);
+    const before = await generations();
+    expect(await howdah(["install", "--wait"])).toMatch(/Howdah is running in howdah-system, from sandbox.local/);
+    expect(await generations()).toEqual(before);
 
-  const second = await attempt(["howdah", "install", "--namespace", namespace]);
-  expect(second).toMatchObject({ status: 1, stderr: expect.stringContaining("already installed in howdah-system") });
-});
+    const second = await attempt(["howdah", "install", "--namespace", namespace]);
+    expect(second).toMatchObject({ status: 1, stderr: expect.stringContaining("already installed in howdah-system") });
+  },
+);

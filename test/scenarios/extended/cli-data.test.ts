@@ -75,7 +75,7 @@ bareScenario(
     expect(await release()).toEqual([17, old, 17]);
     await cluster.ready();
 
-    const { dialog, button, sees, begin, review, finishes, picture, visit } = await openConsole();
+    const { dialog, button, sees, begin, review, finishes, picture, visit } = await openConsole("-n", namespace);
     await visit(namespace, "shop");
     await begin("Major upgrade");
     await dialog.getByLabel("Image", { exact: true }).fill(next);

@@ -29,10 +29,10 @@ async function userWith(role: string, namespace: string) {
 }
 
 bareScenario(
-  "a reader sees all and changes nothing, and is told when sight is lost",
+  "a reader sees all and changes nothing, and is told when the right to see is lost",
   { seconds: 480 },
   async (stage) => {
-    const { sandbox, cluster, kube, namespace } = stage;
+    const { cluster, kube, namespace } = stage;
     await provideKeys(stage);
     await cluster.apply({ ...DEFAULT_SPEC, instances: 1, backups: { repositories: [OFFSITE] } });
     const later = await cluster.startOperation({ restart: {}, runAt: "2999-01-01T00:00:00Z" });
@@ -87,11 +87,6 @@ bareScenario(
       (await call("/fleet", undefined, { authorization: `Bearer ${token}`, origin: "http://127.0.0.1:1" })).status,
     ).toBe(403);
 
-    await sandbox.stopApi();
-    await sees("The API server is lost");
-    await picture("cluster-lost");
-    await sandbox.startApi();
-    await sees(/^Live$/);
     await cluster.patch({ paused: true });
     await sees(/^Paused$/);
 
@@ -104,41 +99,65 @@ bareScenario(
   },
 );
 
-bareScenario("the fleet's page has 500 clusters, and the one that needs a person first", async (stage) => {
-  const { sandbox, cluster, kube, namespace } = stage;
-  await cluster.apply({
-    ...DEFAULT_SPEC,
-    instances: 1,
-    updates: { windows: [{ start: "99 2 * * *", duration: "1h" }] },
-  });
-  await cluster.becomes("Stalled");
-  await sandbox.stopOperator();
-  const path = `/apis/${pgClusters.apiVersion}/namespaces/${namespace}/${pgClusters.plural}`;
-  try {
-    for (let number = 1; number < 500; number++) {
-      const body = {
-        ...pgClusters,
-        plural: undefined,
-        metadata: { name: `branch-${number}` },
-        spec: { ...DEFAULT_SPEC, paused: true },
-      };
-      await kube.request({ method: "POST", path, body });
-    }
-    const { page, sees, button, picture } = await openConsole();
-    await sees("The operator is not running");
-    await page.getByLabel("Namespace").selectOption(namespace);
-    await sees("1–50 of 500");
-    const rows = page.locator("tbody tr");
-    expect(await rows.first().innerText()).toMatch(/^shop[^]*Stalled/);
-    await picture("fleet-large");
-    await button("Next", page.getByRole("navigation", { name: "Pages" })).click();
-    await sees("51–100 of 500");
+bareScenario(
+  "a reader is told that the API server is lost, and sees changes again once it is back",
+  { alone: true },
+  async (stage) => {
+    const { sandbox, cluster, namespace } = stage;
+    await cluster.apply({ ...DEFAULT_SPEC, paused: true });
+    const { sees, picture, visit } = await openConsole("--kubeconfig", await userWith("view", namespace));
+    await visit(namespace, "shop");
+    await sees(/^Paused$/);
 
-    await page.getByLabel("Search").fill("branch-499");
-    expect(await rows.allInnerTexts()).toEqual([expect.stringMatching(/^branch-499/)]);
-    await kube.delete(pgClusters, { namespace, name: "branch-499" });
-    await sees("No cluster matches");
-  } finally {
-    await kube.request({ method: "DELETE", path, timeoutMs: 120_000 });
-  }
-});
+    await sandbox.stopApi();
+    await sees("The API server is lost");
+    await picture("cluster-lost");
+    await sandbox.startApi();
+    await sees(/^Live$/);
+    await cluster.delete();
+    await sees("No such cluster");
+  },
+);
+
+bareScenario(
+  "the fleet's page has 500 clusters, and the one that needs a person first",
+  { alone: true },
+  async (stage) => {
+    const { sandbox, cluster, kube, namespace } = stage;
+    await cluster.apply({
+      ...DEFAULT_SPEC,
+      instances: 1,
+      updates: { windows: [{ start: "99 2 * * *", duration: "1h" }] },
+    });
+    await cluster.becomes("Stalled");
+    await sandbox.stopOperator();
+    const path = `/apis/${pgClusters.apiVersion}/namespaces/${namespace}/${pgClusters.plural}`;
+    try {
+      for (let number = 1; number < 500; number++) {
+        const body = {
+          ...pgClusters,
+          plural: undefined,
+          metadata: { name: `branch-${number}` },
+          spec: { ...DEFAULT_SPEC, paused: true },
+        };
+        await kube.request({ method: "POST", path, body });
+      }
+      const { page, sees, button, picture } = await openConsole();
+      await sees("The operator is not running");
+      await page.getByLabel("Namespace").selectOption(namespace);
+      await sees("1–50 of 500");
+      const rows = page.locator("tbody tr");
+      expect(await rows.first().innerText()).toMatch(/^shop[^]*Stalled/);
+      await picture("fleet-large");
+      await button("Next", page.getByRole("navigation", { name: "Pages" })).click();
+      await sees("51–100 of 500");
+
+      await page.getByLabel("Search").fill("branch-499");
+      expect(await rows.allInnerTexts()).toEqual([expect.stringMatching(/^branch-499/)]);
+      await kube.delete(pgClusters, { namespace, name: "branch-499" });
+      await sees("No cluster matches");
+    } finally {
+      await kube.request({ method: "DELETE", path, timeoutMs: 120_000 });
+    }
+  },
+);

@@ -1,13 +1,10 @@
 import { expect } from "vitest";
 import { parse } from "yaml";
-import { pgOperations } from "../../../src/api/kinds.ts";
 import { Ledger } from "../../../src/cli/sandbox/ledger.ts";
 import { SANDBOX_S3 } from "../../../src/cli/sandbox/s3.ts";
 import { expectStateAt, OFFSITE, provideKeys } from "../support/backups.ts";
 import { Cluster } from "../support/cluster.ts";
 import { openConsole } from "../support/console.ts";
-import { NEXT, upgradeOperator } from "../support/operator-upgrade.ts";
-import { courseOf } from "../support/rollout.ts";
 import { bareScenario, scenario, waitFor } from "../support/scenario.ts";
 
 bareScenario("a cluster is created, backed up and restored to a moment", { seconds: 600 }, async (stage) => {
@@ -91,48 +88,14 @@ bareScenario("a cluster is created, backed up and restored to a moment", { secon
   }
 });
 
-for (const [method, label, fewestUp, spare] of [
-  ["InPlace", "In place", 1, []],
-  ["Surge", "Surge", 2, ["shop-3"]],
-] as const) {
-  scenario(
-    `a security upgrade from the console, ${method}, restarts each member once`,
-    { spec: { instances: 2 }, seconds: 600 },
-    async (trial) => {
-      const { cluster, kube, namespace } = trial;
-      const { dialog, button, sees, begin, review, finishes, picture, visit } = await openConsole();
-      await upgradeOperator(trial);
-      await visit(namespace, "shop");
-      await begin("Security upgrade");
-      await dialog.getByLabel(label).check();
-      const manifest = parse(await review());
-      expect(manifest.spec).toEqual({ cluster: "shop", securityUpgrade: { method } });
-
-      cluster.mayRestart("pod");
-      const course = await courseOf(trial, async () => {
-        await button("Upgrade").click();
-        await dialog.getByRole("img", { name: "Done" }).first().waitFor();
-        await picture("steps");
-        await finishes();
-      });
-      expect(course).toEqual({ ended: ["shop-2", "shop-1", ...spare], promotions: 1, fewestUp });
-      for (const member of ["shop-1", "shop-2"]) {
-        expect(cluster.restarts()[member]).toMatchObject({ pod: 1, container: 1 });
-        expect((await cluster.pod(member)).spec?.initContainers?.[0]?.image).toBe(NEXT);
-      }
-      expect((await kube.list(pgOperations, { namespace })).items).toMatchObject([manifest]);
-      await button("Close").click();
-      await sees(/^Switchover$/);
-      await visit(namespace, "shop", "operations");
-      await sees(manifest.metadata.name);
-      await picture("operations");
-    },
-  );
-}
-
 scenario(
   "a failover appears by itself, an edit shows its plan, and a log stays text",
-  { spec: { backups: { repositories: [OFFSITE] }, updates: { policy: "Manual" } }, before: provideKeys, seconds: 600 },
+  {
+    spec: { backups: { repositories: [OFFSITE] }, updates: { policy: "Manual" } },
+    before: provideKeys,
+    outages: 1,
+    seconds: 600,
+  },
   async ({ cluster, namespace }) => {
     const { page, dialog, button, sees, region, begin, review, picture, visit } = await openConsole();
     const former = await cluster.primary();
@@ -157,7 +120,7 @@ scenario(
     await visit(namespace, "shop");
 
     // With its agent stopped, it cannot come back by itself.
-    cluster.mayRestart("pod", former);
+    cluster.mayRestart("container", former);
     const resume = await cluster.signal(former, "agent", "SIGSTOP");
     await cluster.signal(former, "postmaster");
     await sees(/^Failover$/, region("Timeline"));

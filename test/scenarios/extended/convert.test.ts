@@ -17,14 +17,14 @@ bareScenario("the API server accepts the conversion of every fixture", async ({ 
   }
 });
 
-/** Applies a fixture's Secrets and ConfigMaps and its conversion, with the sandbox's image and object store. */
+/** Applies a fixture's Secrets and ConfigMaps and its conversion, with one member and the sandbox's image and object store. */
 async function start(name: string, { sandbox, namespace, cluster }: Stage) {
   const others = valuesIn(fixture(name)).filter((value) => (value as { apiVersion?: string })?.apiVersion === "v1");
   await applyObjects(namespace, ...(others as object[]));
   const { spec } = JSON.parse(await howdah(["convert", fixturePath(name), "-o", "json"]));
   if (spec.postgres.image) spec.postgres.image = await sandbox.image("17");
   for (const { s3 } of spec.backups.repositories) if (s3) s3.endpoint = SANDBOX_S3.endpoint;
-  await cluster.apply(spec);
+  await cluster.apply({ ...spec, instances: 1, pooler: { ...spec.pooler, instances: 1 } });
   await cluster.ready(200);
 }
 

@@ -19,7 +19,9 @@ async function before(stage: Stage) {
   await install();
 }
 
-scenario("Helm installs, upgrades and uninstalls, and the cluster runs on", { before, seconds: 600 }, async (trial) => {
+const OPTIONS = { before, spec: { instances: 2 }, alone: true, outages: 1, seconds: 600 };
+
+scenario("Helm installs, upgrades and uninstalls, and the cluster runs on", OPTIONS, async (trial) => {
   const { sandbox, cluster, ledger, namespace } = trial;
   const uids = (kinds: string) => kubectl(["get", "-n", namespace, kinds, "-o=jsonpath={.items[*].metadata.uid}"]);
   const everything = () => uids("pgclusters,pods,pvc,secrets,configmaps,services,validatingadmissionpolicies");

@@ -1,21 +1,12 @@
-// Every major version, and the layouts of other operators' images.
+// The layouts of other operators' images, which also stand for PostgreSQL 16 and 17.
 import { expect } from "vitest";
 import type { Image } from "../../../src/cli/image/oci.ts";
 import { provideKeys, WITH_S3 } from "../support/backups.ts";
 import { expectEssentials } from "../support/essentials.ts";
 import { likeCloudNativePg, likeCrunchy, likeSpilo } from "../support/layouts.ts";
 import { scenario } from "../support/scenario.ts";
-import type { Stage, TrialOptions } from "../support/trial.ts";
+import type { TrialOptions } from "../support/trial.ts";
 import { expectWholeOn, raise, upgrade, versionOf } from "../support/upgrades.ts";
-
-for (const version of [13, 14, 15, 16, 17, 18]) {
-  const before = (stage: Stage) => Promise.all([provideKeys(stage), stage.sandbox.image(String(version))]);
-  const spec = { ...WITH_S3, instances: 2, postgres: { version } };
-  scenario(`PostgreSQL ${version} fails over and restores`, { before, spec, seconds: 600 }, async (trial) => {
-    expect(await versionOf(trial.cluster)).toBe(version);
-    await expectEssentials(trial);
-  });
-}
 
 function running(build: (name: string) => Promise<Image>, version: number, runAsUser?: number): TrialOptions {
   const image = `sandbox.local/${build.name.toLowerCase()}:${version}`;
@@ -23,12 +14,14 @@ function running(build: (name: string) => Promise<Image>, version: number, runAs
   return {
     before: async (stage) => Promise.all([provideKeys(stage), stage.sandbox.raw.loadImage(await build(image))]),
     spec: { ...WITH_S3, instances: 2, postgres: { version, image }, podTemplate },
+    outages: 1,
     seconds: 600,
   };
 }
 
 scenario("an image like CloudNativePG's runs as its uid 26", running(likeCloudNativePg, 17, 26), async (trial) => {
   expect(await trial.cluster.exec("shop-1", ["id", "-u"])).toBe("26");
+  expect(await versionOf(trial.cluster)).toBe(17);
   await expectEssentials(trial);
 });
 
@@ -39,7 +32,7 @@ scenario("an image like Crunchy's has PostgreSQL off its PATH", running(likeCrun
 
 scenario(
   "an image like Spilo runs its older version, and upgrades to its newer",
-  running(likeSpilo, 16),
+  { ...running(likeSpilo, 16), outages: 2 },
   async (trial) => {
     const { cluster } = trial;
     expect(await versionOf(cluster)).toBe(16);

@@ -24,7 +24,7 @@ async function stopsOf(cluster: Cluster) {
 
 scenario(
   "a plan sees past a refused configuration, counts the stops of writes and names what is lost",
-  { spec: specOf(2, {}), seconds: 400 },
+  { spec: specOf(2, {}), seconds: 400, outages: 2 },
   async ({ cluster }) => {
     await cluster.sql("create unlogged table cache as select 1 as a", { database: "app" });
     await cluster.sql("select pg_create_logical_replication_slot('feed', 'pgoutput')");
@@ -42,6 +42,8 @@ scenario(
     const lowered = specOf(2, { max_connections: 60 }, MORE_CPU);
     expect(await plan(cluster, lowered)).toContain("Writes stop twice");
     cluster.mayRestart("pod");
+    // The primary restarts in place for the lower limit, and again as a standby when it has switched over.
+    cluster.mayRestart({ postmaster: 2 }, former);
     await cluster.apply(lowered);
     await cluster.ready(240);
     expect((await stopsOf(cluster)).filter((message) => message.includes(former))).toEqual([
@@ -56,7 +58,7 @@ scenario(
 
 scenario(
   "a single instance stops once for lower limits and a new pod, and loses nothing",
-  { spec: specOf(1, {}) },
+  { spec: specOf(1, {}), outages: 1 },
   async ({ cluster }) => {
     await cluster.sql("create unlogged table cache as select 1 as a");
     const lowered = specOf(1, { max_connections: 60 }, MORE_CPU);
@@ -71,14 +73,15 @@ scenario(
 
 scenario(
   "a limit that rises reaches the standby first, though another falls",
-  { spec: specOf(2, { shared_preload_libraries: "pg_prewarm" }) },
+  { spec: specOf(2, { shared_preload_libraries: "pg_prewarm" }), outages: 1 },
   async ({ cluster }) => {
     const specWith = (parameters: object) => specOf(2, { shared_preload_libraries: "pg_prewarm", ...parameters });
     expect(await plan(cluster, specWith({ "pg_prewarm.autoprewarm": false }))).toContain("hands over once");
 
     const mixed = specWith({ max_connections: 60, max_worker_processes: 12 });
     expect(await plan(cluster, mixed)).toContain("Writes stop once, while the primary, shop-1, restarts in place.");
-    cluster.mayRestart("postmaster");
+    cluster.mayRestart("postmaster", "shop-1");
+    cluster.mayRestart({ postmaster: 2 }, "shop-2");
     await cluster.apply(mixed);
     await cluster.ready();
     expect((await stopsOf(cluster)).sort()).toEqual([

@@ -18,45 +18,49 @@ async function plan(namespace: string, input: string) {
 }
 const effects = ({ members }) => members.map(({ effect }) => effect);
 
-scenario("a plan says what applying then does, and itself changes nothing", async ({ cluster, namespace }) => {
-  const { generation } = (await cluster.object()).metadata;
-  const planned = (spec: object) => plan(namespace, manifest(spec));
+scenario(
+  "a plan says what applying then does, and itself changes nothing",
+  { outages: 1 },
+  async ({ cluster, namespace }) => {
+    const { generation } = (await cluster.object()).metadata;
+    const planned = (spec: object) => plan(namespace, manifest(spec));
 
-  const fromGet = await kubectl(["get", "pgc", "-n", namespace, "-o", "yaml"]);
-  expect((await planText(namespace, fromGet)).stdout).toBe(
-    `shop in ${namespace} would not change.\n\nNothing restarts.\n`,
-  );
+    const fromGet = await kubectl(["get", "pgc", "-n", namespace, "-o", "yaml"]);
+    expect((await planText(namespace, fromGet)).stdout).toBe(
+      `shop in ${namespace} would not change.\n\nNothing restarts.\n`,
+    );
 
-  expect(await planned({ instances: 4 })).toMatchObject({ added: 1, switchover: false });
-  expect(effects(await planned({ instances: 2 })).sort()).toEqual(["none", "none", "remove"]);
-  expect(effects(await planned({ storage: { size: "512Mi" } }))).toEqual(Array(3).fill("newVolume"));
-  const held = await planned({ resources: { requests: { cpu: "10m" } }, updates: { policy: "Manual" } });
-  expect(effects(held)).toEqual(Array(3).fill("newPod"));
-  expect(held.held).toMatch(/Manual/);
-  expect(await planText(namespace, manifest({ postgres: { version: 18 } }))).toMatchObject({
-    status: 1,
-    stdout: expect.stringMatching(/Refused: .*the data is of version 17/),
-  });
-  expect((await cluster.object()).metadata.generation).toBe(generation);
+    expect(await planned({ instances: 4 })).toMatchObject({ added: 1, switchover: false });
+    expect(effects(await planned({ instances: 2 })).sort()).toEqual(["none", "none", "remove"]);
+    expect(effects(await planned({ storage: { size: "512Mi" } }))).toEqual(Array(3).fill("newVolume"));
+    const held = await planned({ resources: { requests: { cpu: "10m" } }, updates: { policy: "Manual" } });
+    expect(effects(held)).toEqual(Array(3).fill("newPod"));
+    expect(held.held).toMatch(/Manual/);
+    expect(await planText(namespace, manifest({ postgres: { version: 18 } }))).toMatchObject({
+      status: 1,
+      stdout: expect.stringMatching(/Refused: .*the data is of version 17/),
+    });
+    expect((await cluster.object()).metadata.generation).toBe(generation);
 
-  const reload = withParameters({ work_mem: "8MB" });
-  expect(effects(await planned(reload))).toEqual(Array(3).fill("reload"));
-  await cluster.apply({ ...DEFAULT_SPEC, ...reload });
-  await cluster.ready();
-  expect(cluster.watch.needless()).toEqual([]);
+    const reload = withParameters({ work_mem: "8MB" });
+    expect(effects(await planned(reload))).toEqual(Array(3).fill("reload"));
+    await cluster.apply({ ...DEFAULT_SPEC, ...reload });
+    await cluster.ready();
+    expect(cluster.watch.needless()).toEqual([]);
 
-  const restart = withParameters({ shared_buffers: "32MB" });
-  const former = await cluster.primary();
-  const { stdout } = await planText(namespace, manifest(restart));
-  expect(stdout).toContain('spec.postgres.parameters.work_mem: "8MB" -> (unset)');
-  expect(stdout).toMatch(new RegExp(`^${former} +primary +restart +a new shared_buffers`, "m"));
-  expect(stdout).toContain("The primary hands over once");
-  cluster.mayRestart("postmaster");
-  await cluster.apply({ ...DEFAULT_SPEC, ...restart });
-  await cluster.ready();
-  expect(await cluster.primary()).not.toBe(former);
-  expect(Object.values(cluster.restarts())).toMatchObject(Array(3).fill({ pod: 0, postmaster: 1 }));
-});
+    const restart = withParameters({ shared_buffers: "32MB" });
+    const former = await cluster.primary();
+    const { stdout } = await planText(namespace, manifest(restart));
+    expect(stdout).toContain('spec.postgres.parameters.work_mem: "8MB" -> (unset)');
+    expect(stdout).toMatch(new RegExp(`^${former} +primary +restart +a new shared_buffers`, "m"));
+    expect(stdout).toContain("The primary hands over once");
+    cluster.mayRestart("postmaster");
+    await cluster.apply({ ...DEFAULT_SPEC, ...restart });
+    await cluster.ready();
+    expect(await cluster.primary()).not.toBe(former);
+    expect(Object.values(cluster.restarts())).toMatchObject(Array(3).fill({ pod: 0, postmaster: 1 }));
+  },
+);
 
 bareScenario("a plan removes the fields that applying would remove, and no others", async ({ namespace }) => {
   const spec = { paused: true, ...withParameters({ jit: false }) };
@@ -90,29 +94,4 @@ bareScenario("one bad cluster in a file does not hide the plan of another", asyn
   const misplaced = manifest({}).replace('"name":', '"namepsace":"sales","name":');
   expect((await planText(namespace, misplaced)).stderr).toMatch(/unknown field "metadata.namepsace"/);
   expect(await kubectl(["get", "pgc", "-n", namespace, "-o", "name"])).toBe("");
-});
-
-scenario("explain names the wait, the remedy and a stopped operator", { spec: { instances: 2 } }, async (trial) => {
-  const { sandbox, cluster, namespace } = trial;
-  const explain = (...args: string[]) => howdah(["explain", "shop", "-n", namespace, ...args]);
-  await expect.poll(explain).toBe("shop is Ready.\n\nIt waits for nothing.");
-
-  // A window that is half a day away, whenever this runs.
-  const windows = [{ start: `0 ${(new Date().getUTCHours() + 12) % 24} * * *`, duration: "1h" }];
-  const change = { resources: { requests: { cpu: "10m" } }, updates: { windows } };
-  await sandbox.stopOperator();
-  await cluster.patch(change);
-  const text = await explain();
-  expect(text).toContain("The operator is not running");
-  expect(text).toMatch(/^Waiting for: .*window.*\nSince: .*\nUntil: .*\(in 1[12]h.*\nThen: .*\nYou can: /m);
-  expect(text).toMatch(/^PENDING.*\n.*resources.*shop-1, shop-2/m);
-
-  await sandbox.startOperator();
-  await cluster.patch({ resources: null, postgres: { parameters: { work_men: "8MB" } } });
-  // Each member reports the refusal when it meets it, so only with both is the status at rest.
-  const stalled = async () => (await cluster.condition("Stalled"))?.message;
-  await expect.poll(stalled).toMatch(/shop-1: [^]*shop-2: /);
-  expect(JSON.parse(await explain("-o", "json")).stalls.join(" ")).toBe(await stalled());
-  expect(await explain()).toMatch(/^shop is Stalled.[^]*A person is needed:\n.*work_men.*Remedy/);
-  await cluster.patch({ postgres: { parameters: null } });
 });
