@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 /** Vitest runs scenarios one at a time, on one sandbox. It is scripts/test.ts that runs them side by side. */
@@ -14,12 +15,17 @@ const scenarios = (name: string) => ({
 
 export default defineConfig({
   test: {
+    // By default one core is left to the main process, which has little to do.
+    maxWorkers: availableParallelism(),
     projects: [
       {
         test: {
           name: "unit",
           include: ["src/**/*.test.ts", "test/{chaos,compatibility,scenarios/support}/*.test.ts"],
           testTimeout: 30_000,
+          // No test mocks a module, so a worker loads each one once for all of its files.
+          isolate: false,
+          pool: "threads",
         },
       },
       { test: { name: "simulator", include: ["test/simulator/**/*.test.ts"], testTimeout: 300_000 } },

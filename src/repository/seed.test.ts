@@ -9,7 +9,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { currentSelfSigned } from "../operator/tls/certificates.ts";
 import { Bucket } from "./bucket.ts";
 import { s3Handler } from "./s3.ts";
-import { seed } from "./seed.ts";
+import { seed, type Clock } from "./seed.ts";
 
 const KEYS = ["a", "b", "c", "d"];
 
@@ -17,6 +17,12 @@ async function emptyBucket() {
   const volume = await mkdtemp(join(tmpdir(), "howdah-copy-"));
   onTestFinished(() => rm(volume, { recursive: true }));
   return Bucket.open(volume);
+}
+
+/** Each pause takes no time, and uses up a good third of a copy's patience. */
+function hurriedClock(): Clock {
+  let now = 0;
+  return { now: () => now, sleep: async () => void (now += 25_000) };
 }
 
 /** What a new copy ends up with, if its sibling fails to serve the files that `fails` picks. */
@@ -32,7 +38,7 @@ async function seeded(fails: (key: string) => boolean, given?: Bucket, keys = KE
   onTestFinished(() => server.close().closeAllConnections());
 
   const { port } = server.address() as AddressInfo;
-  await seed(copy, [{ host: "localhost", port, token: "token", ca: certificate }], () => undefined, 4000);
+  await seed(copy, [{ host: "localhost", port, token: "token", ca: certificate }], () => undefined, hurriedClock());
   return (await readdir(join(copy.volume, "repository"))).sort();
 }
 

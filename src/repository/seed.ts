@@ -12,6 +12,12 @@ import { elementsIn } from "./xml.ts";
 
 const SILENCE_MS = 15_000;
 const RETRY_MS = 2000;
+const PATIENCE_MS = 60_000;
+
+export interface Clock {
+  now: () => number;
+  sleep: (ms: number) => Promise<void>;
+}
 
 export interface Sibling {
   host: string;
@@ -31,18 +37,18 @@ export async function seed(
   bucket: Bucket,
   siblings: Sibling[],
   say: (message: string) => void,
-  patienceMs = 60_000,
+  clock: Clock = { now: Date.now, sleep },
 ): Promise<void> {
   const [done, staging] = [join(bucket.volume, "seeded"), join(bucket.volume, "seeding")];
   if (existsSync(done)) return;
   if (await bucket.isEmpty()) {
-    const copy = await copyFromAny(siblings, staging, say, patienceMs);
+    const copy = await copyFromAny(siblings, staging, say, clock);
     if (copy) await bucket.takeOver(copy);
     else say("This copy begins empty");
   } else {
-    const source = await partOfWhich(bucket, siblings, patienceMs);
+    const source = await partOfWhich(bucket, siblings, clock);
     if (source) {
-      const copy = await copyFromAny([source], staging, say, patienceMs);
+      const copy = await copyFromAny([source], staging, say, clock);
       if (!copy) throw new Error(`This copy has only part of the backups of ${source.host}, and cannot get the rest`);
       await bucket.clear();
       await bucket.takeOver(copy);
@@ -56,11 +62,11 @@ export async function seed(
  * The sibling that has every file of this volume, and more of backups. Earlier releases copied in place, the indexes
  * first, so one that was cut short would claim backups that cannot be restored.
  */
-async function partOfWhich(bucket: Bucket, siblings: Sibling[], patienceMs: number): Promise<Sibling | undefined> {
-  for (const began = Date.now(); ; await sleep(RETRY_MS)) {
+async function partOfWhich(bucket: Bucket, siblings: Sibling[], clock: Clock): Promise<Sibling | undefined> {
+  for (const began = clock.now(); ; await clock.sleep(RETRY_MS)) {
     const answers = await Promise.all(siblings.map((sibling) => isPartOf(bucket, sibling).catch(() => undefined)));
     if (answers.includes(true)) return siblings[answers.indexOf(true)];
-    if (!answers.includes(undefined) || Date.now() - began > patienceMs) return undefined;
+    if (!answers.includes(undefined) || clock.now() - began > PATIENCE_MS) return undefined;
   }
 }
 
@@ -73,20 +79,20 @@ async function isPartOf(bucket: Bucket, sibling: Sibling): Promise<boolean> {
 }
 
 /**
- * Nothing, if no sibling can be read for `patienceMs`: a copy with no past is better than none. To fail at the same
+ * Nothing, if no sibling can be read for `PATIENCE_MS`: a copy with no past is better than none. To fail at the same
  * file as last time is no progress, however many came before it.
  */
 async function copyFromAny(
   siblings: Sibling[],
   staging: string,
   say: (message: string) => void,
-  patienceMs: number,
+  clock: Clock,
 ): Promise<Bucket | undefined> {
-  let progressAt = Date.now();
+  let progressAt = clock.now();
   const stoppedAt = new Map<Sibling, string>();
   for (let turn = 0; ; turn++) {
     const sibling = siblings[turn % siblings.length];
-    if (!sibling || Date.now() - progressAt > patienceMs) return undefined;
+    if (!sibling || clock.now() - progressAt > PATIENCE_MS) return undefined;
     let reached: string | undefined;
     try {
       // Two copies have different files under the same names, so no part of one is of use with another.
@@ -98,10 +104,10 @@ async function copyFromAny(
     } catch (error) {
       if (reached !== undefined && reached !== stoppedAt.get(sibling)) {
         stoppedAt.set(sibling, reached);
-        progressAt = Date.now();
+        progressAt = clock.now();
       }
       say(`${sibling.host} cannot be copied: ${(error as Error).message}`);
-      await sleep(RETRY_MS);
+      await clock.sleep(RETRY_MS);
     }
   }
 }
