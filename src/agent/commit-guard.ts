@@ -1,7 +1,7 @@
 // Preloads the commit guard, unless this pod's PostgreSQL cannot load it.
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Choices } from "../drivers/postgres/configuration/configuration.ts";
+import type { UserConfig } from "../drivers/postgres/configuration/configuration.ts";
 import { textOf } from "../drivers/system/files.ts";
 import type { Installation } from "../drivers/postgres/installation.ts";
 import { tryConfiguration } from "../drivers/postgres/configuration/trial.ts";
@@ -10,13 +10,13 @@ import type { CommitGuardReport } from "../wire/report.ts";
 import { warn } from "../drivers/system/log.ts";
 
 /** The guard comes last, so that its hooks run first and no other library can keep a warning from it. */
-export function withCommitGuard(choices: Choices, major: number): Choices {
-  const libraries = [choices.parameters.shared_preload_libraries?.trim(), commitGuardFile(major)].filter(Boolean);
-  return { ...choices, parameters: { ...choices.parameters, shared_preload_libraries: libraries.join(",") } };
+export function withCommitGuard(userConfig: UserConfig, major: number): UserConfig {
+  const libraries = [userConfig.parameters.shared_preload_libraries?.trim(), commitGuardFile(major)].filter(Boolean);
+  return { ...userConfig, parameters: { ...userConfig.parameters, shared_preload_libraries: libraries.join(",") } };
 }
 
 /** A server that needs next to no memory, so that its trial is quick. */
-const BARE: Choices = { parameters: { shared_buffers: "1MB", max_connections: "10" }, hba: [] };
+const BARE: UserConfig = { parameters: { shared_buffers: "1MB", max_connections: "10" }, hba: [] };
 
 export class CommitGuard {
   /** Undefined until Postgres has been started in this pod. */
@@ -50,7 +50,7 @@ export class CommitGuard {
     await this.load();
   }
 
-  addTo(choices: Choices | undefined, major: number): Choices | undefined {
-    return choices && this.report?.loaded ? withCommitGuard(choices, major) : choices;
+  addTo(userConfig: UserConfig | undefined, major: number): UserConfig | undefined {
+    return userConfig && this.report?.loaded ? withCommitGuard(userConfig, major) : userConfig;
   }
 }

@@ -7,13 +7,13 @@ import { readerOf } from "../drivers/postgres/compatibility/facts.ts";
 import type { Installation } from "../drivers/postgres/installation.ts";
 import { useMajor } from "../drivers/postgres/process/majors.ts";
 import { Server, type Start } from "../drivers/postgres/process/server.ts";
-import { SortingGuard } from "../drivers/postgres/sorting/guard.ts";
+import { SortingCheck } from "../drivers/postgres/sorting/check.ts";
 import type { Source } from "../drivers/postgres/replication/source.ts";
 import type { WalRooms } from "../drivers/postgres/wal/room.ts";
 import type { AgentInput } from "../wire/input.ts";
 import { oneAtATime } from "../drivers/system/one-at-a-time.ts";
 import type { StoredState } from "../wire/stored.ts";
-import { ProvenChoices } from "./choices.ts";
+import { ProvenUserConfig } from "./user-config.ts";
 import { CommitGuard } from "./commit-guard.ts";
 import { warn } from "../drivers/system/log.ts";
 import { ServerLog } from "./server-log.ts";
@@ -35,9 +35,9 @@ export class Member {
   readonly installation: Installation;
   readonly observer: Observer;
   readonly server: Server;
-  readonly choices: ProvenChoices;
+  readonly userConfig: ProvenUserConfig;
   readonly commitGuard: CommitGuard;
-  readonly sorting: SortingGuard;
+  readonly sorting: SortingCheck;
   input: AgentInput;
   addresses: Record<string, string>;
   walRooms: WalRooms = {};
@@ -61,8 +61,8 @@ export class Member {
     const known = { self: name, run, orders: input.orders, stored, unacknowledged: this.#unacknowledged.lsn };
     this.observer = new Observer(known, () => performance.now());
     this.commitGuard = new CommitGuard(installation);
-    this.sorting = new SortingGuard(installation, warn);
-    this.choices = new ProvenChoices(installation);
+    this.sorting = new SortingCheck(installation, warn);
+    this.userConfig = new ProvenUserConfig(installation);
     this.#log = new ServerLog(installation);
     this.server = new Server(installation, {
       warn,
@@ -84,7 +84,7 @@ export class Member {
 
   /** Finds out what runs, and what is on the volume. */
   async open(): Promise<void> {
-    await Promise.all([this.#log.follow(), this.server.adopt(), this.choices.load(), this.commitGuard.load()]);
+    await Promise.all([this.#log.follow(), this.server.adopt(), this.userConfig.load(), this.commitGuard.load()]);
     if (!this.server.isAlive) await this.reviewSorting();
     this.configure();
     this.#cache.keep(this.input, this.addresses);
@@ -137,7 +137,7 @@ export class Member {
       addresses,
       walRooms,
       scriptRole: this.#scriptRole,
-      choices: this.commitGuard.addTo(this.choices.current, major),
+      userConfig: this.commitGuard.addTo(this.userConfig.current, major),
     });
   }
 
@@ -159,19 +159,19 @@ export class Member {
     return done;
   }
 
-  readonly reviewChoices = oneAtATime(async () => {
+  readonly reviewUserConfig = oneAtATime(async () => {
     const { major, systemId } = this.server;
     if (major === undefined || systemId === undefined || this.view.stored.repair) return;
-    await this.choices.review(this.input.postgres, major);
+    await this.userConfig.review(this.input.postgres, major);
     this.configure();
   });
 
   async start({ as, position }: Pick<Start, "as" | "position">): Promise<void> {
     await this.makeRoom();
-    await this.reviewChoices();
-    if (!this.choices.current) {
+    await this.reviewUserConfig();
+    if (!this.userConfig.current) {
       throw new Error(
-        `its configuration is refused: ${this.choices.refusalOf(this.input.postgres) ?? "not yet tried"}`,
+        `its configuration is refused: ${this.userConfig.refusalOf(this.input.postgres) ?? "not yet tried"}`,
       );
     }
     await this.commitGuard.prove(this.server.major ?? this.input.postgres.version);

@@ -11,7 +11,7 @@ import {
   renderHba,
   renderIdent,
   renderParameters,
-  type Choices,
+  type UserConfig,
   type Role,
 } from "../drivers/postgres/configuration/configuration.ts";
 import { configurationFile, type Installation } from "../drivers/postgres/installation.ts";
@@ -27,7 +27,7 @@ import { raised } from "../wire/limits.ts";
 export interface Sources {
   view: Readonly<View>;
   input: AgentInput;
-  choices: Choices | undefined;
+  userConfig: UserConfig | undefined;
   addresses: Record<string, string>;
   scriptRole?: string;
   walRooms: WalRooms;
@@ -38,7 +38,7 @@ interface Basis {
   role: Role;
   upstream: (Source & { epoch: number | undefined }) | undefined;
   tls: TlsInput;
-  choices: Choices | undefined;
+  userConfig: UserConfig | undefined;
   major: number;
   limits: Record<string, number>;
   walRooms: WalRooms;
@@ -81,7 +81,7 @@ export class Settings {
     const basis = {
       ...standingOf(sources),
       tls: sources.input.tls,
-      choices: sources.choices,
+      userConfig: sources.userConfig,
       major,
       limits: this.#limits,
       walRooms: sources.walRooms,
@@ -139,7 +139,7 @@ function standingOf({ view, addresses, scriptRole }: Sources): Pick<Basis, "role
 }
 
 function render(installation: Installation, basis: Basis): Map<string, string> {
-  const { tls, upstream, major, limits, choices = { parameters: {}, hba: [] } } = basis;
+  const { tls, upstream, major, limits, userConfig = { parameters: {}, hba: [] } } = basis;
   const files = tlsTexts(installation, tls).set(identFile(installation), renderIdent(basis.role));
   const role = { ...basis.role };
   if (upstream) {
@@ -151,8 +151,8 @@ function render(installation: Installation, basis: Basis): Map<string, string> {
     role.upstream = { connection, slot: slotName(role.member, upstream.member) };
   }
 
-  const parameters = parametersFor(installation, major, choices, role);
-  files.set(hbaFile(installation), renderHba(choices, role));
+  const parameters = parametersFor(installation, major, userConfig, role);
+  files.set(hbaFile(installation), renderHba(userConfig, role));
   return files.set(
     configurationFile(installation),
     renderParameters(withinRoom(raised(parameters, limits), basis.walRooms)),

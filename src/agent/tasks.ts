@@ -92,7 +92,7 @@ export class Tasks {
       throw error;
     }
     await member.server.rewrite(() => this.#rewrite(task, signal));
-    await Promise.all([member.choices.load(), member.reviewSorting()]);
+    await Promise.all([member.userConfig.load(), member.reviewSorting()]);
     await member.store({ repair: undefined });
   }
 

@@ -4,7 +4,7 @@ import { readRecoveryNeeds } from "../drivers/postgres/data/control.ts";
 import { preparedData } from "../drivers/postgres/data/data-directory.ts";
 import { PrivateServer } from "../drivers/postgres/process/private-server.ts";
 import { readerOf } from "../drivers/postgres/compatibility/facts.ts";
-import { SortingGuard } from "../drivers/postgres/sorting/guard.ts";
+import { SortingCheck } from "../drivers/postgres/sorting/check.ts";
 import type { JobInput, JobReport } from "../wire/job.ts";
 
 export type Work = Restore;
@@ -38,19 +38,19 @@ export async function restore(work: Work, job: JobInput & { kind: "restore" }): 
 /** The member would refuse such data too, but only once it had taken the place of the data that serves. */
 async function sortsDifferently({ installation, version, parameters, signal }: Work): Promise<string | undefined> {
   // What the empty server cannot tell, the data's own does.
-  const guard = new SortingGuard(installation, () => undefined);
-  await guard.review(version);
-  if (guard.admitsClients || guard.mismatch !== undefined) return guard.mismatch;
+  const check = new SortingCheck(installation, () => undefined);
+  await check.review(version);
+  if (check.admitsClients || check.mismatch !== undefined) return check.mismatch;
 
   const server = new PrivateServer(installation);
   try {
     const { max_prepared_transactions: prepared = 0 } = (await readRecoveryNeeds(installation)).limits;
     await server.start(version, parameters, { max_prepared_transactions: String(prepared) });
     await server.ready(signal);
-    await guard.confirm(readerOf(server.installation), version);
+    await check.confirm(readerOf(server.installation), version);
     await server.stop(signal);
   } finally {
     await server.kill();
   }
-  return guard.mismatch;
+  return check.mismatch;
 }

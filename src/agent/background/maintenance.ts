@@ -1,6 +1,6 @@
 // Runs the maintenance task that stands in the input, for as long as it does and this member serves.
 import { afterRollback, afterUpgrade, benchmark, vacuum } from "../../drivers/postgres/maintenance/maintenance.ts";
-import type { Result, Setting } from "../../drivers/postgres/maintenance/maintenance.ts";
+import type { MaintenanceResult, MaintenanceContext } from "../../drivers/postgres/maintenance/maintenance.ts";
 import { Worker } from "../../drivers/system/worker.ts";
 import { leadingPostgres, leads } from "../../rules/ha/members.ts";
 import type { Errand, ErrandReport } from "../../wire/errand.ts";
@@ -45,20 +45,20 @@ export class Maintenance {
     this.#tell("Done", result);
   }
 
-  #perform(task: Errand, setting: Setting): Promise<Result> {
+  #perform(task: Errand, context: MaintenanceContext): Promise<MaintenanceResult> {
     switch (task.kind) {
       case "vacuum":
-        return vacuum(setting, task);
+        return vacuum(context, task);
       case "benchmark":
-        return benchmark(setting, task);
+        return benchmark(context, task);
       case "afterUpgrade":
-        return afterUpgrade(setting, this.#member.server.major ?? 0);
+        return afterUpgrade(context, this.#member.server.major ?? 0);
       case "afterRollback":
-        return afterRollback(setting);
+        return afterRollback(context);
     }
   }
 
-  #tell(phase: ErrandReport["phase"], result: Result): void {
+  #tell(phase: ErrandReport["phase"], result: MaintenanceResult): void {
     const id = this.#current?.task.id;
     this.report = id === undefined ? undefined : { id, phase, ...result, message: result.message.slice(0, 2000) };
     this.#onNews();

@@ -46,9 +46,9 @@ export class PeriodicTasks {
 
   /** What was found of one run of Postgres, or of one term as the primary, says nothing of the next. */
   get findings(): Findings {
-    const { view, choices, input, server, sorting } = this.#member;
+    const { view, userConfig, input, server, sorting } = this.#member;
     const { pendingOf, ...found } = this.#found;
-    const refusal = choices.refusalOf(input.postgres);
+    const refusal = userConfig.refusalOf(input.postgres);
     const current = pendingOf === view.times.started && view.postgres.state !== "stopped";
     return {
       ...found,
@@ -74,12 +74,12 @@ export class PeriodicTasks {
       {
         what: "trying the configuration",
         occasion: (view) => `${member.input.revision} ${view.postgres.state} ${every(10_000, view)}`,
-        run: member.reviewChoices,
+        run: member.reviewUserConfig,
       },
       {
         what: "looking for parameters that need a restart",
         occasion: (view) => {
-          const settled = member.choices.accepts(member.input.postgres) || this.findings.refusal !== undefined;
+          const settled = member.userConfig.accepts(member.input.postgres) || this.findings.refusal !== undefined;
           const occasion = `${member.input.revision} ${view.times.started} ${this.findings.refusal}`;
           return settled && isRunning(view) ? occasion : undefined;
         },
@@ -135,11 +135,11 @@ export class PeriodicTasks {
 
   /** The revision is reported together with what it leaves pending, so that the operator never sees one alone. */
   async #findPending(): Promise<void> {
-    const { installation, input, choices, server, view } = this.#member;
+    const { installation, input, userConfig, server, view } = this.#member;
     const pendingOf = view.times.started;
-    const revision = choices.accepts(input.postgres) ? input.revision : this.#found.revision;
+    const revision = userConfig.accepts(input.postgres) ? input.revision : this.#found.revision;
     this.#member.configure();
-    const accepted = choices.current;
+    const accepted = userConfig.current;
     await withSession(localServer(installation), async (session) => {
       const pending = await readPendingRestart(session);
       const startParameters = await readStartParameters(session, installation, server.major ?? 0, accepted);

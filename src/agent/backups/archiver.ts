@@ -25,7 +25,7 @@ const BATCH_BYTES = 512 * 2 ** 20;
 /** The catalog that this primary would write to an empty store. */
 export type Origin = Omit<Catalog, "seenAt" | "marks" | keyof HistoryNotes>;
 
-export interface Source {
+export interface CatalogSource {
   origin: Origin;
   /** As the operator has them now. */
   notes: () => HistoryNotes;
@@ -56,7 +56,12 @@ export class Archiver {
   }
 
   /** `held` is where the WAL that is kept for this store begins. */
-  static async open(repo: PgBackRest, { origin, notes }: Source, held: Lsn, signal: AbortSignal): Promise<Archiver> {
+  static async open(
+    repo: PgBackRest,
+    { origin, notes }: CatalogSource,
+    held: Lsn,
+    signal: AbortSignal,
+  ): Promise<Archiver> {
     const folder = archiveFolder(origin.version);
     const names = await repo.list(folder, signal);
     const newest = newestCatalogIn(names);

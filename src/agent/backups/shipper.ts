@@ -6,14 +6,14 @@ import { backoff, Worker } from "../../drivers/system/worker.ts";
 import type { DestinationReport } from "../../wire/backups.ts";
 import type { Lsn, Position } from "../../wire/position.ts";
 import { messageOf, warn } from "../../drivers/system/log.ts";
-import { Archiver, type Source } from "./archiver.ts";
+import { Archiver, type CatalogSource } from "./archiver.ts";
 
 /** Also when idle: it shows that the store is there, and that no commit has been made. */
 const SAVE_EVERY_MS = 60_000;
 const SAVE_AT_MOST_MS = 5000;
 const BEHIND_AFTER_MS = 60_000;
 
-export interface Primary extends Source {
+export interface Primary extends CatalogSource {
   /** Its flushed position, as of a moment ago. */
   position(): Lsn;
   /** The same, read afresh, while Postgres runs. */

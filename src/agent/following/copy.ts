@@ -8,7 +8,7 @@ import {
   parametersFor,
   renderHba,
   renderParameters,
-  type Choices,
+  type UserConfig,
 } from "../../drivers/postgres/configuration/configuration.ts";
 import { readRecoveryNeeds } from "../../drivers/postgres/data/control.ts";
 import { clone } from "../../drivers/postgres/data/data-directory.ts";
@@ -39,7 +39,7 @@ const FIND_LOGIN = `
   select (select rolname from pg_roles where rolsuper and rolcanlogin order by oid limit 1) as user, datname as database
   from pg_database where datallowconn order by datname <> 'postgres', datistemplate, oid limit 1`;
 
-export class Copy {
+export class SourceCopy {
   readonly postmaster: Postmaster;
   login: Login | undefined;
 
@@ -69,7 +69,7 @@ export class Copy {
   configure(
     member: string,
     { tls, postgres }: AgentInput,
-    choices: Choices,
+    userConfig: UserConfig,
     { source, admitsClients }: Standing,
   ): boolean {
     const installation = this.#installation;
@@ -77,7 +77,7 @@ export class Copy {
     const role = { member, upstream, admitsClients };
     // A slot that outlived this member would fill the source's disk.
     const parameters = {
-      ...parametersFor(installation, postgres.version, choices, role),
+      ...parametersFor(installation, postgres.version, userConfig, role),
       wal_receiver_create_temp_slot: "on",
     };
     const names = [source?.user, this.login?.user].flatMap((name) => (name === undefined ? [] : [identifier(name)]));
@@ -85,7 +85,7 @@ export class Copy {
       .set(identFile(installation), names.map((name) => `follow postgres ${name}\n`).join(""))
       .set(
         hbaFile(installation),
-        names.map((name) => `local all ${name} peer map=follow\n`).join("") + renderHba(choices, role),
+        names.map((name) => `local all ${name} peer map=follow\n`).join("") + renderHba(userConfig, role),
       )
       .set(configurationFile(installation), renderParameters(raised(parameters, this.#limits)));
 

@@ -84,7 +84,7 @@ export class Follower {
 
     while (!this.#leaving && !this.#record && (this.#input.follow ?? this.#standby.mark?.whole)) {
       this.#turn = new AbortController();
-      const pause = await this.#tend(this.#turn.signal).then(
+      const pause = await this.#reconcile(this.#turn.signal).then(
         () => this.#succeeded(),
         (error: unknown) => this.#failed(error),
       );
@@ -102,7 +102,7 @@ export class Follower {
     return !this.#leaving;
   }
 
-  async #tend(signal: AbortSignal): Promise<void> {
+  async #reconcile(signal: AbortSignal): Promise<void> {
     const { member } = this.#outside.identity;
     const {
       follow: orders,
@@ -125,7 +125,7 @@ export class Follower {
       this.#source.source?.close();
       this.#source = { source: orders.source && new Source(orders.source), key: JSON.stringify(orders.source) };
     }
-    await standby.tend({ input: this.#input, source: this.#source.source, signal, onState });
+    await standby.reconcile({ input: this.#input, source: this.#source.source, signal, onState });
     const isRecovering = standby.mark?.whole && !standby.progress;
     this.#state = standby.progress?.report.streaming ? "Streaming" : isRecovering ? "CatchingUp" : "Waiting";
   }
@@ -134,14 +134,16 @@ export class Follower {
   async #lastLook(signal: AbortSignal): Promise<boolean> {
     const standby = this.#standby;
     if (!standby.progress?.report.complete) return false;
-    return standby.tend({ input: this.#input, source: this.#source.source, signal, onState: () => undefined }).then(
-      () => standby.progress?.report.complete ?? false,
-      () => false,
-    );
+    return standby
+      .reconcile({ input: this.#input, source: this.#source.source, signal, onState: () => undefined })
+      .then(
+        () => standby.progress?.report.complete ?? false,
+        () => false,
+      );
   }
 
   async #takePart(wins: boolean, signal: AbortSignal): Promise<void> {
-    const { mark, choices } = this.#standby;
+    const { mark, userConfig } = this.#standby;
     const login = mark?.login;
     this.#state = wins ? "Promoting" : "Electing";
     const complete = this.#hadAll;
@@ -149,7 +151,7 @@ export class Follower {
     await this.#standby.requireSameSorting();
     if (!wins || !login || this.#promotion.promoted) return;
     log.info("this member has the most WAL, and is promoted");
-    const parameters = choices.current?.parameters ?? {};
+    const parameters = userConfig.current?.parameters ?? {};
     this.#promotion.promoted = await promote(this.#installation, { input: this.#input, login, parameters }, signal);
   }
 
@@ -199,16 +201,16 @@ export class Follower {
 
   #report(): void {
     const { podUid, address } = this.#outside.identity;
-    const { progress, choices, major, pendingRestart, startParameters, silence, survey, sorting } = this.#standby;
+    const { progress, userConfig, major, pendingRestart, startParameters, silence, survey, sorting } = this.#standby;
     const { postgres, revision } = this.#input;
-    const refusal = choices.refusalOf(postgres);
+    const refusal = userConfig.refusalOf(postgres);
     const turnedAway = refusalIn(silence);
     this.#reports.publish({
       ...{ format: 1, podUid, address, protocol: PROTOCOL, epoch: 0, primarySilent: false },
       state: this.#state,
       postgresVersion: major,
       problem: this.#problem ?? (refusal === undefined ? turnedAway : refusedConfiguration(refusal)),
-      revision: choices.accepts(postgres) ? revision : undefined,
+      revision: userConfig.accepts(postgres) ? revision : undefined,
       pendingRestart: progress ? pendingRestart : [],
       startParameters: progress && startParameters,
       disk: this.#disk,

@@ -6,7 +6,7 @@ import { hasCode } from "../../drivers/system/files.ts";
 import type { Installation } from "../../drivers/postgres/installation.ts";
 import { isOutgrown, readPendingRestart } from "../../drivers/postgres/configuration/pending-restart.ts";
 import { rowOf } from "../../drivers/postgres/session.ts";
-import { SortingGuard } from "../../drivers/postgres/sorting/guard.ts";
+import { SortingCheck } from "../../drivers/postgres/sorting/check.ts";
 import { saveSorting } from "../../drivers/postgres/sorting/orders.ts";
 import { readStartParameters } from "../../drivers/postgres/configuration/start-parameters.ts";
 import type { StartParameters } from "../../wire/preview.ts";
@@ -16,10 +16,10 @@ import { endsWithShutdown, readPosition } from "../../drivers/postgres/wal/posit
 import type { Survey } from "../../wire/follow.ts";
 import type { AgentInput } from "../../wire/input.ts";
 import type { MemberState, Problem } from "../../wire/report.ts";
-import { ProvenChoices } from "../choices.ts";
+import { ProvenUserConfig } from "../user-config.ts";
 import { log, warn } from "../../drivers/system/log.ts";
 import { ServerLog } from "../server-log.ts";
-import { Copy } from "./copy.ts";
+import { SourceCopy } from "./copy.ts";
 import { obstaclesTo, sortingOf } from "./fitness.ts";
 import { saveMark, type Mark } from "./mark.ts";
 import { progressAfter, type Progress } from "./progress.ts";
@@ -50,10 +50,10 @@ export interface Turn {
 }
 
 export class Standby {
-  readonly copy: Copy;
-  readonly choices: ProvenChoices;
+  readonly copy: SourceCopy;
+  readonly userConfig: ProvenUserConfig;
   readonly log: ServerLog;
-  readonly sorting: SortingGuard;
+  readonly sorting: SortingCheck;
   mark: Mark | undefined;
   major: number | undefined;
   /** Present while it answers queries. */
@@ -72,14 +72,14 @@ export class Standby {
     this.#member = member;
     this.#installation = installation;
     this.mark = mark;
-    this.copy = new Copy(installation, mark?.login, onExit);
-    this.choices = new ProvenChoices(installation);
+    this.copy = new SourceCopy(installation, mark?.login, onExit);
+    this.userConfig = new ProvenUserConfig(installation);
     this.log = new ServerLog(installation);
-    this.sorting = new SortingGuard(installation, warn);
+    this.sorting = new SortingCheck(installation, warn);
   }
 
   async open(): Promise<void> {
-    await Promise.all([this.log.follow(), this.copy.postmaster.adopt(), this.choices.load()]);
+    await Promise.all([this.log.follow(), this.copy.postmaster.adopt(), this.userConfig.load()]);
     if (!this.mark?.whole) return;
     this.major = await readMajorVersion(this.#installation.data);
     await this.copy.readLimits();
@@ -94,7 +94,7 @@ export class Standby {
     throw new Obstacle(`its image sorts text differently: ${mismatch}`, "set postgres.image to one like the source's");
   }
 
-  async tend(turn: Turn): Promise<void> {
+  async reconcile(turn: Turn): Promise<void> {
     const { input, source } = turn;
     const found = await source?.identify().catch((error: Error) => void (this.silence = error));
     if (found) this.silence = undefined;
@@ -152,7 +152,7 @@ export class Standby {
     await saveMark((this.mark = { format: 1, whole: false }));
     await this.copy.clone(source, signal);
     if (sorting) await saveSorting(installation, sorting);
-    await Promise.all([this.choices.load(), this.sorting.review(version)]);
+    await Promise.all([this.userConfig.load(), this.sorting.review(version)]);
     this.#searched = undefined;
     this.major = version;
     await saveMark((this.mark = { format: 1, whole: true }));
@@ -163,19 +163,19 @@ export class Standby {
     const { postmaster } = this.copy;
     // The trial of a configuration loads them.
     if (!postmaster.alive) await writeTlsFiles(this.#installation, input.tls);
-    await this.choices.review(input.postgres, this.major ?? 0);
-    const choices = this.choices.current;
-    if (!choices) return;
+    await this.userConfig.review(input.postgres, this.major ?? 0);
+    const userConfig = this.userConfig.current;
+    if (!userConfig) return;
     const standing = { source, admitsClients: this.sorting.admitsClients };
     if (postmaster.alive) {
-      const changed = this.copy.configure(this.#member, input, choices, standing);
+      const changed = this.copy.configure(this.#member, input, userConfig, standing);
       if (changed && (await postmaster.phase())) postmaster.signal("SIGHUP");
       return;
     }
     this.progress = undefined;
     await postmaster.kill();
     await this.copy.readLimits();
-    this.copy.configure(this.#member, input, choices, standing);
+    this.copy.configure(this.#member, input, userConfig, standing);
     await postmaster.start({ major: this.major ?? 0, standby: true, log: this.log.path, overrides: {} });
   }
 
@@ -201,7 +201,7 @@ export class Standby {
         session,
         this.#installation,
         this.major ?? 0,
-        this.choices.current,
+        this.userConfig.current,
       );
       return {
         status: await readStatus(session),

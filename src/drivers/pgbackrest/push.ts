@@ -15,7 +15,7 @@ export const DUPLICATE = 45;
 const PRUNE_MS = 1000;
 
 /** `present`: the store had it before. */
-export type Outcome = "stored" | "present" | StoreError;
+export type PushResult = "stored" | "present" | StoreError;
 
 /** On the volume that has the WAL, as pgBackRest takes no symbolic link for a segment. */
 const outboxes = ({ wal, data }: Installation): string => join(wal ?? data, "..", "outbox");
@@ -28,7 +28,7 @@ export const clearOutboxes = (installation: Installation): Promise<void> =>
  * pgBackRest's parallel archiver takes whatever a WAL directory marks as ready, and leaves a status file for each.
  * Every store is given a directory of its own, with links to just the segments that it lacks.
  */
-export async function pushSegments(repo: PgBackRest, names: string[], signal: AbortSignal): Promise<Outcome[]> {
+export async function pushSegments(repo: PgBackRest, names: string[], signal: AbortSignal): Promise<PushResult[]> {
   const { installation } = repo;
   const outbox = join(outboxes(installation), randomUUID());
   const spool = join(repo.directory, "spool");
@@ -61,7 +61,7 @@ async function unlinkRemoved(installation: Installation, outbox: string, names: 
   }
 }
 
-function outcomeOf(path: string): Outcome {
+function outcomeOf(path: string): PushResult {
   const read = (extension: string): string | undefined => {
     try {
       return readFileSync(`${path}.${extension}`, "utf8");

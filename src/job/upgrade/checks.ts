@@ -1,7 +1,7 @@
 // What else could fail an upgrade. Each check goes on after a finding, so that all are told at once.
 import { statfs } from "node:fs/promises";
 import type { Facts } from "../../drivers/postgres/compatibility/facts.ts";
-import type { Choices, Parameters } from "../../drivers/postgres/configuration/configuration.ts";
+import type { UserConfig, Parameters } from "../../drivers/postgres/configuration/configuration.ts";
 import type { Installation } from "../../drivers/postgres/installation.ts";
 import type { Session } from "../../drivers/postgres/session.ts";
 import { writeTlsFiles } from "../../drivers/postgres/configuration/tls.ts";
@@ -16,11 +16,11 @@ const HEADROOM_BYTES = 96 * MIB;
 export async function checkConfiguration(
   installation: Installation,
   version: number,
-  { parameters, hba, tls }: Choices & { tls: TlsInput },
+  { parameters, hba, tls }: UserConfig & { tls: TlsInput },
 ): Promise<{ findings: string[]; accepted: Parameters }> {
   await writeTlsFiles(installation, tls);
-  const objectionTo = (choices: Choices): Promise<string | undefined> =>
-    tryConfiguration(installation, version, choices);
+  const objectionTo = (userConfig: UserConfig): Promise<string | undefined> =>
+    tryConfiguration(installation, version, userConfig);
   const whole = await objectionTo({ parameters, hba });
   if (whole === undefined) return { findings: [], accepted: parameters };
 

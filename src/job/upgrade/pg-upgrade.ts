@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { configurationFile, toolDirectory, type Installation } from "../../drivers/postgres/installation.ts";
 import { clientEnvironment } from "../../drivers/postgres/session-settings.ts";
 import { attempt } from "../../drivers/postgres/process/tools.ts";
-import type { Copy } from "./copy.ts";
+import type { OldCluster } from "./old-cluster.ts";
 
 export type Mode = "clone" | "link" | "copy";
 
@@ -23,7 +23,7 @@ export async function modeFor(from: string, to: string): Promise<Mode> {
 }
 
 export interface Upgrade {
-  copy: Copy;
+  copy: OldCluster;
   /** The new data directory, as a private server has it. */
   target: Installation;
   version: number;

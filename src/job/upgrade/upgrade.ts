@@ -15,7 +15,7 @@ import {
 } from "../../drivers/postgres/data/data-directory.ts";
 import { configurePrivately, PrivateServer } from "../../drivers/postgres/process/private-server.ts";
 import { localServer, rowOf, withSession } from "../../drivers/postgres/session.ts";
-import { checkSorting } from "../../drivers/postgres/sorting/guard.ts";
+import { checkSorting } from "../../drivers/postgres/sorting/check.ts";
 import { loadSorting } from "../../drivers/postgres/sorting/orders.ts";
 import { noTimeouts } from "../../drivers/postgres/session-settings.ts";
 import { asClient, run } from "../../drivers/postgres/process/tools.ts";
@@ -25,7 +25,7 @@ import type { Position } from "../../wire/position.ts";
 import type { JobResult, Work } from "../restore.ts";
 import { checkConfiguration, checkSpace, columnMarkRemoval } from "./checks.ts";
 import { consequences } from "./consequences.ts";
-import { Copy } from "./copy.ts";
+import { OldCluster } from "./old-cluster.ts";
 import { modeFor, pgUpgrade, type Upgrade } from "./pg-upgrade.ts";
 
 type UpgradeJob = JobInput & { kind: "upgrade" };
@@ -56,7 +56,7 @@ export async function upgrade(work: Work, job: UpgradeJob, around: Surroundings)
   const wrongImage = await requireVersion(installation, job.version).catch((error: Error) => error.message);
   if (wrongImage) return refused([`${wrongImage}. Set postgres.image to one of that version`]);
 
-  const copy = new Copy(installation, around.input.postgres.version);
+  const copy = new OldCluster(installation, around.input.postgres.version);
   onProgress("copy", "Copying the data from the primary");
   await empty(installation);
   await copy.make(job.primary, around.input.tls, signal);
@@ -90,7 +90,7 @@ export async function upgrade(work: Work, job: UpgradeJob, around: Surroundings)
 async function rehearse(
   { installation, signal }: Work,
   { version }: UpgradeJob,
-  { copy, facts, input }: { copy: Copy; facts: Facts; input: AgentInput },
+  { copy, facts, input }: { copy: OldCluster; facts: Facts; input: AgentInput },
 ): Promise<Rehearsal> {
   const obstacles: string[] = [];
   await runInitdb(installation, initdbOptionsFor(facts, version), signal).catch((error: Error) => {

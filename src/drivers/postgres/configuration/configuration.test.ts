@@ -11,8 +11,8 @@ test("only a leader with no sync set lets commits through unconfirmed", () => {
 });
 
 test("a user's value replaces a default, and never what the promises rest on", () => {
-  const choices = choose({ wal_keep_size: "1GB", synchronous_commit: "off", synchronous_standby_names: "" });
-  expect(parametersFor(installation, 17, choices, { member: "shop-1", admitsClients: true })).toMatchObject({
+  const userConfig = choose({ wal_keep_size: "1GB", synchronous_commit: "off", synchronous_standby_names: "" });
+  expect(parametersFor(installation, 17, userConfig, { member: "shop-1", admitsClients: true })).toMatchObject({
     wal_keep_size: "1GB",
     synchronous_commit: "on",
     synchronous_standby_names: 'ANY 1 ("nobody.howdah")',

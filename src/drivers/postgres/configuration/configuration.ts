@@ -14,7 +14,7 @@ import { tlsFiles } from "./tls.ts";
 export type Parameters = Record<string, string>;
 
 /** What a user chose. */
-export interface Choices {
+export interface UserConfig {
   parameters: Parameters;
   hba: string[];
 }
@@ -119,12 +119,17 @@ function replication({ member, sync, upstream, hurries }: Role): Parameters {
   };
 }
 
-export function parametersFor(installation: Installation, major: number, choices: Choices, role: Role): Parameters {
+export function parametersFor(
+  installation: Installation,
+  major: number,
+  userConfig: UserConfig,
+  role: Role,
+): Parameters {
   return {
     ...defaults(major),
-    ...cronDefaults(choices.parameters),
+    ...cronDefaults(userConfig.parameters),
     ...installation.defaults,
-    ...choices.parameters,
+    ...userConfig.parameters,
     ...plumbing(installation, major),
     ...replication(role),
   };
@@ -137,7 +142,7 @@ export function renderParameters(parameters: Parameters): string {
 }
 
 export function renderHba(
-  choices: Choices,
+  userConfig: UserConfig,
   { admitsClients, scriptRole }: Pick<Role, "admitsClients" | "scriptRole">,
 ): string {
   const member = identifier(MEMBER_IDENTITY);
@@ -150,15 +155,15 @@ export function renderHba(
     `host replication,all ${member} all reject`,
     `hostssl postgres ${identifier(POOLER_IDENTITY)} all cert`,
     ...(admitsClients ? [] : ["local all all reject", "host all all all reject"]),
-    ...choices.hba,
+    ...userConfig.hba,
     "local all all scram-sha-256",
     "host all all all scram-sha-256",
   ];
   return `${rules.join("\n")}\n`;
 }
 
-/** What is wrong with choices that Postgres itself would accept. */
-export function objectionTo({ parameters, hba }: Choices): string | undefined {
+/** What is wrong with a user's configuration that Postgres itself would accept. */
+export function objectionTo({ parameters, hba }: UserConfig): string | undefined {
   // A backslash at the end joins the next rule to this one, and so can make it part of a comment.
   const unbounded = hba.find((line) => /[\n\r\0]|\\$/.test(line));
   if (unbounded !== undefined)

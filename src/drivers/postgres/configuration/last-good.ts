@@ -4,7 +4,7 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { decode } from "../../../wire/codec.ts";
-import type { Choices } from "./configuration.ts";
+import type { UserConfig } from "./configuration.ts";
 import { textOf, writeDurably } from "../../system/files.ts";
 import type { Installation } from "../installation.ts";
 
@@ -16,13 +16,13 @@ const lastGood = z.object({
 
 const fileOf = ({ data }: Installation): string => join(data, "howdah.last-good.json");
 
-export async function readLastGood(installation: Installation): Promise<Choices | undefined> {
+export async function readLastGood(installation: Installation): Promise<UserConfig | undefined> {
   const decoded = decode(lastGood, (await textOf(fileOf(installation))) ?? "");
   return decoded.ok ? decoded.value : undefined;
 }
 
-export function writeLastGood(installation: Installation, choices: Choices): Promise<void> {
-  return writeDurably(fileOf(installation), JSON.stringify({ format: 1, ...choices }));
+export function writeLastGood(installation: Installation, userConfig: UserConfig): Promise<void> {
+  return writeDurably(fileOf(installation), JSON.stringify({ format: 1, ...userConfig }));
 }
 
 export const forgetLastGood = (installation: Installation): Promise<void> => rm(fileOf(installation), { force: true });

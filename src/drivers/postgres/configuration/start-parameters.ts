@@ -3,7 +3,7 @@
 import { reservedParameters } from "../../../api/parameters.ts";
 import { STANDBY_LIMITS } from "../../../wire/limits.ts";
 import type { StartParameters } from "../../../wire/preview.ts";
-import { parametersFor, type Choices, type Parameters } from "./configuration.ts";
+import { parametersFor, type UserConfig, type Parameters } from "./configuration.ts";
 import type { Installation } from "../installation.ts";
 import { rowsOf, type Session } from "../session.ts";
 
@@ -32,7 +32,7 @@ export async function readStartParameters(
   session: Session,
   installation: Installation,
   major: number,
-  accepted: Choices | undefined,
+  accepted: UserConfig | undefined,
 ): Promise<StartParameters> {
   const settings = await rowsOf<Setting>(
     session,

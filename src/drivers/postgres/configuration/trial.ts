@@ -1,7 +1,7 @@
 // Proves a configuration with the real binary, without touching the data.
 import { copyFile, mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { parametersFor, renderHba, renderParameters, type Choices, type Parameters } from "./configuration.ts";
+import { parametersFor, renderHba, renderParameters, type UserConfig, type Parameters } from "./configuration.ts";
 import type { Installation } from "../installation.ts";
 import { parseLog } from "../process/log.ts";
 import { attempt } from "../process/tools.ts";
@@ -17,10 +17,10 @@ const PATIENCE_MS = 60_000;
 export async function tryConfiguration(
   installation: Installation,
   major: number,
-  choices: Choices,
+  userConfig: UserConfig,
 ): Promise<string | undefined> {
   const role = { member: "trial", admitsClients: true };
-  const [parameters, hba] = [parametersFor(installation, major, choices, role), renderHba(choices, role)];
+  const [parameters, hba] = [parametersFor(installation, major, userConfig, role), renderHba(userConfig, role)];
   if (needsHugePages(parameters) && !/^HugePages_Total:\s+[1-9]/m.test(await readFile("/proc/meminfo", "utf8"))) {
     return 'parameter "huge_pages" is on, but the node has no huge pages';
   }

@@ -7,9 +7,9 @@ import { databasesOf, localServer, rowsOf, withSession } from "../session.ts";
 import { disableSubscriptions } from "../replication/subscriptions.ts";
 import { asClient, run } from "../process/tools.ts";
 
-export type Result = Pick<ErrandReport, "message" | "findings" | "benchmark">;
+export type MaintenanceResult = Pick<ErrandReport, "message" | "findings" | "benchmark">;
 
-export interface Setting {
+export interface MaintenanceContext {
   installation: Installation;
   signal: AbortSignal;
   onProgress: (message: string) => void;
@@ -24,9 +24,9 @@ const LIKE_AN_APPLICATION = { search_path: "public", synchronous_commit: "on" };
 const target = (dbname: string): string => `--dbname=${connectionString({ dbname })}`;
 
 export async function vacuum(
-  { installation, signal, onProgress }: Setting,
+  { installation, signal, onProgress }: MaintenanceContext,
   options: Errand & { kind: "vacuum" },
-): Promise<Result> {
+): Promise<MaintenanceResult> {
   const present = await databasesOf(installation);
   const { databases = present, analyze, full } = options;
   const unknown = databases.find((name) => !present.includes(name));
@@ -39,7 +39,10 @@ export async function vacuum(
   return { message: `Vacuumed${analyze ? " and analysed" : ""}: ${databases.join(", ")}` };
 }
 
-export async function afterUpgrade({ installation, signal, onProgress }: Setting, version: number): Promise<Result> {
+export async function afterUpgrade(
+  { installation, signal, onProgress }: MaintenanceContext,
+  version: number,
+): Promise<MaintenanceResult> {
   const databases = await databasesOf(installation);
   // From 18, pg_upgrade brings most statistics along, and the first stage would replace them by coarse ones.
   const manner = version >= 18 ? "--analyze-only" : "--analyze-in-stages";
@@ -63,7 +66,7 @@ export async function afterUpgrade({ installation, signal, onProgress }: Setting
   return { message: "Statistics are gathered", findings: findings.slice(0, 50) };
 }
 
-export async function afterRollback({ installation }: Setting): Promise<Result> {
+export async function afterRollback({ installation }: MaintenanceContext): Promise<MaintenanceResult> {
   const names = await withSession(localServer(installation), disableSubscriptions);
   const findings = names.map(
     (name) =>
@@ -73,9 +76,9 @@ export async function afterRollback({ installation }: Setting): Promise<Result> 
 }
 
 export async function benchmark(
-  { installation, signal, onProgress }: Setting,
+  { installation, signal, onProgress }: MaintenanceContext,
   options: Errand & { kind: "benchmark" },
-): Promise<Result> {
+): Promise<MaintenanceResult> {
   const { seconds, clients, scale } = options;
   const sql = (statement: string): Promise<unknown> =>
     withSession(localServer(installation), (session) => session.query(statement));

@@ -4,7 +4,7 @@ import { oneAtATime } from "../../system/one-at-a-time.ts";
 import type { Position } from "../../../wire/position.ts";
 import { readControl, readMajorVersion, readRecoveryNeeds, type RecoveryNeeds } from "../data/control.ts";
 import { walDirectory, type Installation } from "../installation.ts";
-import { Life, type Intent, type Surroundings } from "./life.ts";
+import { PostmasterRun, type Intent, type RunContext } from "./postmaster-run.ts";
 import { Monitor } from "./monitor.ts";
 import { Postmaster } from "./postmaster.ts";
 import { signal } from "../../system/processes.ts";
@@ -12,7 +12,7 @@ import type { Session } from "../session.ts";
 import { fillHistories, forgetTimelinesAbove } from "../wal/files.ts";
 import { readPosition } from "../wal/position.ts";
 
-export interface ServerEvents extends Pick<Surroundings, "warn" | "onShortPromotion"> {
+export interface ServerEvents extends Pick<RunContext, "warn" | "onShortPromotion"> {
   /** `state` was set, perhaps to what it was. */
   onState(): void;
   /** Another look would show news. */
@@ -38,9 +38,9 @@ export class Server {
   major: number | undefined;
 
   readonly #events: ServerEvents;
-  readonly #around: Surroundings;
-  #life: Life;
-  #intent: Intent = { attached: true, turn: 0, slots: [], hurries: false };
+  readonly #around: RunContext;
+  #run: PostmasterRun;
+  #intent: Intent = { attached: true, generation: 0, slots: [], hurries: false };
   #actions = 0;
   /** A stopped server is inspected once, and a directory that is being rewritten not at all. */
   #settled = false;
@@ -50,12 +50,12 @@ export class Server {
     const stir = (): void => events.onStir();
     const [postmaster, monitor] = [new Postmaster(installation, stir), new Monitor(installation, stir)];
     this.#around = { ...events, installation, postmaster, monitor };
-    this.#life = new Life(this.#around);
+    this.#run = new PostmasterRun(this.#around);
   }
 
   /** Why the running server refuses the agent's connection, if it does. */
   get refusal(): string | undefined {
-    return this.state.state === "starting" ? this.#life.refusal : undefined;
+    return this.state.state === "starting" ? this.#run.refusal : undefined;
   }
 
   get isAlive(): boolean {
@@ -75,9 +75,9 @@ export class Server {
   }
 
   /** To be called once the configuration files say the same. */
-  intend(intent: Omit<Intent, "turn">): void {
+  intend(intent: Omit<Intent, "generation">): void {
     const changed = intent.attached !== this.#intent.attached;
-    this.#intent = { ...intent, turn: this.#intent.turn + Number(changed) };
+    this.#intent = { ...intent, generation: this.#intent.generation + Number(changed) };
     if (changed) this.#act(this.state.state === "standby" ? { ...this.state, detached: false } : this.state);
   }
 
@@ -105,19 +105,19 @@ export class Server {
     } finally {
       this.#settled = false;
     }
-    this.#life = new Life(this.#around);
+    this.#run = new PostmasterRun(this.#around);
     this.#act({ state: "starting", asStandby: as !== "primary" });
   }
 
   /** The beginning of a shutdown, which `shutDown` must finish. */
   refuseConnections(): void {
-    this.#life.refuseConnections();
+    this.#run.refuseConnections();
   }
 
   /** A fast shutdown waits for every WAL sender, so those to anyone but `spare` are ended. */
   shutDown(spare: string[]): void {
-    for (const { pid, member } of this.#life.senders) if (!spare.includes(member)) signal(pid, "SIGTERM");
-    this.#life.stop();
+    for (const { pid, member } of this.#run.senders) if (!spare.includes(member)) signal(pid, "SIGTERM");
+    this.#run.stop();
     this.#ending();
   }
 
@@ -132,7 +132,7 @@ export class Server {
 
   async promote(from: Position, timeline: number): Promise<void> {
     await this.#whenListening();
-    await this.#life.promote(from, timeline);
+    await this.#run.promote(from, timeline);
     if (this.state.state === "standby" || this.state.state === "starting")
       this.#act({ state: "starting", asStandby: false });
   }
@@ -144,7 +144,7 @@ export class Server {
     try {
       await work();
     } finally {
-      this.#life = new Life(this.#around);
+      this.#run = new PostmasterRun(this.#around);
       this.#settled = false;
       this.#act({ state: "stopped" });
       await this.refresh();
@@ -185,13 +185,13 @@ export class Server {
   async #look(): Promise<Postgres> {
     const { installation, postmaster } = this.#around;
     if (postmaster.alive) {
-      const state = await this.#life.look(this.#intent);
+      const state = await this.#run.look(this.#intent);
       return this.state.state === "stopping" && state.state !== "stopping" ? this.state : state;
     }
     // The children of a postmaster that was killed can go on writing for a while.
     if (!(await postmaster.kill())) return { state: "stopping" };
     await this.#identify();
-    const position = await readPosition(installation.data, this.#life.known).catch((error: unknown) =>
+    const position = await readPosition(installation.data, this.#run.known).catch((error: unknown) =>
       this.#events.warn("its WAL cannot be read", error),
     );
     return { state: "stopped", position: position ?? undefined };

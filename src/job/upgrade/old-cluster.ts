@@ -41,7 +41,7 @@ const POLL_MS = 20;
 const STREAM_PATIENCE_MS = 60_000;
 const END_PATIENCE_MS = 5000;
 
-export class Copy {
+export class OldCluster {
   readonly installation: Installation & { programs: string };
   readonly #log: string;
 

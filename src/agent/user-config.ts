@@ -1,5 +1,5 @@
 // The user's parameters and HBA rules come into force only once the real binary has accepted them.
-import { objectionTo, type Choices } from "../drivers/postgres/configuration/configuration.ts";
+import { objectionTo, type UserConfig } from "../drivers/postgres/configuration/configuration.ts";
 import type { Installation } from "../drivers/postgres/installation.ts";
 import { readLastGood, writeLastGood } from "../drivers/postgres/configuration/last-good.ts";
 import { tryConfiguration } from "../drivers/postgres/configuration/trial.ts";
@@ -8,11 +8,11 @@ import { warn } from "../drivers/system/log.ts";
 /** In case the cause was a passing one, such as a lack of memory. */
 const RETRY_MS = 60_000;
 
-const keyOf = ({ parameters, hba }: Choices): string => JSON.stringify([parameters, hba]);
+const keyOf = ({ parameters, hba }: UserConfig): string => JSON.stringify([parameters, hba]);
 
-export class ProvenChoices {
+export class ProvenUserConfig {
   /** The last that passed. There are none until a first set has. */
-  current: Choices | undefined;
+  current: UserConfig | undefined;
 
   readonly #installation: Installation;
   #refused: { key: string; why: string; at: number } | undefined;
@@ -25,27 +25,27 @@ export class ProvenChoices {
     this.current = await readLastGood(this.#installation);
   }
 
-  accepts(wanted: Choices): boolean {
+  accepts(wanted: UserConfig): boolean {
     return this.current !== undefined && keyOf(this.current) === keyOf(wanted);
   }
 
-  refusalOf(wanted: Choices): string | undefined {
+  refusalOf(wanted: UserConfig): string | undefined {
     return this.#refused?.key === keyOf(wanted) ? this.#refused.why : undefined;
   }
 
   /** The data directory must be whole. */
-  async review(wanted: Choices, major: number): Promise<void> {
+  async review(wanted: UserConfig, major: number): Promise<void> {
     const refusedLately = this.refusalOf(wanted) && performance.now() - (this.#refused?.at ?? 0) < RETRY_MS;
     if (this.accepts(wanted) || refusedLately) return;
 
-    const choices = { parameters: wanted.parameters, hba: wanted.hba };
-    const why = objectionTo(choices) ?? (await tryConfiguration(this.#installation, major, choices));
-    this.#refused = why === undefined ? undefined : { key: keyOf(choices), why, at: performance.now() };
+    const userConfig = { parameters: wanted.parameters, hba: wanted.hba };
+    const why = objectionTo(userConfig) ?? (await tryConfiguration(this.#installation, major, userConfig));
+    this.#refused = why === undefined ? undefined : { key: keyOf(userConfig), why, at: performance.now() };
     if (why !== undefined) return warn(`the configuration is refused: ${why}`);
 
-    await writeLastGood(this.#installation, choices).catch((error: unknown) =>
+    await writeLastGood(this.#installation, userConfig).catch((error: unknown) =>
       warn("the configuration could not be saved as the last good one", error),
     );
-    this.current = choices;
+    this.current = userConfig;
   }
 }

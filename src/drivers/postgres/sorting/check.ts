@@ -12,7 +12,7 @@ import type { Sorting, SortOrder } from "./orders.ts";
 /** What PostgreSQL answers when a database or a collation has a locale that the image lacks. */
 const NO_SUCH_LOCALE = "22023";
 
-export class SortingGuard {
+export class SortingCheck {
   /** How this image differs. Postgres must not run while it does. */
   mismatch: string | undefined;
 

@@ -1,4 +1,4 @@
-// One life of a server, from its start to its end: what is learnt of it is void for the next.
+// One run of a postmaster, from its start to its end: what is learnt of it is void for the next.
 import { reaches } from "../../../rules/ha/lineage.ts";
 import type { Postgres } from "../../../rules/ha/view.ts";
 import type { Lsn, Position } from "../../../wire/position.ts";
@@ -19,7 +19,7 @@ export interface Intent {
   /** When false, no WAL receiver can connect any more, though one that did may still run. */
   attached: boolean;
   /** Counts the changes of `attached`. A position is final for one detachment only. */
-  turn: number;
+  generation: number;
   slots: string[];
   /** Commits may be waiting for this member's replay. */
   hurries: boolean;
@@ -27,7 +27,7 @@ export interface Intent {
   fork?: { timeline: number; from: Position };
 }
 
-export interface Surroundings {
+export interface RunContext {
   installation: Installation;
   postmaster: Postmaster;
   monitor: Monitor;
@@ -48,15 +48,15 @@ const RECEIVER_TRIAL_MS = 150;
 /** After a promotion, a standby may have yet to replay the making of the agent's role. */
 const REFUSAL_PATIENCE_MS = 10_000;
 
-export class Life {
+export class PostmasterRun {
   /** WAL was whole up to here. */
   known: Lsn | undefined;
 
-  readonly #around: Surroundings;
+  readonly #around: RunContext;
   #status: Status | undefined;
   #refusal: { message: string; since: number } | undefined;
   #position: Position | undefined;
-  #final: { position: Position; turn: number } | undefined;
+  #final: { position: Position; generation: number } | undefined;
   #receiver: { pid: number; received: Lsn; at: number } | undefined;
   #replay = { lsn: 0, at: 0 };
   #promoting = false;
@@ -69,8 +69,8 @@ export class Life {
   #kept = { slots: "", at: -Infinity };
   #unblocked = { lsn: 0, at: -Infinity };
 
-  constructor(surroundings: Surroundings) {
-    this.#around = surroundings;
+  constructor(context: RunContext) {
+    this.#around = context;
   }
 
   /** Why a server that is ready cannot be asked, once that has lasted. */
@@ -182,15 +182,15 @@ export class Life {
     return { state: "primary", position, senders, oldestWal: this.#oldestWal, checkpointed: this.#checkpointed };
   }
 
-  async #lookAtStandby(status: Status & { standby: true }, { attached, turn }: Intent): Promise<Postgres> {
+  async #lookAtStandby(status: Status & { standby: true }, { attached, generation }: Intent): Promise<Postgres> {
     const { installation, monitor } = this.#around;
     const { received, replayed, receiver } = status;
-    const final = this.#final?.turn === turn ? this.#final.position : undefined;
+    const final = this.#final?.generation === generation ? this.#final.position : undefined;
     if (final) return { state: "standby", position: final, detached: true, streaming: false, replayed };
     if (!attached) {
       const receivers = await monitor.use(walReceivers);
       for (const pid of receivers) signal(pid, "SIGTERM");
-      if (receivers.length === 0) return this.#settle(status, turn);
+      if (receivers.length === 0) return this.#settle(status, generation);
     }
 
     if (receiver) this.#position = { timeline: receiver.timeline, lsn: received };
@@ -211,7 +211,7 @@ export class Life {
   }
 
   /** The last receiver is gone, so what is on disk now is all that there will be. */
-  async #settle({ received, replayed }: Status & { standby: true }, turn: number): Promise<Postgres> {
+  async #settle({ received, replayed }: Status & { standby: true }, generation: number): Promise<Postgres> {
     const { installation } = this.#around;
     const [position, wal] = await Promise.all([
       readPosition(installation.data, received),
@@ -221,7 +221,7 @@ export class Life {
     // Recovery may have made that timeline its target, and would then refuse every other. A start forgets it.
     if ((wal?.histories[0] ?? 0) > position.timeline) return this.#abort("it is headed for an abandoned timeline");
     this.#position = position;
-    this.#final = { position, turn };
+    this.#final = { position, generation };
     return { state: "standby", position, detached: true, streaming: false, replayed };
   }
 
