@@ -21,12 +21,13 @@ describe("a sidecar keeps a pod Running whose postgres container is never restar
 
   scenario(
     "the rollout finishes, and the ended container's pod is replaced",
-    { spec: { instances: 2, backups: { repositories: [OFFSITE] } }, before },
+    { alone: true, spec: { instances: 2, backups: { repositories: [OFFSITE] } }, before, outages: 2 },
     async (trial) => {
       const { sandbox, cluster, ledger } = trial;
       await cluster.becomes("BackedUp");
       await sandbox.restartKubelet(await cluster.primaryNode());
       cluster.mayRestart("pod");
+      cluster.mayRestart("postmaster", "shop-1");
       const course = await courseOf(trial, () =>
         cluster.patch({ resources: { requests: { cpu: "10m" }, limits: { cpu: 2 } } }),
       );
@@ -37,6 +38,7 @@ describe("a sidecar keeps a pod Running whose postgres container is never restar
         restartPolicy: "Never",
         containers: [{ resources: { limits: { cpu: "2" } } }, {}],
       });
+      cluster.mayRestart("pod", "shop-2");
       for (const { pid } of sandbox.processesOf(pod).filter(({ container }) => container === "postgres")) {
         unlessGone(() => sandbox.signal(pid, "SIGKILL"));
       }
@@ -57,7 +59,7 @@ describe("a security upgrade", () => {
   ] as const) {
     scenario(
       `${method}: standby first, one switchover, each member once`,
-      { spec: { instances: 2 } },
+      { alone: true, spec: { instances: 2 }, outages: 1 },
       async (trial) => {
         const { cluster } = trial;
         await upgradeOperator(trial);
@@ -67,6 +69,7 @@ describe("a security upgrade", () => {
         expect(cluster.watch.needless()).toEqual([]);
 
         cluster.mayRestart("pod");
+        cluster.mayRestart("postmaster", "shop-1");
         const course = await courseOf(trial, () => cluster.operate({ securityUpgrade: { method } }));
 
         expect(course).toEqual({ ended: ["shop-2", "shop-1", ...spare], promotions: 1, fewestUp });
@@ -111,7 +114,7 @@ describe("a scanner's webhook rewrites every pod", () => {
   const spec = { instances: 2, podTemplate: { spec: { containers: [idleSidecar("exporter")] } } };
   scenario(
     "nothing restarts, and nothing is fought over",
-    { spec, before },
+    { alone: true, spec, before },
     async ({ sandbox, cluster, ledger, namespace }) => {
       const scanned = { image: MIRRORED, resources: { limits: { memory: "1Gi" } } };
       expect((await cluster.pod("shop-1")).spec?.containers).toMatchObject([scanned, scanned]);

@@ -9,18 +9,18 @@ import type { Trial } from "../support/trial.ts";
 const IMPATIENT = { cancelAfterMs: 200 };
 
 /** Isolates the primary while a client beside it goes on writing. Answers with how many of its commits are lost. */
-async function failOverUnderCancels({ sandbox, cluster, ledger }: Trial) {
-  const [former, node, connection] = [await cluster.primary(), await cluster.primaryNode(), await cluster.connection()];
+async function failOverUnderCancels({ cluster, ledger }: Trial) {
+  const [former, connection] = [await cluster.primary(), await cluster.connection()];
   // As a sidecar would, it connects by the pod's own socket, which no network fault cuts.
   const host = `/proc/${cluster.watch.pidOf(former, "agent")}/root/run/postgresql`;
   const beside = await Ledger.open({ ...connection, host, ssl: false }, IMPATIENT);
   onTestFinished(() => beside.stop());
 
-  await sandbox.isolate(node);
+  const rejoin = await cluster.isolate(former);
   await expect.poll(() => cluster.primary()).not.toBe(former);
   await ledger.resumes();
   beside.stop();
-  await sandbox.rejoin(node);
+  await rejoin();
   await cluster.ready();
 
   const acknowledged = beside.around(Infinity).before;
@@ -31,10 +31,13 @@ async function failOverUnderCancels({ sandbox, cluster, ledger }: Trial) {
 
 const APART = { placement: { antiAffinity: "Required" } } as const;
 
-scenario("ten failovers lose no commit of clients that cancel", { spec: APART, seconds: 900 }, async (trial) => {
+/** One is enough to lose commits without the guard, as the next scenario shows. The others depose a promoted standby. */
+const FAILOVERS = 3;
+
+scenario("failovers lose no commit of clients that cancel", { spec: APART, outages: FAILOVERS }, async (trial) => {
   const afar = await Ledger.open(await trial.cluster.connection(), IMPATIENT);
   onTestFinished(() => afar.stop());
-  for (let round = 0; round < 10; round++) {
+  for (let round = 0; round < FAILOVERS; round++) {
     await trial.cluster.becomes("Protected");
     expect(await failOverUnderCancels(trial)).toBe(0);
   }
@@ -51,7 +54,7 @@ const withoutGuard = {
 
 scenario(
   "where the guard does not load, the cluster serves, is not Protected, and does lose cancelled commits",
-  { spec: { ...APART, podTemplate: withoutGuard } },
+  { spec: { ...APART, podTemplate: withoutGuard }, outages: 1 },
   async (trial) => {
     expect(await trial.cluster.condition("Protected")).toMatchObject({
       status: "False",
@@ -66,7 +69,7 @@ scenario(
 
 scenario(
   "a primary that starts again admits no client until a standby has its last commit",
-  { spec: { instances: 2, durability: "Required" } },
+  { spec: { instances: 2, durability: "Required" }, outages: 1 },
   async ({ sandbox, cluster }) => {
     const [primary, [standby], connection] = await Promise.all([
       cluster.primary(),
