@@ -7,6 +7,7 @@ const scenarios = (name: string) => ({
     name,
     include: [`test/scenarios/${name}/**/*.test.ts`],
     fileParallelism: false,
+    isolate: false,
     tags: [{ name: "alone", description: "needs a sandbox to itself" }],
     experimental: { fsModuleCache: true },
     expect: { poll: { timeout: 60_000, interval: 200 } },
@@ -21,7 +22,7 @@ export default defineConfig({
       {
         test: {
           name: "unit",
-          include: ["src/**/*.test.ts", "test/{chaos,compatibility,scenarios/support}/*.test.ts"],
+          include: ["{src,scripts}/**/*.test.ts", "test/{chaos,compatibility,scenarios/support}/*.test.ts"],
           testTimeout: 30_000,
           // No test mocks a module, so a worker loads each one once for all of its files.
           isolate: false,

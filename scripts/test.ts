@@ -1,90 +1,60 @@
-// Usage: test.ts PROJECT...
-// Runs vitest's projects, the scenarios among them inside the sandbox, and ends with one line of totals.
+// Usage: test.ts [--resume] [--only TEXT]... PROJECT...
+// Runs vitest's projects side by side, the scenarios among them inside sandboxes, and ends with one line of totals.
 import { spawn } from "node:child_process";
-import { existsSync, readFileSync, rmSync } from "node:fs";
-import { attempt, exec, lines, type Argv } from "../src/cli/image/programs.ts";
+import { setMaxListeners } from "node:events";
+import { parseArgs } from "node:util";
 import { attend } from "../src/cli/sandbox/run.ts";
-import { missingPrerequisite, Sandbox } from "../src/cli/sandbox/sandbox.ts";
+import { missingPrerequisite, type Sandbox } from "../src/cli/sandbox/sandbox.ts";
 import { runInside } from "../src/cli/sandbox/session.ts";
+import { attempt } from "../src/drivers/system/programs.ts";
+import { projectJob, SCENARIO_PROJECTS, scenarioJobs, type Job, type Scenario } from "./test/jobs.ts";
+import { Journal, JOURNAL_VARIABLE, type State } from "./test/journal.ts";
+import { listScenarios } from "./test/list.ts";
+import { runJobs } from "./test/pool.ts";
 
-const SCENARIO_PROJECTS = ["core", "extended"];
+const VITEST = ["node_modules/vitest/vitest.mjs", "run", "--reporter=./scripts/test/reporter.ts"];
+/** Marks the journal's entries for whole jobs, which no total counts unless they failed. */
+const WHOLE = "job ";
 
-interface Report {
-  numPassedTests: number;
-  numFailedTests: number;
-  numTotalTests: number;
-}
+const { values, positionals: projects } = parseArgs({
+  allowPositionals: true,
+  options: { resume: { type: "boolean" }, only: { type: "string", multiple: true } },
+});
 
-const totals = { passed: 0, failed: 0, skipped: 0 };
-let interrupted = false;
-
-function vitest(verb: string, projects: readonly string[]): Argv {
-  return [process.execPath, "node_modules/vitest/vitest.mjs", verb, ...projects.map((name) => `--project=${name}`)];
-}
-
-async function count(projects: string[], reporter: string, run: (command: Argv) => Promise<number>): Promise<void> {
-  const file = `test-results/${projects.join("-")}.json`;
-  rmSync(file, { force: true });
-  const status = await run([
-    ...vitest("run", projects),
-    `--reporter=${reporter}`,
-    "--reporter=json",
-    `--outputFile=${file}`,
-  ]);
-  const report = existsSync(file) ? (JSON.parse(readFileSync(file, "utf8")) as Report) : undefined;
-  const { numPassedTests = 0, numFailedTests = 0, numTotalTests = 0 } = report ?? {};
-  totals.passed += numPassedTests;
-  // A file that does not load, or an unhandled error, fails the run without failing any test.
-  totals.failed += Math.max(numFailedTests, status === 0 ? 0 : 1);
-  totals.skipped += numTotalTests - numPassedTests - numFailedTests;
-}
-
-async function runScenarios(projects: string[]): Promise<void> {
-  const sandbox = new Sandbox();
-  const wasUp = sandbox.isUp();
-  try {
-    await sandbox.up();
-    if (!interrupted) await count(projects, "verbose", (command) => runInside(sandbox, command));
-  } catch (error) {
-    console.error(`The scenarios could not run: ${(error as Error).message}`);
-    totals.failed += 1;
-  } finally {
-    if (!wasUp) await sandbox.down();
-  }
-}
-
-async function skipScenarios(projects: string[], reason: string): Promise<void> {
-  const skipped = lines(await exec(vitest("list", projects)));
-  const rule = "!".repeat(100);
-  const headline = `SKIPPED ${skipped.length} SCENARIOS: nothing was tested on Kubernetes or PostgreSQL.`;
-  console.error(["", rule, ...skipped, "", headline, reason, rule].join("\n"));
-  totals.skipped += skipped.length;
-}
-
-// A signal ends the step at hand and starts no other, and the sandbox is still taken down.
-for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => (interrupted = true));
-
-const chosen = process.argv.slice(2);
-const local = chosen.filter((name) => !SCENARIO_PROJECTS.includes(name));
-const scenarios = chosen.filter((name) => SCENARIO_PROJECTS.includes(name));
-
-// It is all that the scenarios do not fetch by themselves, and they would miss it only after an hour.
-if (scenarios.includes("extended") && (await attempt(["which", "chromium"])).status !== 0) {
+// It is all that the scenarios do not fetch by themselves, and they would miss it only much later.
+if (projects.includes("extended") && (await attempt(["which", "chromium"])).status !== 0) {
   console.error("The console's scenarios need Chromium: apt-get install chromium");
   process.exit(1);
 }
-if (local.length > 0) {
-  await count(local, "default", ([program = "", ...args]) => attend(spawn(program, args, { stdio: "inherit" })));
-}
-if (scenarios.length > 0 && !interrupted) {
-  const obstacle = missingPrerequisite();
-  await (obstacle ? skipScenarios(scenarios, obstacle) : runScenarios(scenarios));
-}
 
-if (interrupted) {
+const journal = values.resume ? await Journal.ofThisTree() : new Journal("test-results/journal.txt");
+if (!values.resume) journal.clear();
+process.env[JOURNAL_VARIABLE] = journal.path;
+const earlier = journal.read();
+const isDue = (id: string): boolean => earlier.get(id) !== "passed";
+if (earlier.size > 0) console.log(`${count("passed")} tests have passed on this tree, and are not run again.`);
+
+// A signal ends the jobs at hand and starts no other, and the sandboxes are still taken down.
+const interruption = new AbortController();
+setMaxListeners(100, process);
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => interruption.abort());
+
+const local = projects.filter((name) => !SCENARIO_PROJECTS.includes(name) && isDue(WHOLE + name));
+const scenarios = await dueScenarios(projects.filter((name) => SCENARIO_PROJECTS.includes(name)));
+/** A file that does not load, or an unhandled error, fails a job without failing any test. */
+let otherFailures = 0;
+await runJobs([...local.map(projectJob), ...scenarioJobs(scenarios)], run, interruption.signal).catch(
+  (error: Error) => {
+    console.error(`The scenarios could not run: ${error.message}`);
+    otherFailures += 1;
+  },
+);
+
+if (interruption.signal.aborted) {
   console.error("The tests were interrupted.");
   process.exit(130);
 }
+const totals = { passed: count("passed"), failed: count("failed") + otherFailures, skipped: count("skipped") };
 if (totals.skipped > 0 && process.env.CI) {
   console.error(`Under CI, the ${totals.skipped} skipped tests count as failed.`);
   totals.failed += totals.skipped;
@@ -93,4 +63,42 @@ if (totals.skipped > 0 && process.env.CI) {
 console.log(
   `\n${totals.passed} passed, ${totals.failed} failed${totals.skipped > 0 ? `, ${totals.skipped} skipped` : ""}`,
 );
-process.exitCode = totals.failed > 0 ? 1 : 0;
+if (totals.failed > 0) process.exitCode = 1;
+else journal.clear();
+
+function count(state: State): number {
+  return [...journal.read()].filter(([id, each]) => each === state && !id.startsWith(WHOLE)).length;
+}
+
+/** Those that have not passed yet, or none where no sandbox can run. */
+async function dueScenarios(projects: string[]): Promise<Scenario[]> {
+  const isChosen = ({ file, name }: Scenario): boolean =>
+    values.only?.some((text) => `${file} ${name}`.includes(text)) ?? true;
+  const all = projects.length > 0 ? await listScenarios(projects) : [];
+  const due = all.filter((scenario) => isChosen(scenario) && isDue(scenario.id));
+  // Each stays so until its job says otherwise.
+  for (const { id } of due) journal.note(id, "skipped");
+  const obstacle = due.length > 0 && missingPrerequisite();
+  if (!obstacle) return due;
+  const rule = "!".repeat(100);
+  const headline = `SKIPPED ${due.length} SCENARIOS: nothing was tested on Kubernetes.`;
+  console.error(["", rule, ...due.map(({ name }) => name), "", headline, obstacle, rule].join("\n"));
+  return [];
+}
+
+async function run({ name, args, scenarios }: Job, sandbox?: Sandbox): Promise<boolean> {
+  const began = performance.now();
+  const command = [...VITEST, ...args];
+  const status = await (sandbox
+    ? runInside(sandbox, [process.execPath, ...command])
+    : attend(spawn(process.execPath, command, { stdio: "inherit" })));
+  console.log(`${status === 0 ? "Passed" : "FAILED"} in ${Math.round((performance.now() - began) / 1000)} s: ${name}`);
+  journal.note(WHOLE + name, status === 0 ? "passed" : "failed");
+  const states = journal.read();
+  const isExplained = sandbox ? scenarios.some(({ id }) => states.get(id) === "failed") : count("failed") > 0;
+  if (status !== 0 && !isExplained && !interruption.signal.aborted) {
+    otherFailures += 1;
+    for (const { id } of scenarios) journal.note(id, "skipped");
+  }
+  return status === 0;
+}

@@ -1,0 +1,65 @@
+// Runs jobs side by side, each where it belongs.
+import { availableParallelism } from "node:os";
+import { Sandbox } from "../../src/cli/sandbox/sandbox.ts";
+import type { Job } from "./jobs.ts";
+
+/** A scenario mostly waits. With more at once, the machine would starve their clusters into failovers. */
+const LANES = Math.ceil(availableParallelism() * 2.5);
+const OWN_SANDBOXES = Math.ceil(LANES / 2);
+
+/** Answers whether the job passed. */
+export type Run = (job: Job, sandbox?: Sandbox) => Promise<boolean>;
+
+/** A sandbox that comes up when it is first needed. */
+class Lease {
+  readonly sandbox: Sandbox;
+  readonly #wasUp: boolean;
+  #up: Promise<void> | undefined;
+  #used = false;
+
+  constructor(sandbox: Sandbox, keep: boolean) {
+    this.sandbox = sandbox;
+    this.#wasUp = keep && sandbox.isUp();
+  }
+
+  ready(): Promise<void> {
+    this.#used = true;
+    return (this.#up ??= this.#wasUp ? this.sandbox.up() : this.sandbox.down().then(() => this.sandbox.up()));
+  }
+
+  /** A scenario that failed may have left anything behind, so the next job gets a new sandbox. */
+  spoil(): void {
+    this.#up = undefined;
+  }
+
+  async end(): Promise<void> {
+    if (this.#used && !this.#wasUp) await this.sandbox.down();
+  }
+}
+
+/** Takes down every sandbox that it started, and leaves one that it found. No job begins once `signal` is aborted. */
+export async function runJobs(jobs: readonly Job[], run: Run, signal: AbortSignal): Promise<void> {
+  const shared = new Lease(new Sandbox(), true);
+  const names = Array.from({ length: OWN_SANDBOXES }, (_, index) => `${shared.sandbox.name}-alone-${index + 1}`);
+  const own = names.map((name) => new Lease(new Sandbox(name), false));
+  const [queue, free] = [[...jobs], [...own]];
+
+  const take = (): Job | undefined => {
+    const at = queue.findIndex(({ sandbox }) => sandbox !== "own" || free.length > 0);
+    return at < 0 || signal.aborted ? undefined : queue.splice(at, 1)[0];
+  };
+  const lane = async (): Promise<void> => {
+    for (let job = take(); job; job = take()) {
+      const mine = job.sandbox === "own" ? free.shift() : undefined;
+      const lease = job.sandbox === "shared" ? shared : mine;
+      await lease?.ready();
+      if (!signal.aborted && !(await run(job, lease?.sandbox))) mine?.spoil();
+      if (mine) free.unshift(mine);
+    }
+  };
+
+  const lanes = Array.from({ length: LANES }, lane);
+  await Promise.allSettled(lanes);
+  for (const lease of [shared, ...own]) await lease.end();
+  await Promise.all(lanes);
+}
