@@ -1,4 +1,4 @@
-import { mkdtemp, rm, utimes, writeFile } from "node:fs/promises";
+import { mkdtemp, rm, stat, utimes, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
@@ -36,6 +36,14 @@ describe.runIf(process.platform === "linux")("images", () => {
       await utimes(join(root, "file"), 1000, 1000);
     };
     expect(await layer("test", 1, older)).toEqual(await layer("test", 2, file("a")));
+  });
+
+  test("writing an archive leaves its blobs untouched, as others may be reading them", async () => {
+    const image = await assemble("example/image:1", [await layer("test", 1, file("a"))], { Cmd: [] });
+    const blob = join(cache, "howdah/blobs", image.layers[0]!.digest.replace(":", "/"));
+    const { ctimeMs } = await stat(blob);
+    await writeArchive(image, join(cache, "image.tar"));
+    expect((await stat(blob)).ctimeMs).toBe(ctimeMs);
   });
 
   test("an archive leaves out the layers that its reader has", async () => {

@@ -1,7 +1,7 @@
 // Images as content-addressed blobs in the cache: https://github.com/opencontainers/image-spec/blob/main/image-layout.md
 import { createHash } from "node:crypto";
 import { createReadStream, createWriteStream } from "node:fs";
-import { chmod, link, mkdir, readdir, readFile, rename, stat, writeFile } from "node:fs/promises";
+import { chmod, mkdir, readdir, readFile, rename, stat, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
@@ -102,29 +102,18 @@ export async function unpack({ layers }: Image, directory: string): Promise<void
 
 /** Writes an archive for containerd, Docker, Podman or skopeo, without the layers that its reader already `has`. */
 export function writeArchive(image: Image, path: string, has: ReadonlySet<string> = new Set()): Promise<void> {
+  const blobs = [image.manifest, image.config, ...image.layers.filter(({ digest }) => !has.has(digest))].map(blobName);
   return withScratch(async (layout) => {
-    const members = await writeLayout(image, layout, has);
-    await exec([
-      "tar",
-      "--create",
-      "--force-local",
-      "--file",
-      path,
-      ...REPRODUCIBLE,
-      "--directory",
-      layout,
-      ...members,
-    ]);
+    const members = ["--directory", layout, ...(await writeLayout(image, layout)), ...blobs];
+    await exec(["tar", "--create", "--force-local", "--file", path, ...REPRODUCIBLE, ...members]);
   });
 }
 
-/** Links the image into an empty directory on the cache's file system, and answers with the names of its files. */
+/** Makes an empty directory an OCI layout whose blobs are the cache's, and answers with the names of its documents. */
 export async function writeLayout(
-  image: Image,
+  { reference, manifest, config, layers }: Image,
   directory: string,
-  has: ReadonlySet<string> = new Set(),
 ): Promise<string[]> {
-  const { reference, manifest, config, layers } = image;
   const annotations = {
     "io.containerd.image.name": reference,
     "org.opencontainers.image.ref.name": reference.slice(reference.lastIndexOf(":") + 1),
@@ -135,13 +124,12 @@ export async function writeLayout(
     // What `docker load` reads when Docker does not use containerd's image store.
     "manifest.json": [{ Config: blobName(config), RepoTags: [reference], Layers: layers.map(blobName) }],
   };
-  const blobs = [manifest, config, ...layers.filter(({ digest }) => !has.has(digest))].map(blobName);
-
-  await mkdir(join(directory, "blobs/sha256"), { recursive: true });
-  for (const name of new Set(blobs)) await link(cachePath(name), join(directory, name));
-  for (const [name, content] of Object.entries(documents))
+  for (const [name, content] of Object.entries(documents)) {
     await writeFile(join(directory, name), JSON.stringify(content));
-  return [...Object.keys(documents), ...blobs];
+  }
+  // A hard link would change a blob's ctime, and so fail a tar that is reading the blob.
+  await symlink(cachePath("blobs"), join(directory, "blobs"));
+  return Object.keys(documents);
 }
 
 function blobName({ digest }: Descriptor): string {

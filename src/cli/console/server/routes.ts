@@ -88,8 +88,8 @@ export function routes(session: Session, fleet: Fleet): Hono {
     .get("/link", (c) => c.json(fleet.link()))
     .get("/fleet", (c) => c.json(fleet.view()))
     .get("/lag", (c) => c.json(lags(c.req.queries("cluster") ?? [])))
-    .get(`/clusters/${OBJECT}`, async (c) => c.json(await details.view(shown(c.req.param()))))
-    .get(`/clusters/${OBJECT}/metrics`, async (c) => c.json(await gauges.history(shown(c.req.param()))))
+    .get(`/clusters/${OBJECT}`, (c) => c.json(details.view(shown(c.req.param()))))
+    .get(`/clusters/${OBJECT}/metrics`, (c) => c.json(gauges.history(shown(c.req.param()))))
     .get(`/clusters/${OBJECT}/draft`, async (c) => {
       const { namespace, name } = c.req.param();
       return c.json(draftOf(await requireCluster({ client, namespace }, name)));
