@@ -9265,6 +9265,25 @@ spec:
                 - since
                 - next
                 - deadline
+              stalls:
+                description: Why the cluster is `Stalled`, the most telling first. At most 20.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    reason:
+                      type: string
+                      description: The kind of cause, in a word.
+                    cause:
+                      type: string
+                      description: What is wrong.
+                    remedy:
+                      type: string
+                      description: What a person can do about it.
+                  required:
+                  - reason
+                  - cause
+                  - remedy
               pending:
                 description: Changes that await a restart.
                 type: array

@@ -36,6 +36,13 @@ const waitingFor = z.object({
 });
 export type WaitingFor = z.infer<typeof waitingFor>;
 
+const stall = z.object({
+  reason: z.string().describe("The kind of cause, in a word."),
+  cause: z.string().describe("What is wrong."),
+  remedy: z.string().describe("What a person can do about it."),
+});
+export type StallStatus = z.infer<typeof stall>;
+
 const pendingChange = z.object({
   what: z.string().describe("The change."),
   members: z.array(z.string()).describe("The members that do not have it yet."),
@@ -62,6 +69,7 @@ export const clusterStatus = z.object({
   durability: z.enum(["Required", "Preferred", "Async"]).optional().describe("The durability in force."),
   members: z.array(member).meta(keyedBy("name")).optional().describe("Each member."),
   waitingFor: waitingFor.optional().describe("What the cluster waits for, if anything."),
+  stalls: z.array(stall).optional().describe("Why the cluster is `Stalled`, the most telling first. At most 20."),
   pending: z.array(pendingChange).optional().describe("Changes that await a restart."),
   restoredFrom: z.string().optional().describe("The backup that the cluster took its first data from, if any."),
   repositories: repositoryStatuses.optional().describe("What each backup repository holds."),

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { clusterSpec } from "../../api/cluster.ts";
+import type { StallStatus } from "../../api/cluster-status.ts";
 import type { PgCluster } from "../../api/kinds.ts";
 import { conditionsOf, type Verdict } from "../../rules/plan/status/conditions.ts";
 import { byUrgency, summarize } from "./cluster.ts";
@@ -19,6 +20,11 @@ function cluster(name: string, verdicts: Record<string, Verdict> = {}, spec: obj
   };
 }
 
+function stalled(stalls?: StallStatus[]): PgCluster {
+  const each = cluster("stalled", { Stalled: [true, "Wrong", "It is wrong. Remedy: mend it."] });
+  return { ...each, status: { ...each.status!, stalls } };
+}
+
 test("those that need a person come first, and a cluster that is being created is no outage", () => {
   const fleet = [
     cluster("asleep", { Available: [false, "Hibernated", "It hibernates."] }, { hibernate: true }),
@@ -26,7 +32,7 @@ test("those that need a person come first, and a cluster that is being created i
     cluster("follower", { Available: [false, "Following", "It takes only reads."] }),
     cluster("new", { Available: [false, "Creating", "It is new."], Reconciling: [true, "Creating", "Founding."] }),
     cluster("overdue", { BackedUp: [false, "Overdue", "A backup is late."] }),
-    cluster("stalled", { Stalled: [true, "DiskFull", "The disk is full. Remedy: raise storage.size."] }),
+    stalled([{ reason: "DiskFull", cause: "The disk is full.", remedy: "raise storage.size." }]),
     cluster("down", { Available: [false, "NoPrimary", "There is an election."] }),
   ];
   const sorted = fleet.map((each) => summarize(each)).sort(byUrgency);
@@ -45,11 +51,18 @@ test.each(["Restoring", "Upgrading", "RollingBack", "Promoting"])("the stop of %
 });
 
 test("each stall keeps its own remedy", () => {
-  const message = "a.b is wrong. Remedy: mend it. Then wait. c is gone. Remedy: make c. Soon.";
-  expect(summarize(cluster("shop", { Stalled: [true, "Wrong", message] })).concerns).toMatchObject([
+  const stalls = [
+    { reason: "Wrong", cause: "a.b is wrong.", remedy: "mend it. Then wait." },
+    { reason: "Gone", cause: "c is gone. It said: Remedy: none.", remedy: "make c. Soon." },
+  ];
+  expect(summarize(stalled(stalls)).concerns).toMatchObject([
     { text: "a.b is wrong.", remedy: "mend it. Then wait." },
-    { text: "c is gone.", remedy: "make c. Soon." },
+    { text: "c is gone. It said: Remedy: none.", remedy: "make c. Soon." },
   ]);
+});
+
+test("the stall of an operator that lists none is shown whole", () => {
+  expect(summarize(stalled()).concerns).toEqual([{ tone: "bad", text: "It is wrong. Remedy: mend it." }]);
 });
 
 test("the fullest volume counts, and a report that cannot be read counts for nothing", () => {

@@ -66,17 +66,12 @@ export function concernsOf(cluster: PgCluster, disk = 0): Concern[] {
   return [...stallsOf(cluster), ...said.flatMap(([tone, text]) => (text ? [{ tone, text }] : []))];
 }
 
-/** The message of `Stalled` is causes, each with its remedy. The sentence before "Remedy:" begins the next pair. */
 function stallsOf(cluster: PgCluster): Concern[] {
-  const [first, ...rest] = trueCondition(cluster, "Stalled")?.message.split(" Remedy: ") ?? [];
-  let text = first ?? "";
-  if (rest.length === 0) return first === undefined ? [] : [{ tone: "bad", text }];
-  return rest.map((part, index) => {
-    const end = index + 1 < rest.length ? part.lastIndexOf(". ") + 1 : part.length;
-    const concern: Concern = { tone: "bad", text, remedy: part.slice(0, end) };
-    text = part.slice(end).trim();
-    return concern;
-  });
+  const stalled = trueCondition(cluster, "Stalled");
+  if (!stalled) return [];
+  // An operator that is older than this program gives only the condition.
+  const stalls = cluster.status?.stalls ?? [{ cause: stalled.message, remedy: undefined }];
+  return stalls.map(({ cause, remedy }) => ({ tone: "bad", text: cause, remedy }));
 }
 
 const SOUND_STATES = ["Serving", "Streaming"];

@@ -1,5 +1,5 @@
 // A cluster's status, derived afresh from each plan.
-import type { ClusterConditionType, ClusterStatus, PendingChange } from "../../../api/cluster-status.ts";
+import type { ClusterConditionType, ClusterStatus, PendingChange, StallStatus } from "../../../api/cluster-status.ts";
 import type { PgCluster } from "../../../api/kinds.ts";
 import { bootstrapReportOf } from "../backups/bootstrap.ts";
 import { backupVerdicts, repositoryStatuses } from "../backups/status.ts";
@@ -22,6 +22,15 @@ import { volumeMisfit } from "../members/volumes.ts";
 
 export const describeStall = ({ cause, remedy }: Stall): string => `${sentence(cause)} Remedy: ${sentence(remedy)}`;
 
+/** Each entry of a spec can stall by itself, and a status must stay small enough to be stored. */
+const MOST_STALLS = 20;
+
+const stallStatus = ({ reason, cause, remedy }: Stall): StallStatus => ({
+  reason,
+  cause: sentence(cause),
+  remedy: sentence(remedy),
+});
+
 /** `refusals` are the writes of this plan that the API server turned down. */
 export function statusOf(plan: Plan, refusals: Stall[] = []): ClusterStatus {
   const { view } = plan;
@@ -30,9 +39,10 @@ export function statusOf(plan: Plan, refusals: Stall[] = []): ClusterStatus {
   const { upgrade } = view.memo;
   const pending = pendingChanges(view);
   const binding = bindingSecret(declaredIn(cluster));
+  const stalls = [...refusals, ...plan.stalls];
   const verdicts: Record<ClusterConditionType, Verdict> = {
     Available: availability(view),
-    ...progress(plan, [...refusals, ...plan.stalls]),
+    ...progress(plan, stalls),
     Protected: protection(view),
     ...backupVerdicts(view),
     TlsRequired: tlsVerdict(view),
@@ -66,6 +76,7 @@ export function statusOf(plan: Plan, refusals: Stall[] = []): ClusterStatus {
       deadline: timestamp(wait.deadline),
       remedy: wait.remedy,
     },
+    stalls: stalls.length > 0 ? stalls.slice(0, MOST_STALLS).map(stallStatus) : undefined,
     pending: pending.length > 0 ? pending : undefined,
     restoredFrom: (bootstrapReportOf(view) ?? { source: cluster.status?.restoredFrom }).source,
     repositories: repositoryStatuses(view),
@@ -84,11 +95,13 @@ export function statusAfterFault({ metadata, status }: PgCluster, error: Error, 
   const cause = `the operator cannot work out what this cluster needs, so it changes and repairs nothing: ${error.message}`;
   const remedy = "revert the last change of the spec, and report this with the output of `howdah report`";
   const before = status?.conditions ?? [];
-  const verdicts = stalledBy([stall("OperatorFault", cause, remedy)]);
+  const fault = stall("OperatorFault", cause, remedy);
+  const verdicts = stalledBy([fault]);
   const fresh = conditionsOf(verdicts, { before, now, generation: metadata.generation });
   return {
     ...status,
     observedGeneration: metadata.generation ?? -1,
+    stalls: [stallStatus(fault)],
     conditions: [...before.filter(({ type }) => !(type in verdicts)), ...fresh],
   };
 }
