@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { rootCertificates } from "node:tls";
 import type { Command } from "commander";
 import { vi } from "vitest";
-import { log } from "../../src/agent/log.ts";
+import { log } from "../../src/drivers/system/log.ts";
 import { Scraper } from "../../src/agent/metrics/scrape.ts";
 import { clusterConditions } from "../../src/api/cluster-status.ts";
 import { definitions } from "../../src/api/crds.ts";

@@ -8,7 +8,9 @@ test("the status lists each stall for as long as it lasts, in the words of the c
   world.passes();
   const stalls = world.cluster.status!.stalls!;
   expect(stalls.map(({ reason }) => reason)).toEqual(["VersionMismatch", "RestartNeeded"]);
-  expect(world.condition("Stalled").message).toBe(stalls.map((each) => `${each.cause} Remedy: ${each.remedy}`).join(" "));
+  expect(world.condition("Stalled").message).toBe(
+    stalls.map((each) => `${each.cause} Remedy: ${each.remedy}`).join(" "),
+  );
 
   world.change({ postgres: { version: 17 }, updates: null }).runToRest();
   expect(world.cluster.status?.stalls).toBeUndefined();
