@@ -7,7 +7,7 @@ import { expectWholeOn, raise, startUpgrade, upgrade, withImages } from "../supp
 import { delayStatuses } from "../support/webhook.ts";
 
 describe("a major upgrade finishes", () => {
-  const options = { spec: { instances: 2 }, before: withImages(18) };
+  const options = { spec: { instances: 2 }, before: withImages(18), outages: 1 };
 
   scenario("with every write of a status delayed", options, async (trial) => {
     const delayed = await delayStatuses(trial, 500);
@@ -46,7 +46,7 @@ describe("a major upgrade finishes", () => {
     await expectWholeOn(trial, 18);
   });
 
-  scenario("with the operator killed after each of its writes", options, async (trial) => {
+  scenario("with the operator killed after each of its writes", { ...options, alone: true }, async (trial) => {
     await raise(trial.cluster, 18);
     const lives = await withOperatorsThatDieAfterOneWrite(trial, async () => {
       expect(await upgrade(trial.cluster)).toMatchObject({ phase: "Complete" });

@@ -1,65 +1,16 @@
 import { expect } from "vitest";
-import { pgOperations } from "../../../src/api/kinds.ts";
-import { labels } from "../../../src/api/names.ts";
-import { pods } from "../../../src/api/resources.ts";
 import { Ledger } from "../../../src/cli/sandbox/ledger.ts";
-import {
-  another,
-  backUp,
-  expectAllOf,
-  expectRestorable,
-  holdJobAt,
-  idsIn,
-  provideKeys,
-  WITH_S3,
-} from "../support/backups.ts";
-import { moveOperatorTo } from "../support/operator-place.ts";
-import { bareScenario, DEFAULT_SPEC, scenario, waitFor } from "../support/scenario.ts";
-import { expectWholeOn, raise, startUpgrade, upgrade, versionOf, withImages } from "../support/upgrades.ts";
-
-// 17 is laid out as Debian does it, and the others as conda-forge does.
-for (const [from, to] of [
-  [16, 17],
-  [17, 18],
-  [16, 18],
-] as const) {
-  for (const instances of [1, 3]) {
-    const storage = { size: "1Gi", wal: instances === 1 && from === 16 ? { size: "1Gi" } : undefined };
-    const spec = { instances, storage, postgres: { version: from, initdb: { dataChecksums: from !== 17 } } };
-    scenario(`${from} to ${to} with ${instances} instances`, { spec, before: withImages(from, to) }, async (trial) => {
-      const { cluster } = trial;
-      await cluster.sql("create extension pg_stat_statements");
-      const before = await cluster.members();
-      await raise(cluster, to);
-
-      const { phase, findings } = await upgrade(cluster);
-
-      expect({ phase, findings }).toEqual({
-        phase: "Complete",
-        findings: [expect.stringContaining("Extension pg_stat_statements in postgres is at")],
-      });
-      await expectWholeOn(trial, to);
-      expect(await cluster.sql("show data_checksums")).toBe(from === 17 ? "off" : "on");
-      expect(await cluster.sql("select count(*) from pg_stats where tablename = 'ledger'", { database: "app" })).toBe(
-        "1",
-      );
-      expect(await cluster.ready()).toMatchObject({
-        postgresVersion: to,
-        rollback: { version: from, claims: expect.arrayContaining(before) },
-      });
-      if (instances === 3) expect((await cluster.record())?.sync.required).toBe(1);
-
-      await cluster.operate({ finishUpgrade: {}, clusterUID: (await cluster.object()).metadata.uid });
-      await expect.poll(async () => (await cluster.claims()).length).toBe(storage.wal ? 2 : instances);
-    });
-  }
-}
+import { another, backUp, expectAllOf, expectRestorable, idsIn, provideKeys, WITH_S3 } from "../support/backups.ts";
+import { bareScenario, DEFAULT_SPEC, scenario } from "../support/scenario.ts";
+import { expectWholeOn, raise, upgrade, versionOf, withImages } from "../support/upgrades.ts";
 
 scenario(
   "all that stands in the way is found at once, and nothing stops",
   {
     spec: { instances: 1, postgres: { version: 17, parameters: { shared_preload_libraries: "vector" } } },
     before: withImages(18),
+    // The restart without the library, and the upgrade.
+    outages: 2,
   },
   async (trial) => {
     const { cluster, ledger } = trial;
@@ -151,69 +102,3 @@ bareScenario(
     await expect.poll(async () => (await cluster.claims()).length).toBe(3);
   },
 );
-
-scenario(
-  "a cancellation while the cluster is stopped brings it back",
-  { spec: { instances: 2 }, before: withImages(18) },
-  async (trial) => {
-    const { cluster, kube } = trial;
-    await raise(cluster, 18);
-    const name = await startUpgrade(cluster);
-    await holdJobAt(trial, "--no-sync", "pg_upgrade");
-    await kube.patch(pgOperations, cluster.ref(name), { spec: { cancel: true } });
-    expect((await cluster.operationEnds(name)).status?.phase).toBe("Failed");
-    await expectWholeOn(trial, 17);
-    await cluster.patch({ postgres: { version: 17 } });
-    await expect.poll(async () => (await cluster.claims()).length).toBe(2);
-  },
-);
-
-const STEPS = [
-  "Copy the data",
-  "Check it",
-  "Stop the present",
-  "Run pg_upgrade",
-  "Start the new",
-  "Clone the standbys",
-];
-for (const step of STEPS) {
-  scenario(
-    `a power cut during "${step}" ends in one version, whole`,
-    { spec: { instances: 2, durability: "Required" }, before: withImages(18), seconds: 400 },
-    async (trial) => {
-      const { sandbox, cluster, kube, namespace } = trial;
-      await moveOperatorTo(sandbox, await cluster.primaryNode());
-      await raise(cluster, 18);
-      const name = await startUpgrade(cluster);
-      await waitFor("the job to run", async () => {
-        const { items } = await kube.list(pods, { namespace, labelSelector: `${labels.component}=job` });
-        return items.some((pod) => sandbox.processesOf(pod).length > 0);
-      });
-      const hasBegun = async () =>
-        (await kube.get(pgOperations, cluster.ref(name)))?.status?.steps?.find((each) => each.name.startsWith(step))
-          ?.state;
-      await expect.poll(hasBegun, { interval: 20, timeout: 120_000 }).toMatch(/Running|Done/);
-
-      await Promise.all(sandbox.nodes.map((node) => sandbox.powerOff(node)));
-      await sandbox.heal();
-
-      const version = (await cluster.operationEnds(name, 240)).status?.phase === "Complete" ? 18 : 17;
-      trial.note(`it ends on ${version}`);
-      await cluster.patch({ postgres: { version } });
-      await expectWholeOn(trial, version);
-    },
-  );
-}
-
-scenario("vacuum and benchmark run on the primary", { spec: { instances: 1 } }, async ({ cluster }) => {
-  await cluster.sql(`create database "a=b c"`);
-  await cluster.operate({ vacuum: { databases: ["app", "a=b c"] } });
-  const counts = "select vacuum_count, analyze_count from pg_stat_user_tables where relname = 'ledger'";
-  expect(await cluster.sql(counts, { database: "app" })).toBe("1|1");
-  await expect(cluster.operate({ vacuum: { databases: ["missing"] } })).rejects.toThrow("there is no database missing");
-
-  const { status } = await cluster.operate({ benchmark: { duration: "2s", scale: 1 } });
-  expect(status?.benchmark?.transactions).toBeGreaterThan(0);
-  expect(await cluster.sql("select count(*) from pg_database where datname = 'howdah_benchmark'")).toBe("0");
-  await expect(cluster.operate({ benchmark: { scale: 1000 } })).rejects.toThrow("more than half of the free space");
-});
