@@ -84,7 +84,8 @@ export class Member {
 
   /** Finds out what runs, and what is on the volume. */
   async open(): Promise<void> {
-    await Promise.all([this.#log.follow(), this.server.adopt(), this.userConfig.load(), this.commitGuard.load()]);
+    await this.server.adopt();
+    await Promise.all([this.#log.follow(), this.userConfig.load(), this.commitGuard.load()]);
     if (!this.server.isAlive) await this.reviewSorting();
     this.configure();
     this.#cache.keep(this.input, this.addresses);

@@ -79,7 +79,8 @@ export class Standby {
   }
 
   async open(): Promise<void> {
-    await Promise.all([this.log.follow(), this.copy.postmaster.adopt(), this.userConfig.load()]);
+    await this.copy.postmaster.adopt();
+    await Promise.all([this.log.follow(), this.userConfig.load()]);
     if (!this.mark?.whole) return;
     this.major = await readMajorVersion(this.#installation.data);
     await this.copy.readLimits();

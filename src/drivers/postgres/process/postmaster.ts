@@ -41,7 +41,10 @@ export class Postmaster {
     return this.#pid !== undefined;
   }
 
-  /** Takes over the postmaster that an earlier agent started, if it runs, and ends the tools that it left. */
+  /**
+   * Takes over the postmaster that an earlier agent started, if it runs, and ends the tools that it left. A tool that
+   * this agent has started would be ended with those, so start none before this returns.
+   */
   async adopt(): Promise<void> {
     for (const pid of processesIn(toolDirectory(this.#installation))) signal(pid, "SIGKILL");
     const pid = Number((await this.#lockFile())[0]);
