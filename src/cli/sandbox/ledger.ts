@@ -166,7 +166,9 @@ export class Ledger {
       } while (session.longLived && this.#stoppedAt === undefined);
     } catch (error) {
       this.#lastError = (error as Error).message;
-      this.#failures.push(performance.now());
+      // A commit that others have long overtaken belongs to an outage that is over, however late it fails.
+      const isOvertaken = this.#newestSent - (session.waitingSince ?? Infinity) > STUCK_AFTER_MS;
+      if (!isOvertaken) this.#failures.push(performance.now());
     } finally {
       this.#sessions.delete(session);
       hangUp(session.client);
