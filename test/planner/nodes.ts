@@ -1,19 +1,10 @@
 // Nodes for a World, and the least helpful scheduler: it takes the first node that a pod's hard rules allow.
 import type { ClusterSpecInput } from "../../src/api/cluster.ts";
-import type { Node, Pod } from "../../src/api/resources.ts";
+import type { Pod } from "../../src/api/resources.ts";
 import { SELECTED_NODE } from "../../src/rules/plan/pod-state.ts";
 import { named } from "../../src/rules/plan/snapshot.ts";
+import { allows } from "./affinity.ts";
 import { World } from "./world.ts";
-
-function allows({ spec }: Pod, { metadata }: Node) {
-  const terms = spec?.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;
-  const facts: Record<string, string> = { ...metadata.labels, "metadata.name": metadata.name };
-  return (terms ?? [{}]).some(({ matchExpressions = [], matchFields = [] }) =>
-    [...matchExpressions, ...matchFields].every(
-      ({ key, operator, values }) => values!.includes(facts[key]!) === (operator === "In"),
-    ),
-  );
-}
 
 export class Nodes {
   readonly world: World;

@@ -8,7 +8,6 @@ import type { KubeObject, Node } from "../../src/api/resources.ts";
 import { trimPod } from "../../src/operator/trim.ts";
 import { presentInput } from "../../src/rules/plan/configuration.ts";
 import type { Write } from "../../src/rules/plan/finding.ts";
-import { isMap } from "../../src/rules/plan/hash.ts";
 import { operationStatuses } from "../../src/rules/plan/operations/outcome.ts";
 import { plan } from "../../src/rules/plan/plan.ts";
 import type { Referenced } from "../../src/rules/plan/snapshot.ts";
@@ -17,16 +16,7 @@ import { statusOf } from "../../src/rules/plan/status/status.ts";
 import { PROTOCOL } from "../../src/wire/protocol.ts";
 import type { ClusterRecord } from "../../src/wire/record.ts";
 import type { MemberReport } from "../../src/wire/report.ts";
-
-function mergePatch<T>(target: T, patch: unknown): T {
-  if (!isMap(patch)) return patch as T;
-  const merged: Record<string, unknown> = isMap(target) ? { ...target } : {};
-  for (const [key, value] of Object.entries(patch)) {
-    if (value === null) delete merged[key];
-    else if (value !== undefined) merged[key] = mergePatch(merged[key], value);
-  }
-  return merged as T;
-}
+import { mergePatch } from "./merge-patch.ts";
 
 export const GIB = 2 ** 30;
 

@@ -1,6 +1,6 @@
 // Each takes one rule out of the production source. A simulator that did not notice would prove nothing about it.
 import type { Property } from "./checks/violation.ts";
-import type { Edit } from "./load.ts";
+import { edit, type Edit } from "./load.ts";
 import type { PlotName } from "./plots.ts";
 
 interface Mutation {
@@ -12,8 +12,6 @@ interface Mutation {
 }
 
 const DATA: Property[] = ["loss", "divergence", "exposure"];
-
-const edit = (file: string, find: string, replace: string): Edit => ({ file, find, replace });
 
 export const mutations: Record<string, Mutation> = {
   "detaching-first": {

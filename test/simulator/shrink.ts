@@ -1,12 +1,23 @@
-import type { Simulator } from "./load.ts";
-import type { Fault, Scenario } from "./scenario.ts";
+// What both simulators have in common: a script of faults, and a way to run it.
+export interface Script {
+  seed: number;
+  instances: number;
+  early: boolean;
+  faults: { cue?: unknown; who: unknown; lastsMs: number }[];
+}
 
-/** Any change shifts every later delay, so each simpler script gets several timings in which to fail. */
-const TIMINGS = 12;
+export interface Verdict {
+  ending: string;
+  /** Set for a violation. */
+  property?: string;
+  message?: string;
+}
 
-function* simpler(scenario: Scenario): Generator<Scenario> {
+export type Run<S extends Script> = (scenario: S, log?: (line: string) => void) => Verdict | Promise<Verdict>;
+
+function* simpler<S extends Script>(scenario: S): Generator<S> {
   const { faults } = scenario;
-  const changed = (index: number, change: Partial<Fault>) => ({
+  const changed = (index: number, change: Partial<Script["faults"][number]>) => ({
     ...scenario,
     faults: faults.with(index, { ...faults[index]!, ...change }),
   });
@@ -20,15 +31,15 @@ function* simpler(scenario: Scenario): Generator<Scenario> {
   }
 }
 
-/** The simplest scenario found that breaks the same property. */
-export function shrink(run: Simulator["run"], failing: Scenario, property: string): Scenario {
+/**
+ * The simplest scenario found that breaks the same property. Any change shifts every later delay, so each simpler
+ * script gets several `timings` in which to fail.
+ */
+export async function shrink<S extends Script>(run: Run<S>, failing: S, property: string, timings = 12): Promise<S> {
   for (const candidate of simpler(failing)) {
-    for (let timing = 0; timing < TIMINGS; timing++) {
+    for (let timing = 0; timing < timings; timing++) {
       const scenario = { ...candidate, seed: candidate.seed + timing };
-      const result = run(scenario);
-      if (result.ending === "violation" && result.property === property) {
-        return shrink(run, scenario, property);
-      }
+      if ((await run(scenario)).property === property) return shrink(run, scenario, property, timings);
     }
   }
   return failing;

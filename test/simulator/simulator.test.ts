@@ -52,7 +52,7 @@ describe("the simulator", () => {
     const broken = await load(mutations["a-quorum-of-reports"]!.edits);
     for (const { scenario, property } of violations(broken, 2000)) {
       if (scenario.faults.length <= 5) continue;
-      const shrunk = shrink(broken.run, scenario, property);
+      const shrunk = await shrink(broken.run, scenario, property);
       expect(shrunk.faults.length).toBeLessThan(scenario.faults.length);
       return expect(broken.run(shrunk)).toMatchObject({ property });
     }

@@ -20,10 +20,10 @@ export type Property =
   /** The rules asked the agent for something that it cannot do. */
   | "rules";
 
-export class Violation extends Error {
-  readonly property: Property;
+export class Violation<Broken extends string = Property> extends Error {
+  readonly property: Broken;
 
-  constructor(property: Property, message: string) {
+  constructor(property: Broken, message: string) {
     super(message);
     this.property = property;
   }

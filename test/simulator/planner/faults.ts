@@ -1,0 +1,89 @@
+// What goes wrong. A fault that lasts returns the function that ends it.
+import type { Operator } from "./model/operator.ts";
+import type { Condition, World } from "./model/world.ts";
+
+export interface Target {
+  world: World;
+  operator: Operator;
+  /** The name of a pod and of its PVC. */
+  member: string;
+  variant: number;
+}
+
+export type Strike = (target: Target) => (() => void) | void;
+
+/** Kubernetes takes this long to notice a dead node, and until then its pods' last reports stand. */
+const UNNOTICED_MS = 45_000;
+
+const all =
+  (...undos: (() => void)[]) =>
+  () =>
+    undos.forEach((undo) => undo());
+
+/** A condition under which the operator's picture of the cluster may be wrong. */
+const misleading =
+  (condition: (target: Target) => Condition): Strike =>
+  (target) =>
+    all(target.world.impose(condition(target)), target.world.blind());
+
+const among = (kinds: string[], { variant }: Target) => kinds[variant % kinds.length]!;
+
+function powerOff({ world, member }: Target) {
+  const { kubernetes, primary } = world;
+  const node = kubernetes.volumes.get(member)?.node;
+  if (node === undefined || kubernetes.off.has(node)) return undefined;
+  // A primary that runs tells at once of a standby that has gone.
+  if (!primary || primary.volume.node === node) world.blind(UNNOTICED_MS);
+  return { node, undo: kubernetes.powerOff(node) };
+}
+
+export const faults = {
+  "slow-agent": misleading(({ member }) => `slow ${member}`),
+  "mute-agent": misleading(({ member }) => `mute ${member}`),
+  "deaf-agent": misleading(({ member }) => `deaf ${member}`),
+  lag: ({ world, member }) => world.impose(`lagging ${member}`),
+  crash: ({ world, member, variant }) => world.kubernetes.crash(member, variant % 3 ? 5000 : Infinity),
+  "delete-pod": ({ world, member }) => world.pods.get(member) && world.pods.delete(member),
+  "held-pod": ({ world, member }) => world.impose(`held ${member}`),
+  "failing-jobs": ({ world }) => world.impose("failing jobs"),
+
+  "power-off": (target) => powerOff(target)?.undo,
+  "lose-node": (target) => {
+    const { node } = powerOff(target) ?? {};
+    return node && target.variant % 2 ? () => target.world.kubernetes.deleteNode(node) : undefined;
+  },
+  drain: ({ world: { kubernetes }, member }) => {
+    const node = kubernetes.volumes.get(member)?.node ?? "";
+    kubernetes.cordon(node, true);
+    return () => kubernetes.cordon(node, false);
+  },
+  "delete-pvc": ({ world, member }) => world.claims.get(member) && world.claims.delete(member),
+  "lose-volume": ({ world: { claims, pods }, member }) => {
+    for (const store of [claims, pods]) if (store.get(member)) store.delete(member);
+  },
+
+  "stale-cache": misleading(
+    (target) =>
+      `stale ${among(["Pod", "ConfigMap", "PersistentVolumeClaim", "Node", "PgCluster", "PgOperation", "Secret"], target)}`,
+  ),
+  refusal: (target) =>
+    all(
+      target.world.impose(
+        `refused ${among(["Pod", "PersistentVolumeClaim", "Secret", "ConfigMap", "Service"], target)}`,
+      ),
+    ),
+  "flaky-api": ({ world, operator }) => {
+    operator.flakiness = 0.3;
+    return all(() => (operator.flakiness = 0), world.blind());
+  },
+  "operator-crash": ({ operator, variant }) => void (operator.writesLeft = 1 + (variant % 4)),
+  "operator-crashes": ({ world, operator }) => {
+    operator.writesLeft = operator.lifespan = 1;
+    return all(() => (operator.writesLeft = operator.lifespan = Infinity), world.blind());
+  },
+
+  "silent-source": ({ world: { source } }) => {
+    source.answers = false;
+    return () => (source.answers = true);
+  },
+} satisfies Record<string, Strike>;
