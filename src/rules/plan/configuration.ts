@@ -8,10 +8,11 @@ import { decode } from "../../wire/codec.ts";
 import { agentInput, INPUT_KEY, type AgentInput } from "../../wire/input.ts";
 import { stall, type Stall } from "./finding.ts";
 import { hash } from "./hash.ts";
-import type { Member } from "./members/members.ts";
+import type { Instance } from "./lifecycle/instance.ts";
+import { walBudgetBytes } from "./lifecycle/sizes.ts";
+import type { Group } from "./lifecycle/topology.ts";
 import { named, type Snapshot } from "./snapshot.ts";
 import { hbaOf } from "./tls.ts";
-import { capacityOf } from "./members/volumes.ts";
 
 export interface Configuration extends Pick<AgentInput, "revision" | "postgres" | "tls" | "sql"> {
   /** Why the spec's parameters are not the ones here. */
@@ -34,7 +35,7 @@ export function presentInput({ cluster, objects }: Pick<Snapshot, "cluster" | "o
   return lastRead.input;
 }
 
-export function configurationOf(snapshot: Snapshot, version: number, members: Member[]): Configuration {
+export function configurationOf(snapshot: Snapshot, version: number, group: Group, members: Instance[]): Configuration {
   const { spec } = snapshot.cluster;
   const present = presentInput(snapshot);
   const blank = { tls: { ca: "", certificate: "", key: "" }, sql: { roles: [], databases: [] } };
@@ -42,7 +43,7 @@ export function configurationOf(snapshot: Snapshot, version: number, members: Me
 
   const given = Object.entries(spec.postgres.parameters ?? {});
   // This bounds how old a commit can get before it is archived. An idle server closes no segment.
-  const defaults = { ...walDefaults(spec, members), ...(spec.backups && { archive_timeout: "60s" }) };
+  const defaults = { ...walDefaults(walBudgetBytes(group, members)), ...(spec.backups && { archive_timeout: "60s" }) };
   const refusal = refusalOf(given);
   const parameters = refusal
     ? (present?.postgres.parameters ?? defaults)
@@ -92,12 +93,8 @@ export function memoryDefaults({ resources }: ClusterSpec): Record<string, strin
   };
 }
 
-/** Whatever keeps WAL has a budget, as a share of the smallest volume that any member keeps WAL on. */
-function walDefaults({ storage }: ClusterSpec, members: Member[]): Record<string, string> {
-  const room = (bytes: number, dedicated: boolean): number => (dedicated ? bytes * 0.7 : bytes * 0.4);
-  const rooms = members.map(({ claim, walClaim }) => room(capacityOf(walClaim ?? claim), walClaim !== undefined));
-  const asked = room(parseQuantity((storage.wal ?? storage).size), storage.wal !== undefined);
-  const budget = rooms.length > 0 ? Math.min(...rooms) : asked;
+/** Whatever keeps WAL has its part of the budget. */
+function walDefaults(budget: number): Record<string, string> {
   return {
     max_slot_wal_keep_size: megabytes((budget * 2) / 3, 64),
     max_wal_size: megabytes(budget / 3, 48, 16_384),

@@ -1,20 +1,19 @@
 // What a cluster needs next. The operator carries this out, and the CLI shows it.
 import { formatDuration } from "../../api/duration.ts";
 import { checkBootstrap, refuseInheritance } from "./backups/bootstrap.ts";
-import { areCopiesStarting, tendCopies } from "./backups/copies.ts";
+import { reconcileCopies } from "./backups/copies.ts";
 import { planDrills } from "./backups/drills.ts";
 import { backupStalls } from "./backups/status.ts";
-import { tendVolumes } from "./members/disks.ts";
+import { reconcileSizes } from "./lifecycle/sizes.ts";
 import { leaveCordonedNode } from "./members/drain.ts";
 import { stall, type Act, type Finding, type Stall, type Wait } from "./finding.ts";
 import { checkFollow, isFollowing } from "./following/input.ts";
 import { planFollowing } from "./following/plan.ts";
 import { clearLeftOvers, foundRecord } from "./founding.ts";
 import { diagnose } from "./members/health.ts";
-import { hibernate } from "./members/hibernation.ts";
-import { tendJobs } from "./jobs/job.ts";
+import { reconcileJobs } from "./jobs/job.ts";
 import { wantedJobs } from "./jobs/wanted.ts";
-import { isClaimDeleted, type Member } from "./members/members.ts";
+import { isClaimDeleted } from "./lifecycle/instance.ts";
 import { openMemo, type Memo } from "./memo.ts";
 import { checkMetadata } from "./objects/metadata.ts";
 import { planOperations, type OperationsPlan } from "./operations/queue.ts";
@@ -22,17 +21,16 @@ import { awaitOrder } from "./members/orders.ts";
 import { checkVersion } from "./rollout/pins.ts";
 import { parametersOf } from "./pooler/input.ts";
 import { tendPooler } from "./pooler/rollout.ts";
-import { repairPod } from "./members/repair.ts";
+import { reconcileMembers } from "./members/policy.ts";
 import { nextRolloutStep, permission } from "./rollout/rollout.ts";
-import { addMissing, discardUnbound, dismiss, dropStrayWal, reshape } from "./members/roster.ts";
+import { dismiss, dropOrphanedVolumes, reshape } from "./members/roster.ts";
 import { settle } from "./settle.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { declaredIn } from "./sql/declared.ts";
 import { sqlProblems } from "./sql/problems.ts";
-import { commitSuccession, isHalted, tendSuperseded } from "./succession.ts";
+import { commitSuccession, isHalted, reconcileSuperseded } from "./succession.ts";
 import { foundations, saveMemo, surroundings } from "./upkeep.ts";
 import { viewOf, type View } from "./view.ts";
-import { volumeMisfit } from "./members/volumes.ts";
 import { checkWindows } from "./rollout/windows.ts";
 import { readWaits } from "./waits.ts";
 
@@ -94,35 +92,31 @@ function decide(view: View, { finding: forOperation, ending }: OperationsPlan): 
   const otherData = refuseInheritance(view);
   if (otherData) return [otherData];
 
-  const { spec, members, everyone, memo } = view;
+  const { group, members, everyone, memo } = view;
   const refusals = refusalsOf(view);
-  const volumes = members.flatMap((member) => tendVolumes(view, member));
+  const volumes = members.flatMap((member) => reconcileSizes(view, member));
   const commit = commitSuccession(view);
   if (commit) return [commit];
-  if (spec.hibernate) return compact([...refusals, ...volumes, ...hibernate(view), ...tendPooler(view)]);
+  if (!group.running) return compact([...refusals, ...volumes, ...reconcileMembers(view), ...tendPooler(view)]);
   if (isFollowing(view)) return compact([...refusals, forOperation, ...planFollowing(view), ...volumes]);
   if (isHalted(view)) return compact([forOperation]);
 
   // An operation may be taking the next name for a volume of its own.
   const { lastOrdinal } = (forOperation?.kind === "act" && forOperation.remember?.(memo)) || memo;
-  const additions = addMissing({ ...view, memo: { ...memo, lastOrdinal } });
-  const early = ({ name, pod }: Member): boolean => name === view.founder && !pod && areCopiesStarting(view);
-  const due = members.filter((member) => !early(member));
-  const repairs = compact(due.map((member) => discardUnbound(view, member) ?? repairPod(view, member)));
+  const repairs = reconcileMembers({ ...view, memo: { ...memo, lastOrdinal } });
   const departures = everyone.filter(({ notes }) => notes.leaving).map((member) => dismiss(view, member));
   // What these do shows only in the next snapshot, so nothing is stopped on the strength of this one.
-  const busy = ending === true || [...additions, ...repairs, ...departures].some(({ kind }) => kind === "act");
+  const busy = ending === true || [...repairs, ...departures].some(({ kind }) => kind === "act");
   const disruption = forOperation?.kind === "act" ? [forOperation] : busy ? [] : nextDisruption(view);
   return compact([
     ...refusals,
     memo.order && awaitOrder(memo.order),
-    ...additions,
     ...repairs,
     ...diagnose(view),
     ...sqlProblems(view),
     ...(view.credentials?.problems ?? []),
     ...departures,
-    ...dropStrayWal(view),
+    ...dropOrphanedVolumes(view),
     ...volumes,
     ...disruption,
     forOperation?.kind === "act" ? undefined : forOperation,
@@ -134,9 +128,9 @@ function decide(view: View, { finding: forOperation, ending }: OperationsPlan): 
 function besideMembers(view: View, forDrill: Act | undefined): Finding[] {
   if (view.everyone.length === 0) return [];
   return compact([
-    ...tendSuperseded(view),
-    ...tendCopies(view),
-    ...tendJobs(view, wantedJobs(view)),
+    ...reconcileSuperseded(view),
+    ...reconcileCopies(view),
+    ...reconcileJobs(view, wantedJobs(view)),
     forDrill,
     ...backupStalls(view),
   ]);
@@ -165,7 +159,7 @@ function nextDisruption(view: View): Finding[] {
   const allowed = permission(view);
   const awaitsMove =
     allowed.kind !== "granted" &&
-    view.members.some((member) => !isClaimDeleted(member) && volumeMisfit(view.spec, member));
+    view.members.some((member) => !isClaimDeleted(member) && member.misfit);
   const findings = compact([
     leaveCordonedNode(view),
     reshape(view),

@@ -34,15 +34,6 @@ export function nodeChangedAt(node: Node | undefined): number {
   return Date.parse(node?.status?.conditions?.find(({ type }) => type === "Ready")?.lastTransitionTime ?? "") || 0;
 }
 
-/**
- * Since when a silent node has been so while one of the others reported, if any does. When all are silent, the fault
- * is more likely in the way to the API server, and they will report back one by one.
- */
-export function silentAloneSince(node: Node | undefined, others: (Node | undefined)[]): number | undefined {
-  const heard = others.filter((other) => other && isNodeReady(other)).map(nodeChangedAt);
-  return heard.length > 0 ? Math.max(nodeChangedAt(node), Math.min(...heard)) : undefined;
-}
-
 /** Autoscalers announce a drain with a taint, and do not cordon. */
 const DRAIN_TAINTS = ["ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted"];
 

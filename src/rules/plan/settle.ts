@@ -5,7 +5,7 @@ import { refuseInheritance } from "./backups/bootstrap.ts";
 import { raisedFloor } from "./following/floor.ts";
 import { standingPromotion } from "./following/promotion.ts";
 import { stampedIntent } from "./rollout/intent.ts";
-import { isMemberName, isProgressing, isStranded, type Member } from "./members/members.ts";
+import { isMemberName, isProgressing, type Member } from "./members/members.ts";
 import type { MemberNotes, Memo, Pins } from "./memo.ts";
 import { isFinished } from "./operations/status.ts";
 import { isOrderOver } from "./members/orders.ts";
@@ -13,7 +13,7 @@ import { isCordoned } from "./pod-state.ts";
 import { remainingTurn } from "./rollout/rollout.ts";
 import { placeOf } from "./members/places.ts";
 import { fruitlessSpread, vacatedNode } from "./members/spread.ts";
-import { isHalted, pastAfter, unreadRecord, withHaltDated } from "./succession.ts";
+import { areAllStopped, pastAfter, unreadRecord, withHaltDated } from "./succession.ts";
 import { operationWithUid } from "./snapshot.ts";
 import type { View } from "./view.ts";
 
@@ -47,7 +47,7 @@ export function settle(view: View): Memo {
     route: routeOf(view),
     vacated: vacatedNode(view),
     spread: fruitlessSpread(view),
-    hibernatingSince: spec.hibernate && !spec.paused ? (memo.hibernatingSince ?? now) : undefined,
+    hibernatingSince: !view.group.running && !spec.paused ? (memo.hibernatingSince ?? now) : undefined,
   };
 }
 
@@ -67,12 +67,13 @@ function routeOf({ memo: { route }, serving, primary, now }: View): Memo["route"
   return { member: primary.name, since: route && now };
 }
 
-function notesOf({ now, serving, spec, memo }: View, member: Member): MemberNotes {
+function notesOf(view: View, member: Member): MemberNotes {
+  const { now, serving, spec } = view;
   const { notes, healthy, isPrimary } = member;
-  const stopped = member.fenced || spec.hibernate || isHalted({ memo });
+  const stopped = member.fenced || areAllStopped(view);
   const excused = healthy || isPrimary || stopped || spec.paused || isProgressing(member);
   // Without a primary no standby can stream, and that is not its fault. But an election cures nothing either.
-  const withoutPrimary = isStranded(member) || notes.repairedPod ? notes.ailingSince : undefined;
+  const withoutPrimary = member.stranded || notes.repairedPod ? notes.ailingSince : undefined;
   return {
     ...notes,
     joined: notes.joined ?? (healthy || undefined),

@@ -1,14 +1,14 @@
 // Puts other data in the place of the cluster's: restored, upgraded, or kept from before an upgrade. That data is on
 // volumes of its own, and the old is never touched. One write of the record is the point of no return.
-import { labels, memberName, walClaimName } from "../../api/names.ts";
+import { labels, memberName } from "../../api/names.ts";
 import { acknowledgementsWanted, syncSet } from "../ha/sync-set.ts";
 import type { ConfigMap } from "../../api/resources.ts";
 import type { PreparedData } from "../../wire/job.ts";
 import { FOUNDER_KEY, RECORD_KEY, type ClusterRecord } from "../../wire/record.ts";
 import { presentInput } from "./configuration.ts";
-import { act, listed, MINUTE, readTheLog, waitFor, type Act, type Wait, type Write } from "./finding.ts";
-import { isAwake } from "./members/members.ts";
-import { awaitCleanStop } from "./members/stopping.ts";
+import { act, MINUTE, type Act, type Wait, type Write } from "./finding.ts";
+import { isDeleted, volumesOf } from "./lifecycle/volumes.ts";
+import { awaitStop } from "./members/stopping.ts";
 import type { Memo, RunningOperation, Succession } from "./memo.ts";
 import { converge, remove } from "./objects/converge.ts";
 import { metadataFor } from "./objects/metadata.ts";
@@ -42,6 +42,9 @@ export function stage(view: View, succession: Omit<Succession, "member">, messag
 }
 
 export const isHalted = ({ memo }: Pick<View, "memo">): boolean => memo.succession?.haltedAt !== undefined;
+
+/** Postgres is to run on no member. */
+export const areAllStopped = (view: Pick<View, "memo" | "group">): boolean => !view.group.running || isHalted(view);
 
 export const hasLanded = ({ record }: View, run: RunningOperation): boolean =>
   run.landed === true || record?.succession?.id === run.uid;
@@ -79,12 +82,8 @@ export function halt(view: View, succession: Succession, why: string): Act | Wai
   const { haltedAt } = succession;
   if (haltedAt === undefined)
     return advancing({ ...succession, haltedAt: view.now }, "Halting", `Stopping Postgres, ${why}`);
-  const clean = awaitCleanStop(view.members);
-  if (clean) return clean;
-  const awake = view.members.filter(isAwake);
-  if (!awake[0] || view.now >= haltedAt + HALT_PATIENCE_MS) return undefined;
-  const terms = { key: "halt", since: haltedAt, patienceMs: HALT_PATIENCE_MS, remedy: readTheLog(awake[0].name) };
-  return waitFor(`Postgres to stop on ${listed(awake)}`, { ...terms, next: "they are left behind all the same" });
+  const next = "they are left behind all the same";
+  return awaitStop(view, { key: "halt", since: haltedAt, patienceMs: HALT_PATIENCE_MS, next });
 }
 
 /** The terms on which new data leads. Under `Required`, commits wait for members that are yet to be made. */
@@ -155,17 +154,17 @@ function writing({ metadata }: ConfigMap, record: ClusterRecord): Write {
 }
 
 /** Their pods go at once. Their volumes are set aside after an upgrade, and otherwise go once the new primary serves. */
-export function tendSuperseded(view: View): Act[] {
+export function reconcileSuperseded(view: View): Act[] {
   const { superseded = [], keeps } = view.record?.succession ?? {};
   const why = "other data has taken the place of its own";
   return superseded
     .flatMap((name) => {
       const pod = named(view.objects.pods, name);
-      const claims = [walClaimName(name), name].flatMap((each) => named(view.objects.claims, each) ?? []);
+      const volumes = volumesOf(view.objects.claims, name).toReversed();
       return [
         pod && !isEnding(pod) ? remove("pods", pod, why) : undefined,
-        ...claims.map((claim) => {
-          if (claim.metadata.deletionTimestamp) return undefined;
+        ...volumes.map(({ claim }) => {
+          if (isDeleted(claim)) return undefined;
           if (!keeps && view.primary?.healthy) return remove("claims", claim, why);
           const aside = { [labels.component]: "former", [labels.member]: name };
           return converge(view, "claims", {

@@ -7,6 +7,7 @@ import { clusterRecord, FOUNDER_KEY, RECORD_KEY, type ClusterRecord } from "../.
 import type { ShortenedWaits } from "../../wire/waits.ts";
 import { observeRepositories, type Repository } from "./backups/repositories.ts";
 import { configurationOf, type Configuration } from "./configuration.ts";
+import { memberGroup, type Group } from "./lifecycle/topology.ts";
 import { observeMembers, type Member, type Membership } from "./members/members.ts";
 import type { Memo, Pins } from "./memo.ts";
 import { pinsOf } from "./rollout/pins.ts";
@@ -22,6 +23,8 @@ export interface View extends Snapshot, Membership {
   record?: ClusterRecord;
   /** The member that may run initdb, while none has. */
   founder?: string;
+  /** What the spec asks of the members. */
+  group: Group;
   /** Everyone who is not leaving. */
   members: Member[];
   pins: Pins;
@@ -40,7 +43,8 @@ export function viewOf(snapshot: Snapshot, memo: Memo): View {
   const record = stored ?? memo.unread;
   const founder = text === undefined ? recordObject?.data?.[FOUNDER_KEY] : undefined;
 
-  const membership = observeMembers(snapshot, memo, record);
+  const group = memberGroup(spec);
+  const membership = observeMembers(snapshot, group, memo, record);
   const members = membership.everyone.filter(({ notes }) => !notes.leaving);
   const pins = pinsOf(snapshot, memo, { members, founded: founder === undefined });
   return {
@@ -52,11 +56,12 @@ export function viewOf(snapshot: Snapshot, memo: Memo): View {
     recordObject,
     record,
     founder,
+    group,
     members,
     pins,
     durability: spec.durability ?? (spec.instances >= 3 ? "Required" : "Preferred"),
-    configuration: configurationOf(snapshot, pins.version, members),
-    repositories: observeRepositories(snapshot, founder !== undefined),
+    configuration: configurationOf(snapshot, pins.version, group, members),
+    repositories: observeRepositories(snapshot, membership.everyone, founder !== undefined),
     waits: readWaits(metadata).waits,
   };
 }

@@ -1,6 +1,6 @@
 import type { RepositoryStatus } from "../../../api/backup.ts";
 import { formatDuration } from "../../../api/duration.ts";
-import { formatBytes } from "../../../rules/plan/members/volumes.ts";
+import { formatBytes } from "../../../rules/plan/lifecycle/volumes.ts";
 import type { InspectOptions } from "../inspect/inspect.ts";
 import { print } from "../../output.ts";
 import { requireCluster, requireRepository, withSession } from "../../session.ts";

@@ -5,6 +5,7 @@ import type { Claim, Metadata, Pod, Service } from "../../../api/resources.ts";
 import { paths } from "../../../wire/pod.ts";
 import { repositoryPod } from "../../../wire/repository.ts";
 import { hash } from "../hash.ts";
+import { newClaim } from "../lifecycle/volumes.ts";
 import { overlay } from "../objects/merge.ts";
 import { metadataFor } from "../objects/metadata.ts";
 import { podSecurityContext, RESTRICTED } from "../objects/pod.ts";
@@ -37,15 +38,9 @@ export function copiesService(view: View): Service {
   };
 }
 
-export function copyClaim(view: View, spec: RepositorySpec, name: string): Claim {
-  return {
-    metadata: metadataFor(view, name, { kept: true, labels: labelsOf(view, spec), annotations: tlsStamp(view) }),
-    spec: {
-      accessModes: ["ReadWriteOnce"],
-      storageClassName: spec.volume?.className,
-      resources: { requests: { storage: spec.volume?.size ?? "" } },
-    },
-  };
+export function copyClaim(view: View, { spec, group }: Repository, name: string): Claim {
+  const metadata = metadataFor(view, name, { kept: true, labels: labelsOf(view, spec), annotations: tlsStamp(view) });
+  return newClaim(metadata, group.volumes[0], group.volumes[0].size);
 }
 
 /** As for a member, only a change of what was asked for replaces the pod. */

@@ -3,7 +3,7 @@ import { backupTypes, type BackupsInput, type Destination } from "../../../wire/
 import type { View } from "../view.ts";
 import { requestOf, requestOfData } from "./bootstrap.ts";
 import { originOf } from "./origin.ts";
-import { storesRevision, wantedCopies, type Repository } from "./repositories.ts";
+import { storesRevision, type Repository } from "./repositories.ts";
 import { requestsOf } from "./requests.ts";
 import { schedulesOf } from "./schedules.ts";
 
@@ -16,7 +16,7 @@ export function backupsInputOf(view: View): BackupsInput | undefined {
   if (repositories.length === 0 && !origin) return undefined;
 
   const unknown = repositories.find(
-    ({ spec, stores, copies }) => stores.length === 0 || copies.length < wantedCopies(view, spec),
+    ({ group, stores, copies }) => stores.length === 0 || copies.length < group.count,
   );
   const unreached = unknown && (unknown.refusal?.cause ?? `repository ${unknown.spec.name} has no volumes yet`);
   const refused = origin && "kind" in origin;

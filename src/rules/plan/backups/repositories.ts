@@ -2,39 +2,34 @@
 import type { RepositorySpec } from "../../../api/backups.ts";
 import { parseDuration } from "../../../api/duration.ts";
 import { copiesServiceName, copyCredentialsName, labels, memberOrdinal } from "../../../api/names.ts";
-import type { Claim, Pod } from "../../../api/resources.ts";
 import { secretText } from "../../../api/secret-data.ts";
 import type { BackupsReport, DestinationReport, Location, StoreInput } from "../../../wire/backups.ts";
 import { repositoryPod } from "../../../wire/repository.ts";
 import { presentInput } from "../configuration.ts";
 import type { Stall } from "../finding.ts";
 import { hash } from "../hash.ts";
-import { hasVolume, type Membership } from "../members/members.ts";
-import { isNodeReady, isUnschedulable, nodeChangedAt, nodeOf, podCondition, silentAloneSince } from "../pod-state.ts";
+import { hasVolume, observeInstance, unschedulableSince, type Instance } from "../lifecycle/instance.ts";
+import { fateOf, type Fate } from "../lifecycle/loss.ts";
+import { copyGroup, type Group } from "../lifecycle/topology.ts";
+import { isDeleted } from "../lifecycle/volumes.ts";
+import type { Membership } from "../members/members.ts";
 import { named, type Snapshot } from "../snapshot.ts";
 import { accessTo, clusterFolder } from "./locations.ts";
 
 const PLACEMENT_PATIENCE_MS = 15_000;
 
-export interface Copy {
-  /** Of its pod and its claim. */
-  name: string;
+export interface Copy extends Instance, Fate {
   /** Of its store. */
   id: string;
   hostname: string;
-  claim: Claim;
-  pod?: Pod;
-  /** Since when its volume has been where no pod can run. */
-  strandedSince?: number;
-  /** When that will have lasted for `failover.replaceAfter`. The clock does not run while no node reports. */
-  lostAt?: number;
-  lost: boolean;
   /** It has found no node, and so has never had a volume. */
   placeless: boolean;
 }
 
 export interface Repository {
   spec: RepositorySpec;
+  /** What the spec asks of its copies. */
+  group: Group;
   /** Oldest first. */
   copies: Copy[];
   stores: StoreInput[];
@@ -42,17 +37,16 @@ export interface Repository {
   refusal?: Stall;
 }
 
-export const wantedCopies = ({ cluster }: Snapshot, { volume }: RepositorySpec): number =>
-  volume ? (volume.copies ?? Math.min(cluster.spec.instances, 2)) : 0;
-
 export const copiesDomain = ({ cluster, installation }: Pick<Snapshot, "cluster" | "installation">): string =>
   `${copiesServiceName(cluster.metadata.name)}.${cluster.metadata.namespace}.svc.${installation.clusterDomain}`;
 
-export function observeRepositories(snapshot: Snapshot, founding: boolean): Repository[] {
+export function observeRepositories(snapshot: Snapshot, members: Instance[], founding: boolean): Repository[] {
   const { name: cluster, namespace = "" } = snapshot.cluster.metadata;
+  const membersHavePods = members.some(({ pod }) => pod);
   return (snapshot.cluster.spec.backups?.repositories ?? []).map((spec) => {
     const { name } = spec;
-    const copies = spec.volume ? copiesOf(snapshot, name) : [];
+    const group = copyGroup(snapshot.cluster.spec, spec, membersHavePods);
+    const copies = spec.volume ? copiesOf(snapshot, name, group) : [];
     const access = snapshot.referenced && accessTo(spec, snapshot.referenced, `backups.repositories[${name}]`);
     if (!access || "kind" in access) {
       const present = presentInput(snapshot)?.backups?.destinations ?? [];
@@ -63,7 +57,7 @@ export function observeRepositories(snapshot: Snapshot, founding: boolean): Repo
         path,
         passphrase,
       }));
-      return { spec, copies, stores: stores.filter(({ repository }) => repository === name), refusal: access };
+      return { spec, group, copies, stores: stores.filter(({ repository }) => repository === name), refusal: access };
     }
 
     // No WAL is kept for a lost copy. But a founder must not take its backups for none.
@@ -79,45 +73,32 @@ export function observeRepositories(snapshot: Snapshot, founding: boolean): Repo
     };
     return {
       spec,
+      group,
       copies,
       stores: places.flatMap(({ location, ...place }) => (location ? [{ ...place, location, ...common }] : [])),
     };
   });
 }
 
-function copiesOf({ cluster, objects, nodes, now }: Snapshot, repository: string): Copy[] {
-  const patience = parseDuration(cluster.spec.failover.replaceAfter);
+/** A copy fails only by being stranded. The primary reports what else is wrong with it, and no new copy cures that. */
+function copiesOf(snapshot: Snapshot, repository: string, group: Group): Copy[] {
+  const { cluster, objects, now } = snapshot;
+  const patienceMs = parseDuration(cluster.spec.failover.replaceAfter);
   return objects.claims
-    .filter(({ metadata }) => metadata.labels?.[labels.repository] === repository && !metadata.deletionTimestamp)
+    .filter((claim) => claim.metadata.labels?.[labels.repository] === repository && !isDeleted(claim))
     .map((claim): Copy => {
-      const { name } = claim.metadata;
-      const pod = named(objects.pods, name);
-      const node = nodeOf(nodes, pod, claim);
-      const silent = node !== undefined && !isNodeReady(node);
-      const barredSince = hasVolume({ claim }) ? unschedulableSince(pod) : undefined;
-      const strandedSince = silent ? nodeChangedAt(node) : barredSince;
-      const countedFrom = silent ? silentAloneSince(node, nodes) : barredSince;
-      const lostAt = countedFrom === undefined ? undefined : countedFrom + patience;
-      const placeless = !hasVolume({ claim }) && now >= (unschedulableSince(pod) ?? Infinity) + PLACEMENT_PATIENCE_MS;
-      const ordinal = memberOrdinal(name);
+      const copy = observeInstance(snapshot, claim, group.volumes);
+      const since = copy.stranded?.blamedSince;
+      const ordinal = memberOrdinal(copy.name);
       return {
-        name,
+        ...copy,
+        ...fateOf(copy, since === undefined ? undefined : { since }, patienceMs, now),
         id: `${repository}.${ordinal}`,
         hostname: `${repository}-${ordinal}`,
-        claim,
-        pod,
-        strandedSince,
-        lostAt,
-        lost: now >= (lostAt ?? Infinity),
-        placeless,
+        placeless: !hasVolume(copy) && now >= (unschedulableSince(copy.pod) ?? Infinity) + PLACEMENT_PATIENCE_MS,
       };
     })
     .sort((a, b) => memberOrdinal(a.name) - memberOrdinal(b.name));
-}
-
-function unschedulableSince(pod: Pod | undefined): number | undefined {
-  if (!isUnschedulable(pod)) return undefined;
-  return Date.parse(podCondition(pod, "PodScheduled")?.lastTransitionTime ?? "") || undefined;
 }
 
 function locationOf(snapshot: Snapshot, { hostname }: Copy): Location | undefined {

@@ -90,7 +90,7 @@ export function backupStalls(view: View): Stall[] {
   const stalls = repositories.flatMap((repository) => {
     const { name } = repository.spec;
     const reachable = reportsOf(view, repository).filter(({ id }) =>
-      repository.copies.every((copy) => copy.id !== id || copy.strandedSince === undefined),
+      repository.copies.every((copy) => copy.id !== id || !copy.stranded),
     );
     const drill = memo.drills?.[name];
     return [
@@ -128,7 +128,7 @@ export function backupsWakeAt(view: View): number {
   const runs = repositories.flatMap(({ spec }) => Object.values(schedulesOf(spec, now).runs));
   const troubled = repositories.some(
     (repository) =>
-      !reportsOf(view, repository).every(isCurrent) || repository.copies.some((copy) => copy.strandedSince),
+      !reportsOf(view, repository).every(isCurrent) || repository.copies.some((copy) => copy.stranded),
   );
   const busy = troubled || view.memo.drill !== undefined || view.backups?.some(({ status }) => !status?.completionTime);
   return Math.min(...runs.map(({ next = Infinity }) => next), busy ? now + MINUTE / 12 : Infinity);
@@ -150,10 +150,10 @@ export function repositoryStatuses(view: View): RepositoryStatus[] | undefined {
       ...historyOf(view, best, before),
       copies:
         repository.spec.volume &&
-        repository.copies.map(({ name, id, pod, strandedSince }) => ({
+        repository.copies.map(({ name, id, pod, stranded }) => ({
           name,
           node: pod?.spec?.nodeName,
-          current: strandedSince === undefined && isCurrent(reports.find((report) => report.id === id)),
+          current: !stranded && isCurrent(reports.find((report) => report.id === id)),
         })),
       lastDrill: view.memo.drills?.[name]?.result,
       error:

@@ -3,12 +3,13 @@ import { parseDuration } from "../../../api/duration.ts";
 import type { FollowingStatus } from "../../../api/follow.ts";
 import { labels, writeServiceName } from "../../../api/names.ts";
 import { act, DAY, MINUTE, readTheLog, stall, THEN_STALLED, waitFor, type Act, type Finding } from "../finding.ts";
-import { refusedImage, refusesItsImage } from "../members/collations.ts";
-import type { Member } from "../members/members.ts";
-import { isEnding, isPostgresReady, nodeChangedAt, podTrouble, silentAloneSince } from "../pod-state.ts";
-import { deletePod, repairPod } from "../members/repair.ts";
+import { silentSince } from "../lifecycle/instance.ts";
+import { discard, repairInstances } from "../lifecycle/reconcile.ts";
+import { refusedImage } from "../members/collations.ts";
+import { refusesItsImage, type Member } from "../members/members.ts";
+import { isEnding, isPostgresReady, podTrouble } from "../pod-state.ts";
+import { memberPolicy, reconcileMembers } from "../members/policy.ts";
 import { awaitConfiguration, pendingUpdates, permission, replacement } from "../rollout/rollout.ts";
-import { addMissing, deleteClaims, discardUnbound } from "../members/roster.ts";
 import { named } from "../snapshot.ts";
 import { inTurn } from "../rollout/turn.ts";
 import type { View } from "../view.ts";
@@ -18,12 +19,12 @@ import { beginPromotion, promote } from "./promotion.ts";
 
 export function planFollowing(view: View): (Finding | undefined)[] {
   const { members, memo } = view;
-  const repairs = members.map((member) => discardUnbound(view, member) ?? repairPod(view, member));
   const promotion = memo.promotion ? promote(view, memo.promotion) : beginPromotion(view);
-  if (memo.promotion || promotion?.kind === "act") return [...repairs, promotion];
+  if (memo.promotion || promotion?.kind === "act")
+    return [...repairInstances(memberPolicy(view), members), promotion];
 
   const source = sourceOf(view);
-  const changes = [...addMissing(view), ...repairs].filter((finding) => finding !== undefined);
+  const changes = reconcileMembers(view);
   return [
     promotion,
     source && ("kind" in source ? source : checkSourceTls(view, source)),
@@ -48,10 +49,8 @@ function moveRoute(view: View): Act | undefined {
   return act("Updated", `Pointing the write Service at ${serving[0].name}`, { quiet: true, writes });
 }
 
-function lostAt({ spec, members }: View, { node }: Member): number {
-  const nodes = members.map((member) => member.node);
-  return (silentAloneSince(node, nodes) ?? nodeChangedAt(node)) + parseDuration(spec.failover.replaceAfter);
-}
+const lostAt = ({ spec, members }: View, member: Member): number =>
+  silentSince(member, members) + parseDuration(spec.failover.replaceAfter);
 
 function awaitMember(view: View, member: Member): Finding | undefined {
   const { name, report, pod, state } = member;
@@ -90,12 +89,8 @@ function dropOne(view: View): Act | undefined {
     members.length > spec.instances ? (members.findLast(({ healthy }) => !healthy) ?? members.at(-1)) : undefined;
   const going = lost ?? surplus;
   if (!going || !members.some((other) => other !== going && other.healthy)) return undefined;
-  const drop = deletePod(
-    going,
-    "RemovedMember",
-    `Deleting the pod and the volume of ${going.name}, which is ${lost ? "lost" : "not asked for"}`,
-  );
-  return { ...drop, writes: [...(isEnding(going.pod) ? [] : drop.writes), ...deleteClaims(going)] };
+  const why = lost ? "lost" : "not asked for";
+  return discard(going, "RemovedMember", `Deleting the pod and the volume of ${going.name}, which is ${why}`);
 }
 
 function updateOne(view: View): Finding | undefined {

@@ -1,11 +1,16 @@
 // A job is a pod with a volume of its own. It exists for as long as the memo asks for it.
-import { labels, reportsName, walClaimName } from "../../../api/names.ts";
+import { reportsName } from "../../../api/names.ts";
+import type { Pod } from "../../../api/resources.ts";
 import { decode } from "../../../wire/codec.ts";
 import { jobReport, type JobInput, type JobReport } from "../../../wire/job.ts";
-import { act, MINUTE, type Act, type Write } from "../finding.ts";
+import type { Finding } from "../finding.ts";
+import { observeInstance, strandingOf, type Instance } from "../lifecycle/instance.ts";
+import { isHopeless } from "../lifecycle/loss.ts";
+import { creation, reconcileGroup, sweepPods, type GroupPolicy } from "../lifecycle/reconcile.ts";
+import { claimNamesOf, isDeleted } from "../lifecycle/volumes.ts";
 import { isScratch } from "../members/members.ts";
 import { remove } from "../objects/converge.ts";
-import { isEnding, isNodeReady, isOver, nodeOf, podTrouble } from "../pod-state.ts";
+import { isOver, podTrouble } from "../pod-state.ts";
 import { named } from "../snapshot.ts";
 import type { View } from "../view.ts";
 import { jobClaims, jobPod, type Job } from "./objects.ts";
@@ -27,50 +32,43 @@ export function troubleOfJob(
   claim: string,
 ): { message: string; hopeless?: boolean; stranded?: boolean } | undefined {
   const pod = named(view.objects.pods, name);
-  const node = nodeOf(view.nodes, pod, named(view.objects.claims, claim));
-  if (node && !isNodeReady(node))
-    return { message: `Node ${node.metadata.name}, which has pod ${name}, does not report`, stranded: true };
+  const node = strandingOf(view, pod, named(view.objects.claims, claim))?.silentNode;
+  if (node) return { message: `Node ${node.metadata.name}, which has pod ${name}, does not report`, stranded: true };
   const trouble = podTrouble(pod);
-  const mayRecover = pod?.status?.containerStatuses?.some(
-    ({ restartCount, lastState }) => restartCount < 3 && lastState?.terminated,
-  );
-  const hopeless = !mayRecover && view.now >= Date.parse(pod?.metadata.creationTimestamp ?? "") + 5 * MINUTE;
-  return trouble === undefined ? undefined : { message: `Pod ${name} does not run: ${trouble}`, hopeless };
+  if (trouble === undefined) return undefined;
+  return { message: `Pod ${name} does not run: ${trouble}`, hopeless: isHopeless(pod, view.now) };
 }
 
-export function tendJobs(view: View, jobs: Job[]): Act[] {
+export function reconcileJobs(view: View, jobs: Job[]): Finding[] {
   const { pods, claims } = view.objects;
-  // The volume of a succession is needed until the record has taken it over, also once its job is done.
-  const volumes = [...jobs.map(({ claim }) => claim), view.memo.succession?.member ?? ""].flatMap((name) => [
-    name,
-    walClaimName(name),
-  ]);
-  const strayPods = pods.filter(
-    (pod) =>
-      pod.metadata.labels?.[labels.component] === "job" &&
-      !isEnding(pod) &&
-      (isOver(pod) || !jobs.some(({ input }) => input.pod === pod.metadata.name)),
+  // The volumes of a succession are needed until the record has taken them over, also once its job is done.
+  const needed = [...jobs.map(({ claim }) => claim), view.memo.succession?.member ?? ""].flatMap(claimNamesOf);
+  const strays = claims.filter(
+    (claim) => isScratch(claim, view.record) && !isDeleted(claim) && !needed.includes(claim.metadata.name),
   );
-  const strayClaims = claims.filter(
-    (claim) =>
-      isScratch(claim, view.record) && !claim.metadata.deletionTimestamp && !volumes.includes(claim.metadata.name),
-  );
+  const isWanted = (pod: Pod): boolean => !isOver(pod) && jobs.some(({ input }) => input.pod === pod.metadata.name);
   return [
-    ...strayPods.map((pod) => remove("pods", pod, "its job is over")),
-    ...strayClaims.map((claim) => remove("claims", claim, "its job is over")),
-    ...jobs.flatMap((job) => create(view, job)),
+    ...sweepPods(pods, "job", isWanted, "its job is over"),
+    ...strays.map((claim) => remove("claims", claim, "its job is over")),
+    // The cluster is as ready as it was, so this is no work of its own.
+    ...jobs.flatMap((job) => reconcileJob(view, job)).map((finding) => ({ ...finding, quiet: true })),
   ];
 }
 
-function create(view: View, job: Job): Act[] {
-  const { pod, kind } = job.input;
-  if (named(view.objects.pods, pod)) return [];
-  const writes: Write[] = [
-    ...jobClaims(view, job)
-      .filter(({ metadata }) => !named(view.objects.claims, metadata.name))
-      .map((object): Write => ({ verb: "create", kind: "claims", object })),
-    { verb: "create", kind: "pods", object: jobPod(view, job) },
-  ];
-  // The cluster is as ready as it was, so this is no work of its own.
-  return [act("CreatingPod", `Creating pod ${pod} for the ${kind}`, { writes, quiet: true })];
+/** A group of one. It is never replaced here: whoever asked for the job begins again, under another name. */
+function reconcileJob(view: View, job: Job): Finding[] {
+  const { pods, claims } = view.objects;
+  const group = { ...view.group, count: 1 };
+  const claim = named(claims, job.claim);
+  const instances = claim ? [{ ...observeInstance(view, claim, group.volumes, job.input.pod), lost: false }] : [];
+  const policy: GroupPolicy<Instance> = {
+    kind: "Job",
+    demand: `the ${job.input.kind} needs a volume`,
+    // A pod whose PVC is gone may already have reported its data ready, so it gets no empty volume.
+    most: named(pods, job.input.pod) ? 0 : 1,
+    nextName: () => job.claim,
+    claimsFor: (name) => jobClaims(view, name),
+    createPod: (instance) => creation(jobPod(view, job, instance), `for the ${job.input.kind}`),
+  };
+  return reconcileGroup(group, instances, policy, claims);
 }

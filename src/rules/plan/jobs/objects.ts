@@ -1,12 +1,15 @@
 import type { V1NodeAffinity } from "@kubernetes/client-node";
-import { annotations, labels } from "../../../api/names.ts";
+import { labels } from "../../../api/names.ts";
 import { formatQuantity, parseQuantity } from "../../../api/quantity.ts";
 import type { Claim, Pod } from "../../../api/resources.ts";
 import { JOB_VARIABLE, type JobInput } from "../../../wire/job.ts";
 import { jobCommand } from "../../../wire/pod.ts";
+import type { Instance } from "../lifecycle/instance.ts";
+import { newVolumeBytes } from "../lifecycle/sizes.ts";
+import { newClaim } from "../lifecycle/volumes.ts";
 import { isMemberName } from "../members/members.ts";
 import type { Pins } from "../memo.ts";
-import { claimsFor, newVolumeBytes } from "../objects/claims.ts";
+import { claimsFor } from "../objects/claims.ts";
 import { metadataFor } from "../objects/metadata.ts";
 import { podSpecFor } from "../objects/pod.ts";
 import { POSTGRES_CONTAINER } from "../pod-state.ts";
@@ -25,28 +28,22 @@ export interface Job {
 
 const SCRATCH = { [labels.component]: "scratch" };
 
-/** The data claim comes last. */
-export function jobClaims(view: View, { claim: name }: Job): Claim[] {
+export function jobClaims(view: View, name: string): Claim[] {
   if (isMemberName(view.name, name)) {
     return claimsFor(view, name).map(({ metadata, spec }) => ({
       metadata: { ...metadata, labels: { ...metadata.labels, ...SCRATCH } },
       spec,
     }));
   }
-  const { storage } = view.spec;
-  const bytes = newVolumeBytes(view, "claim", storage) + parseQuantity(storage.wal?.size ?? 0);
-  const resources = { requests: { storage: formatQuantity(bytes) } };
-  const spec = { accessModes: ["ReadWriteOnce"], storageClassName: storage.className, resources };
-  return [{ metadata: metadataFor(view, name, { labels: SCRATCH }), spec }];
+  // Data that is only looked at gets one volume for all.
+  const [data, ...others] = view.group.volumes;
+  const bytes = others.reduce((sum, { size }) => sum + parseQuantity(size), newVolumeBytes(view.members, data));
+  return [newClaim(metadataFor(view, name, { labels: SCRATCH }), data, formatQuantity(bytes))];
 }
 
 /** A member's pod without its sidecars and its probes, and free to share a node with one. */
-export function jobPod(view: View, job: Job): Pod {
-  const wal = jobClaims(view, job).at(-1)?.metadata.annotations?.[annotations.walClaim];
-  const { containers, affinity, ...spec } = podSpecFor(
-    { ...view, pins: job.pins ?? view.pins },
-    { name: job.claim, wal },
-  );
+export function jobPod(view: View, job: Job, instance: Instance): Pod {
+  const { containers, affinity, ...spec } = podSpecFor({ ...view, pins: job.pins ?? view.pins }, instance);
   const {
     ports,
     readinessProbe,

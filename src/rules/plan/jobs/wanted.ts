@@ -5,6 +5,6 @@ import type { View } from "../view.ts";
 import type { Job } from "./job.ts";
 
 export function wantedJobs(view: View): Job[] {
-  if (view.spec.hibernate) return [];
+  if (!view.group.running) return [];
   return [drillJob(view), restoreJob(view), upgradeJob(view)].filter((job) => job !== undefined);
 }

@@ -1,14 +1,9 @@
 // A member whose image sorts text otherwise than its data keeps Postgres stopped. Only another image mends that.
-import { protocolOf } from "../../../wire/protocol.ts";
 import { stall, type Stall } from "../finding.ts";
 import { isFollowing } from "../following/input.ts";
 import { stampedIntent } from "../rollout/intent.ts";
 import type { View } from "../view.ts";
-import type { Member } from "./members.ts";
-
-/** An agent of protocol 1 only reports the mismatch, and goes on. */
-export const refusesItsImage = ({ report }: Member): boolean =>
-  report?.collationMismatch !== undefined && protocolOf(report) >= 2;
+import { refusesItsImage, type Member } from "./members.ts";
 
 /**
  * One that refuses its image has fenced itself, and the order tells the others not to count on it. An earlier agent

@@ -4,8 +4,9 @@ import { waitMs } from "../../../wire/waits.ts";
 import type { Finding } from "../finding.ts";
 import { bestSuccessor, handOver, unsettled } from "./gate.ts";
 import { hash } from "../hash.ts";
+import { silentSince } from "../lifecycle/instance.ts";
 import type { Member } from "./members.ts";
-import { isCordoned, nodeChangedAt, silentAloneSince } from "../pod-state.ts";
+import { isCordoned, nodeChangedAt } from "../pod-state.ts";
 import type { View } from "../view.ts";
 
 /** It does not wait for absent standbys, as the drain would not: the same drain has often just evicted one. */
@@ -13,8 +14,7 @@ export function leaveCordonedNode(view: View): Finding | undefined {
   const { primary } = view;
   const to = bestSuccessor(view);
   if (!primary || !to || isCordoned(to.node) || unsettled(view)) return undefined;
-  const silentSince = silentAloneSince(primary.node, [to.node]) ?? nodeChangedAt(primary.node);
-  const abandoned = primary.nodeLost && view.now >= silentSince + waitMs(view.waits, "silentNode");
+  const abandoned = primary.nodeLost && view.now >= silentSince(primary, [to]) + waitMs(view.waits, "silentNode");
   if (!isCordoned(primary.node) && !abandoned) return undefined;
   const id = hash([
     view.cluster.metadata.uid,

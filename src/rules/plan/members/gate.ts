@@ -10,7 +10,6 @@ import { layoutOf } from "./places.ts";
 import { isCordoned } from "../pod-state.ts";
 import { afterRouteMoved, beforeRouteMoves } from "./routing.ts";
 import { standbysOf, type View } from "../view.ts";
-import { volumeMisfit } from "./volumes.ts";
 
 /** `stop` itself, or what it must wait for. */
 export function throughGate(view: View, member: Member, stop: Act): Finding {
@@ -66,7 +65,7 @@ export function awaitDeparture({ primary }: View, { name }: Member): Wait {
 export function bestSuccessor(view: View): Member | undefined {
   const burden = (member: Member): number =>
     4 * Number(isCordoned(member.node)) +
-    2 * Number(volumeMisfit(view.spec, member) !== undefined) +
+    2 * Number(member.misfit !== undefined) +
     Number(podChanges(view, member.pod).length > 0 || Boolean(member.report?.pendingRestart.length));
   const able = standbysOf(view).filter(
     ({ healthy, fenced, report }) =>

@@ -2,12 +2,13 @@
 import { waitMs, type ShortenedWaits } from "../../../wire/waits.ts";
 import { DAY, listed, MINUTE, readTheLog, stall, THEN_STALLED, waitFor, type Stall, type Wait } from "../finding.ts";
 import { podChanges } from "../rollout/intent.ts";
-import { refusedImage, refusesItsImage } from "./collations.ts";
-import { hasVolume, isProgressing, type Member } from "./members.ts";
-import { walClaimOf } from "../objects/pod.ts";
+import { refusedImage } from "./collations.ts";
+import { hasVolume } from "../lifecycle/instance.ts";
+import { checkVolumes } from "../lifecycle/loss.ts";
+import { isProgressing, refusesItsImage, runsAlike, type Member } from "./members.ts";
 import { awaitsDistantStandby } from "./places.ts";
 import { isEnding, isReady, isUnschedulable, podTrouble } from "../pod-state.ts";
-import { isLost, keepsEnding, nextRung, runsLikePrimary } from "./repair.ts";
+import { keepsEnding } from "./repair.ts";
 import { awaitConfiguration, awaitWholePod } from "../rollout/rollout.ts";
 import { afterRouteMoved } from "./routing.ts";
 import type { View } from "../view.ts";
@@ -18,7 +19,7 @@ export function diagnose(view: View): (Wait | Stall)[] {
   const members = view.members.toSorted((a, b) => leads(b) - leads(a));
   return [
     ...members.flatMap((member) => [
-      problemOf(view, member) ?? keepsEnding(member),
+      checkVolumes(member) ?? problemOf(view, member) ?? keepsEnding(member),
       member.fenced ? awaitFence(member) : awaitMember(view, member),
     ]),
     awaitPrimary(view),
@@ -29,14 +30,6 @@ export function diagnose(view: View): (Wait | Stall)[] {
 
 function problemOf(view: View, member: Member): Stall | undefined {
   const { name, report, pod } = member;
-  const wal = walClaimOf(member);
-  if (wal && !member.walClaim && !pod?.spec?.nodeName) {
-    return stall(
-      "WalVolumeLost",
-      `claim ${wal} is gone, and ${name} cannot run without it`,
-      `restore it, or delete claim ${name} and its pod`,
-    );
-  }
   if (refusesItsImage(member)) return refusedImage(view, member);
   if (member.isPrimary && report?.collationMismatch) {
     return stall(
@@ -58,19 +51,18 @@ function awaitFence({ name, report }: Member): Wait | undefined {
 }
 
 function awaitMember(view: View, member: Member): Wait | undefined {
-  const { name, report, notes } = member;
+  const { name, report, notes, escalation } = member;
   const waiting = member.state === "Unreachable" || report?.restoring ? undefined : report?.waiting;
   if (member.healthy && !waiting) return isReady(member.pod) ? undefined : awaitWholePod(member);
 
   const { what, remedy, patienceMs } = ailmentOf(member, view.waits);
-  const rung = nextRung(view, member);
-  // A pod that a new spec keeps from running needs a person long before the ladder gives it up.
-  const wedged = podTrouble(member.pod) !== undefined && !runsLikePrimary(view, member);
-  if (rung && rung.at > view.now && !wedged) {
-    const next = rung.step === "pod" ? "its pod is replaced" : "a new member is built in its place";
-    return waitFor(what, { key: `ailing/${name}`, since: notes.ailingSince, until: rung.at, next, remedy });
+  // A pod that a new spec keeps from running needs a person long before the member is given up.
+  const wedged = podTrouble(member.pod) !== undefined && !runsAlike(member, view.primary);
+  if (escalation && escalation.at > view.now && !wedged) {
+    const next = escalation.step === "pod" ? "its pod is replaced" : "a new member is built in its place";
+    return waitFor(what, { key: `ailing/${name}`, since: notes.ailingSince, until: escalation.at, next, remedy });
   }
-  if (isLost(view, member) && !wedged) {
+  if (member.lost && !wedged) {
     const terms = { key: `lost/${name}`, patienceMs: DAY, next: THEN_STALLED, remedy };
     return waitFor(`a new member to take the place of ${name}`, terms);
   }

@@ -1,23 +1,25 @@
 // Who belongs to a cluster, and how each is doing. A report is believed only as far as nothing contradicts it.
-import { labels, memberName, memberOrdinal, reportsName, walClaimName } from "../../../api/names.ts";
-import type { Claim, Node, Pod } from "../../../api/resources.ts";
+import { parseDuration } from "../../../api/duration.ts";
+import { labels, memberName, memberOrdinal, reportsName } from "../../../api/names.ts";
+import type { Claim } from "../../../api/resources.ts";
 import { decode } from "../../../wire/codec.ts";
+import { protocolOf } from "../../../wire/protocol.ts";
 import { recordedPrimary, type ClusterRecord } from "../../../wire/record.ts";
 import { memberReport, type MemberReport, type MemberState } from "../../../wire/report.ts";
+import { stableJson } from "../hash.ts";
+import { isClaimDeleted, observeInstance, type Instance } from "../lifecycle/instance.ts";
+import { fateOf, type Failing, type Fate } from "../lifecycle/loss.ts";
+import type { Group } from "../lifecycle/topology.ts";
 import type { MemberNotes, Memo } from "../memo.ts";
-import { isEnding, isNodeReady, isPostgresReady, isRunning, isUnschedulable, postgresStatus } from "../pod-state.ts";
+import { isEnding, isPostgresReady, isRunning, postgresStatus } from "../pod-state.ts";
+import { stampedIntent } from "../rollout/intent.ts";
 import { named, type Snapshot } from "../snapshot.ts";
 
 /** The agent's own word, or what is known in its absence. */
 export type State = MemberState | "NoPod" | "Pending" | "Terminating" | "Down" | "Unreachable" | "NotStreaming";
 
-interface Sighting {
-  name: string;
-  claim: Claim;
+interface Sighting extends Instance {
   walClaim?: Claim;
-  pod?: Pod;
-  node?: Node;
-  nodeLost: boolean;
   /** From the agent that runs now. */
   report?: MemberReport;
   /** From any of its pods. What it says of the volume still holds. */
@@ -26,7 +28,7 @@ interface Sighting {
   fenced: boolean;
 }
 
-export interface Member extends Sighting {
+export interface Member extends Sighting, Fate {
   isPrimary: boolean;
   state: State;
   /** It serves or streams, and its container is ready. */
@@ -41,11 +43,11 @@ export interface Membership {
   serving?: NonNullable<MemberReport["primary"]>;
 }
 
-export function observeMembers(snapshot: Snapshot, memo: Memo, record: ClusterRecord | undefined): Membership {
+export function observeMembers(snapshot: Snapshot, group: Group, memo: Memo, record: ClusterRecord | undefined): Membership {
   const sightings = snapshot.objects.claims
     .filter(({ metadata }) => isMemberName(snapshot.cluster.metadata.name, metadata.name))
     .filter((claim) => holdsPresentData(claim, record))
-    .map((claim) => sight(snapshot, memo, claim))
+    .map((claim) => sight(snapshot, memo, observeInstance(snapshot, claim, group.volumes)))
     .filter((member) => !isGone(member))
     .sort((a, b) => memberOrdinal(a.name) - memberOrdinal(b.name));
 
@@ -62,6 +64,8 @@ export function observeMembers(snapshot: Snapshot, memo: Memo, record: ClusterRe
   );
   const serving = current && !silent ? report?.primary : undefined;
 
+  const patienceMs = parseDuration(snapshot.cluster.spec.failover.replaceAfter);
+  const primary = sightings.find(({ name }) => name === primaryName);
   const everyone = sightings.map((sighting): Member => {
     const isPrimary = sighting.name === primaryName;
     const member = isPrimary ? { ...sighting, report } : sighting;
@@ -69,7 +73,8 @@ export function observeMembers(snapshot: Snapshot, memo: Memo, record: ClusterRe
     const confirmed = isPrimary ? serving !== undefined : streams;
     const state = stateOf(member, { confirmed, silent: isPrimary && silent });
     const healthy = state === (isPrimary ? "Serving" : "Streaming") && confirmed && isPostgresReady(member.pod);
-    return { ...member, isPrimary, state, healthy };
+    const fate = fateOf(member, failingOf(member, primary), patienceMs, snapshot.now);
+    return { ...member, ...fate, isPrimary, state, healthy };
   });
   return { everyone, primary: everyone.find(({ isPrimary }) => isPrimary), serving };
 }
@@ -82,6 +87,22 @@ function primaryReport(sightings: Sighting[], name: string | undefined): MemberR
     other.report?.state === "Streaming" && other.report.epoch === lastReport.epoch && !other.report.primarySilent;
   return sightings.some(vouches) ? lastReport : undefined;
 }
+
+/** A new member would fare no better if the agent asks for a person, or if the cause may lie in the spec. */
+function failingOf(member: Sighting, primary: Sighting | undefined): Failing | undefined {
+  const { ailingSince, repairedPod, joined } = member.notes;
+  if (ailingSince === undefined) return undefined;
+  const { problem, waiting } = member.report ?? {};
+  const needsPerson = problem !== undefined || refusesItsImage(member) || waiting?.patienceMs === 0;
+  return { since: ailingSince, repairedPod, curable: joined && !needsPerson && runsAlike(member, primary) };
+}
+
+export const runsAlike = (one: Instance, other: Instance | undefined): boolean =>
+  stableJson(stampedIntent(one.pod)) === stableJson(stampedIntent(other?.pod));
+
+/** An agent of protocol 1 only reports a mismatch of collations, and goes on. */
+export const refusesItsImage = ({ report }: Sighting): boolean =>
+  report?.collationMismatch !== undefined && protocolOf(report) >= 2;
 
 const componentOf = ({ metadata }: Claim): string | undefined => metadata.labels?.[labels.component];
 
@@ -108,22 +129,15 @@ export function isMemberName(cluster: string, name: string): boolean {
   return Number.isSafeInteger(memberOrdinal(name)) && memberName(cluster, memberOrdinal(name)) === name;
 }
 
-function sight({ cluster, objects, nodes }: Snapshot, memo: Memo, claim: Claim): Sighting {
-  const { name } = claim.metadata;
-  const pod = named(objects.pods, name);
-  const node = pod?.spec?.nodeName === undefined ? undefined : named(nodes, pod.spec.nodeName);
-  const nodeLost = node !== undefined && !isNodeReady(node);
+function sight({ cluster, objects }: Snapshot, memo: Memo, instance: Instance): Sighting {
+  const { name, pod, nodeLost } = instance;
   const text = named(objects.configMaps, reportsName(cluster.metadata.name))?.data?.[name];
   const decoded = decode(memberReport, text ?? "");
   const lastReport = decoded.ok ? decoded.value : undefined;
   const live = lastReport?.podUid === pod?.metadata.uid && isRunning(pod) && !nodeLost;
   return {
-    name,
-    claim,
-    walClaim: named(objects.claims, walClaimName(name)),
-    pod,
-    node,
-    nodeLost,
+    ...instance,
+    walClaim: instance.volumes[1]?.claim,
     report: live ? lastReport : undefined,
     lastReport,
     notes: memo.members[name] ?? {},
@@ -132,9 +146,7 @@ function sight({ cluster, objects, nodes }: Snapshot, memo: Memo, claim: Claim):
 }
 
 /** A deleted claim lasts as long as its pod. Until that is deleted too, the member runs and counts. */
-function isGone({ claim, pod }: Sighting): boolean {
-  return claim.metadata.deletionTimestamp !== undefined && (!pod || isEnding(pod));
-}
+const isGone = (member: Instance): boolean => isClaimDeleted(member) && (!member.pod || isEnding(member.pod));
 
 function stateOf({ pod, nodeLost, report }: Sighting, word: { confirmed: boolean; silent: boolean }): State {
   if (!pod) return "NoPod";
@@ -158,12 +170,3 @@ export function isProgressing({ state }: Member): boolean {
 /** Its Postgres has yet to stop, by the word of an agent that runs. */
 export const isAwake = ({ report, pod }: Member): boolean =>
   report !== undefined && report.state !== "Fenced" && !isEnding(pod);
-
-/** Its data goes with its pod, so nothing may end that pod before the member has been replaced. */
-export const isClaimDeleted = ({ claim }: Member): boolean => claim.metadata.deletionTimestamp !== undefined;
-
-/** Its volume is where no pod can run. */
-export const isStranded = (member: Member): boolean =>
-  member.nodeLost || (isUnschedulable(member.pod) && hasVolume(member));
-
-export const hasVolume = ({ claim }: Pick<Member, "claim">): boolean => claim.spec?.volumeName !== undefined;

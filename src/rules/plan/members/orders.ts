@@ -2,7 +2,7 @@
 import { act, MINUTE, readTheLog, waitFor, type Act, type Wait } from "../finding.ts";
 import type { Member } from "./members.ts";
 import type { StandingOrder } from "../memo.ts";
-import { isHalted } from "../succession.ts";
+import { areAllStopped } from "../succession.ts";
 import { memberNamed, type View } from "../view.ts";
 
 const PATIENCE_MS = 5 * MINUTE;
@@ -26,7 +26,7 @@ export function giveOrder(
 export function isOrderOver(view: View, order: StandingOrder): boolean {
   const { record, serving } = view;
   const member = memberNamed(view, order.member);
-  if (!member || member.fenced || view.spec.hibernate || isHalted(view) || view.now >= order.since + PATIENCE_MS)
+  if (!member || member.fenced || areAllStopped(view) || view.now >= order.since + PATIENCE_MS)
     return true;
 
   const takenUp = record?.lastOrder === order.id;

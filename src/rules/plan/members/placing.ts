@@ -3,10 +3,11 @@
 import type { V1NodeSelectorTerm } from "@kubernetes/client-node";
 import type { Pod } from "../../../api/resources.ts";
 import { act, SECOND, waitFor, type Act, type Finding, type Wait } from "../finding.ts";
+import { creation } from "../lifecycle/reconcile.ts";
 import { withNotes } from "../memo.ts";
 import { overlay } from "../objects/merge.ts";
 import { podFor } from "../objects/pod.ts";
-import { isEnding, isUnschedulable, nodeOf, podCondition, SELECTED_NODE } from "../pod-state.ts";
+import { isUnschedulable, nodeOf, podCondition, SELECTED_NODE } from "../pod-state.ts";
 import type { View } from "../view.ts";
 import type { Member } from "./members.ts";
 import { crowdingOn, leastCrowded, spreadLabels, usableNodes } from "./room.ts";
@@ -81,10 +82,10 @@ export function createPod(view: View, member: Member): Finding {
   if (wait) return wait;
   const apart = isFree ? apartFromOthers(view) : undefined;
   const pod = podFor(view, member);
-  return act("CreatingPod", `Creating pod ${name}, as the member has none`, {
-    writes: [{ verb: "create", kind: "pods", object: apart ? heldTo(pod, apart) : pod }],
+  return {
+    ...creation(apart ? heldTo(pod, apart) : pod, "as the member has none"),
     remember: apart && ((memo) => withNotes(memo, name, { placing: "apart" })),
-  });
+  };
 }
 
 /** Whether the scheduler has had its time, and has found no room for a new member. */
@@ -98,7 +99,7 @@ export function findsNoRoom(view: View, member: Member): boolean {
 export function settleForLess(view: View, member: Member): Act | undefined {
   const { name, pod, notes } = member;
   const isForSpreading = view.members.length > view.spec.instances && view.members.some((each) => each.notes.crowding);
-  if (!pod || isEnding(pod) || notes.placing !== "apart" || isForSpreading || !findsNoRoom(view, member))
+  if (!pod || notes.placing !== "apart" || isForSpreading || !findsNoRoom(view, member))
     return undefined;
   return act("ReplacingPod", `${name} fits on none of the least crowded nodes, so it may go to any`, {
     writes: [{ verb: "delete", kind: "pods", target: pod.metadata }],

@@ -1,15 +1,13 @@
-// The operator's rungs of the repair ladder: replace the pod, then give the member up. Restarting Postgres, rewinding
-// and cloning again are the agent's. Repair never waits for the rest of the cluster to be healthy.
-import { parseDuration } from "../../../api/duration.ts";
+// What is done about a member's pod that does not work. Restarting Postgres, rewinding and cloning again are the
+// agent's. Repair never waits for the rest of the cluster to be healthy.
+import type { Pod } from "../../../api/resources.ts";
 import { waitMs } from "../../../wire/waits.ts";
 import { act, MINUTE, readTheLog, SECOND, stall, waitFor, type Act, type Finding, type Stall } from "../finding.ts";
 import { podChanges, stampedIntent } from "../rollout/intent.ts";
-import { refusesItsImage } from "./collations.ts";
-import { isClaimDeleted, isProgressing, isStranded, type Member } from "./members.ts";
+import { isProgressing, refusesItsImage, type Member } from "./members.ts";
 import { withNotes } from "../memo.ts";
-import { stableJson } from "../hash.ts";
-import { createPod, settleForLess } from "./placing.ts";
-import { isEnding, isPostgresReady, isRunning, nodeChangedAt, podTrouble, postgresStatus } from "../pod-state.ts";
+import { settleForLess } from "./placing.ts";
+import { isPostgresReady, isRunning, podTrouble, postgresStatus } from "../pod-state.ts";
 import type { View } from "../view.ts";
 
 /** Longer than a standby takes to follow a new primary. */
@@ -18,15 +16,11 @@ const ENDINGS_TO_STALL = 3;
 /** For a primary that nobody takes over from. Its agent ends the pod far sooner, unless the shutdown still advances. */
 const CLEAN_SHUTDOWN_SECONDS = 6 * 3600;
 
-export function repairPod(view: View, member: Member): Finding | undefined {
-  const { pod } = member;
-  if (!pod) return createPod(view, member);
-  // A pod on a lost node cannot be ended, and its volume must not be used from elsewhere.
-  if (isEnding(pod) || member.nodeLost || isClaimDeleted(member)) return undefined;
+export function repairPod(view: View, member: Member, pod: Pod): Finding | undefined {
   return (
     replaceBrokenAttempt(view, member) ??
     settleForLess(view, member) ??
-    replaceEnded(view, member) ??
+    replaceEnded(view, member, pod) ??
     replaceAiling(view, member)
   );
 }
@@ -74,11 +68,11 @@ function isBroken(view: View, member: Member): boolean {
 }
 
 /** A kubelet may never restart a container: by a webhook's restart policy, after an eviction, or by a bug. */
-function replaceEnded(view: View, member: Member): Finding | undefined {
-  const { pod, name } = member;
+function replaceEnded(view: View, member: Member, pod: Pod): Finding | undefined {
+  const { name } = member;
   const ended = postgresStatus(pod)?.state?.terminated;
-  const over = pod?.status?.phase === "Failed" || pod?.status?.phase === "Succeeded";
-  if (!pod || (!ended && !over)) return undefined;
+  const over = pod.status?.phase === "Failed" || pod.status?.phase === "Succeeded";
+  if (!ended && !over) return undefined;
 
   // Counting from the pod's creation keeps one that can never run from being replaced without pause.
   const final = over || pod.spec?.restartPolicy === "Never";
@@ -105,8 +99,8 @@ export function keepsEnding({ name, notes }: Member): Stall | undefined {
 }
 
 function replaceAiling(view: View, member: Member): Act | undefined {
-  const rung = nextRung(view, member);
-  if (rung?.step !== "pod" || view.now < rung.at) return undefined;
+  const { escalation } = member;
+  if (escalation?.step !== "pod" || view.now < escalation.at) return undefined;
   const replace = deletePod(
     member,
     "ReplacingPod",
@@ -115,40 +109,7 @@ function replaceAiling(view: View, member: Member): Act | undefined {
   return { ...replace, remember: (memo) => withNotes(memo, member.name, { repairedPod: member.pod?.metadata.uid }) };
 }
 
-/** What the ladder does next about a standby that makes no progress, and when. Some faults it would not cure. */
-export function nextRung(view: View, member: Member): { step: "pod" | "member"; at: number } | undefined {
-  const { notes, pod, report } = member;
-  if (notes.ailingSince === undefined) return undefined;
-  const patience = parseDuration(view.spec.failover.replaceAfter);
-  const giveUp = { step: "member", at: notes.ailingSince + patience } as const;
-  if (isStranded(member)) return giveUp;
-
-  // A new member would fare no better if the agent asks for a person, or if the cause may lie in the spec.
-  const needsPerson = report?.problem !== undefined || refusesItsImage(member) || report?.waiting?.patienceMs === 0;
-  if (needsPerson || !pod || !runsLikePrimary(view, member) || !notes.joined) return undefined;
-
-  // Each pod gets its time to start, also on a node that has only just come back.
-  const since = Math.max(
-    notes.ailingSince,
-    Date.parse(pod.metadata.creationTimestamp ?? "") || 0,
-    nodeChangedAt(member.node),
-  );
-  const repaired = notes.repairedPod !== undefined && notes.repairedPod !== pod.metadata.uid;
-  if (repaired) return { ...giveUp, at: Math.max(giveUp.at, since + MINUTE) };
-  return { step: "pod", at: since + Math.max(patience / 2, MINUTE) };
-}
-
-export function runsLikePrimary({ primary }: View, { pod }: Member): boolean {
-  return stableJson(stampedIntent(pod)) === stableJson(stampedIntent(primary?.pod));
-}
-
 /** Down for no longer than a restart may take, so it is waited for and not written off. */
 export function isReturning({ now }: View, { healthy, notes }: Member): boolean {
   return !healthy && notes.joined === true && now < (notes.ailingSince ?? now) + 2 * MINUTE;
-}
-
-/** Whether a new member is to be built in its place. */
-export function isLost(view: View, member: Member): boolean {
-  const rung = nextRung(view, member);
-  return rung?.step === "member" && view.now >= rung.at;
 }

@@ -2,10 +2,11 @@
 // member is built, and the standby leaves once that streams.
 import type { Node } from "../../../api/resources.ts";
 import { act, DAY, MINUTE, type Act } from "../finding.ts";
+import { silentHomeOf } from "../lifecycle/instance.ts";
 import { isMemberName, type Member } from "./members.ts";
 import { withNotes, type Memo } from "../memo.ts";
 import { findsNoRoom } from "./placing.ts";
-import { isCordoned, isNodeReady, SELECTED_NODE } from "../pod-state.ts";
+import { isCordoned, SELECTED_NODE } from "../pod-state.ts";
 import { compareCrowding, crowdingOn, leastCrowded, spreadLabels, usableNodes, type Crowding } from "./room.ts";
 import { named } from "../snapshot.ts";
 import { standbysOf, type View } from "../view.ts";
@@ -33,7 +34,7 @@ const sharesNode = (view: View, member: Member): boolean => (crowdingOf(view, me
 /** A pod that fits nowhere has no node. The one its volume was made on counts, unless that just has no room. */
 function homeOf({ nodes }: View, { node, claim }: Member): Node | undefined {
   const first = named(nodes, claim.metadata.annotations?.[SELECTED_NODE] ?? "");
-  return node ?? (first && (isCordoned(first) || !isNodeReady(first)) ? first : undefined);
+  return node ?? (isCordoned(first) ? first : silentHomeOf(nodes, claim));
 }
 
 /** The node that a member leaves empty, for as long as two others share one. */

@@ -8,3 +8,14 @@ export function awaitCleanStop(members: Member[]): Wait | undefined {
   const terms = { key: "stopping", patienceMs: DAY, next: THEN_STALLED, remedy: readTheLog(stopping[0].name) };
   return waitFor(`Postgres to stop on ${listed(stopping)}`, terms);
 }
+
+/** For members that have been fenced since `since`. Nothing, once all have stopped or that has taken too long. */
+export function awaitStop(
+  { members, now }: { members: Member[]; now: number },
+  terms: { key: string; since: number; patienceMs: number; next: string },
+): Wait | undefined {
+  const awake = members.filter(isAwake);
+  if (!awake[0] || now >= terms.since + terms.patienceMs) return awaitCleanStop(members);
+  const remedy = readTheLog(awake[0].name);
+  return awaitCleanStop(members) ?? waitFor(`Postgres to stop on ${listed(awake)}`, { ...terms, remedy });
+}

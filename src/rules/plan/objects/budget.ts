@@ -2,14 +2,14 @@ import { parseDuration } from "../../../api/duration.ts";
 import { budgetName } from "../../../api/names.ts";
 import type { Budget } from "../../../api/resources.ts";
 import { isEscapingDrain } from "../members/drain.ts";
-import { isClaimDeleted } from "../members/members.ts";
+import { isClaimDeleted } from "../lifecycle/instance.ts";
 import { isCordoned } from "../pod-state.ts";
 import type { View } from "../view.ts";
 import { memberSelector, metadataFor } from "./metadata.ts";
 
 /** Lets one member be evicted at a time. One that is not coming back is not waited for, so no drain hangs for good. */
 export function budgetFor(view: View): Budget | undefined {
-  if (!view.spec.disruptionBudget || view.spec.hibernate) return undefined;
+  if (!view.spec.disruptionBudget || !view.group.running) return undefined;
   const patience = parseDuration(view.spec.failover.replaceAfter);
   const expected = view.members.filter(
     ({ fenced, notes }) => !fenced && view.now < (notes.ailingSince ?? view.now) + patience,

@@ -1,10 +1,11 @@
-import { annotations, labels, walClaimName } from "../../../api/names.ts";
+import { annotations, labels } from "../../../api/names.ts";
 import { formatQuantity, parseQuantity } from "../../../api/quantity.ts";
 import type { Claim, Metadata } from "../../../api/resources.ts";
 import { bootstrapStamp } from "../backups/bootstrap.ts";
+import { newVolumeBytes } from "../lifecycle/sizes.ts";
+import { claimNameOf, linksFor, newClaim } from "../lifecycle/volumes.ts";
 import { tlsStamp } from "../tls.ts";
 import type { View } from "../view.ts";
-import { isLowered, requestOf, type VolumeSpec } from "../members/volumes.ts";
 import { memberSelector, metadataFor } from "./metadata.ts";
 
 export function claimMetadata(view: View, member: string, name: string, stamps?: Record<string, string>): Metadata {
@@ -16,25 +17,12 @@ export function claimMetadata(view: View, member: string, name: string, stamps?:
   });
 }
 
-/** The size of a new volume: as asked, or as far as the others have grown. */
-export function newVolumeBytes(view: View, which: "claim" | "walClaim", wanted: VolumeSpec): number {
-  const peers = view.members.flatMap((member) => member[which] ?? []);
-  const grown = peers.filter((claim) => !isLowered(claim, wanted)).map(requestOf);
-  return Math.max(parseQuantity(wanted.size), ...grown);
-}
-
-/** The data claim comes last, because a member exists from the moment that it does. */
 export function claimsFor(view: View, member: string): Claim[] {
-  const { storage } = view.spec;
-  const claim = (name: string, which: "claim" | "walClaim", wanted: VolumeSpec, stamps = {}): Claim => ({
-    metadata: claimMetadata(view, member, name, { ...stamps, [annotations.size]: String(parseQuantity(wanted.size)) }),
-    spec: {
-      accessModes: ["ReadWriteOnce"],
-      storageClassName: wanted.className,
-      resources: { requests: { storage: formatQuantity(newVolumeBytes(view, which, wanted)) } },
-    },
+  const { volumes } = view.group;
+  return volumes.map((wanted) => {
+    const links = wanted.role === "data" ? linksFor(member, volumes) : {};
+    const stamps = { ...links, [annotations.size]: String(parseQuantity(wanted.size)) };
+    const metadata = claimMetadata(view, member, claimNameOf(member, wanted.role), stamps);
+    return newClaim(metadata, wanted, formatQuantity(newVolumeBytes(view.members, wanted)));
   });
-  if (!storage.wal) return [claim(member, "claim", storage)];
-  const wal = walClaimName(member);
-  return [claim(wal, "walClaim", storage.wal), claim(member, "claim", storage, { [annotations.walClaim]: wal })];
 }

@@ -10,7 +10,7 @@ import { wantedJobs } from "../jobs/wanted.ts";
 import { isFencedForItsImage } from "../members/collations.ts";
 import { placesOf } from "../members/places.ts";
 import { errandOf } from "../operations/errands.ts";
-import { isHalted } from "../succession.ts";
+import { areAllStopped } from "../succession.ts";
 import type { View } from "../view.ts";
 import { metadataFor } from "./metadata.ts";
 
@@ -37,7 +37,7 @@ function ordersOf(view: View): Orders {
   const { order } = memo;
   const epoch = order?.kind === "switchover" || order?.kind === "restart" ? order.epoch : undefined;
   const fenced = members
-    .filter((member) => member.fenced || isFencedForItsImage(view, member) || spec.hibernate || isHalted({ memo }))
+    .filter((member) => member.fenced || isFencedForItsImage(view, member) || areAllStopped(view))
     .map(({ name }) => name);
   return {
     members: members.map(({ name }) => name),

@@ -15,6 +15,8 @@ import {
 } from "../../../wire/pod.ts";
 import { memoryDefaults } from "../configuration.ts";
 import { stableJson } from "../hash.ts";
+import type { Instance } from "../lifecycle/instance.ts";
+import { mountsOf } from "../lifecycle/volumes.ts";
 import { imageReference } from "../rollout/digests.ts";
 import { intentOf } from "../rollout/intent.ts";
 import type { Member } from "../members/members.ts";
@@ -52,17 +54,11 @@ export function podFor(view: View, member: Member): Pod {
   const defaultContainer = { "kubectl.kubernetes.io/default-container": POSTGRES_CONTAINER };
   return {
     metadata: { ...metadata, annotations: { ...defaultContainer, ...metadata.annotations, ...stamp } },
-    spec: podSpecFor(view, { name: member.name, wal: walClaimOf(member) }),
+    spec: podSpecFor(view, member),
   };
 }
 
-/** The names of a pod's claims. */
-interface Claims {
-  name: string;
-  wal: string | undefined;
-}
-
-export function podSpecFor(view: View, member: Claims): Json<V1PodSpec> {
+export function podSpecFor(view: View, member: Instance): Json<V1PodSpec> {
   const spec = overlay(ownSpec(view, member), view.spec.podTemplate?.spec);
   // A cluster whose template could change these would run an image that no rule here knows of, or no agent at all.
   const fixed = {
@@ -87,7 +83,7 @@ export function podSecurityContext(given: V1PodSpec["securityContext"]): V1PodSp
   };
 }
 
-function ownSpec(view: View, member: Claims): Json<V1PodSpec> {
+function ownSpec(view: View, member: Instance): Json<V1PodSpec> {
   return {
     enableServiceLinks: false,
     securityContext: podSecurityContext(view.spec.podTemplate?.spec?.securityContext),
@@ -104,11 +100,11 @@ function ownSpec(view: View, member: Claims): Json<V1PodSpec> {
       },
     ],
     containers: [postgresContainer(view, member)],
-    volumes: volumesOf(member),
+    volumes: podVolumes(member),
   };
 }
 
-function postgresContainer(view: View, member: Claims): Json<V1Container> {
+function postgresContainer(view: View, member: Instance): Json<V1Container> {
   const field = (name: string, fieldPath: string): { name: string; valueFrom: object } => ({
     name,
     valueFrom: { fieldRef: { fieldPath } },
@@ -149,8 +145,7 @@ function postgresContainer(view: View, member: Claims): Json<V1Container> {
       failureThreshold: 12,
     },
     volumeMounts: [
-      { name: "howdah-data", mountPath: paths.volume },
-      ...(member.wal ? [{ name: "howdah-wal", mountPath: paths.walVolume }] : []),
+      ...mountsOf(member.claim).map(({ role, mountPath }) => ({ name: `howdah-${role}`, mountPath })),
       { name: "howdah-toolkit", mountPath: paths.toolkit, readOnly: true },
       { name: "howdah-toolkit", mountPath: "/etc/passwd", subPath: "etc/passwd", readOnly: true },
       { name: "howdah-run", mountPath: paths.run },
@@ -160,13 +155,9 @@ function postgresContainer(view: View, member: Claims): Json<V1Container> {
   };
 }
 
-/** By the data claim's word, so that a member never starts without the WAL that belongs to its data. */
-export const walClaimOf = ({ claim }: Member): string | undefined => claim.metadata.annotations?.[annotations.walClaim];
-
-function volumesOf({ name, wal }: Claims): Json<V1Volume>[] {
+function podVolumes({ claim }: Instance): Json<V1Volume>[] {
   return [
-    { name: "howdah-data", persistentVolumeClaim: { claimName: name } },
-    ...(wal ? [{ name: "howdah-wal", persistentVolumeClaim: { claimName: wal } }] : []),
+    ...mountsOf(claim).map(({ role, claimName }) => ({ name: `howdah-${role}`, persistentVolumeClaim: { claimName } })),
     { name: "howdah-toolkit", emptyDir: {} },
     { name: "howdah-run", emptyDir: { medium: "Memory" } },
     { name: "howdah-tmp", emptyDir: {} },

@@ -1,10 +1,9 @@
 // The course that a rollout and the roster take together: who goes, and how often writes stop on the way.
 import { acknowledgementsWanted } from "../../ha/sync-set.ts";
 import { isFollowing } from "../following/input.ts";
-import { refuseMove } from "../members/disks.ts";
+import { refuseMove } from "../lifecycle/sizes.ts";
 import type { Member } from "../members/members.ts";
 import { surplusOf } from "../members/roster.ts";
-import { volumeMisfit } from "../members/volumes.ts";
 import { needsSpare, pendingUpdates, permission, type Update } from "../rollout/rollout.ts";
 import type { View } from "../view.ts";
 
@@ -48,7 +47,7 @@ export function courseOf(view: View): Course {
   if (isFollowing(view)) return standbyClusterCourse(view);
   const needOf = (member: Member): string | undefined => {
     if (member.notes.crowding) return "a place of its own";
-    return refuseMove(view) ? undefined : volumeMisfit(spec, member);
+    return refuseMove(view) ? undefined : member.misfit;
   };
   // Scaling down waits for no window. A rollout that begins at once keeps one of the surplus as its spare.
   const keepsOne = permission(view).kind === "granted" && (view.members.some(needOf) || needsSpare(view));

@@ -4,7 +4,7 @@ import { presentInput } from "../configuration.ts";
 import { listed } from "../finding.ts";
 import { isFollowing } from "../following/input.ts";
 import { stableJson } from "../hash.ts";
-import { tendVolumes } from "../members/disks.ts";
+import { reconcileSizes } from "../lifecycle/sizes.ts";
 import { unreplicatedOf } from "../members/losses.ts";
 import type { Member } from "../members/members.ts";
 import { converge } from "../objects/converge.ts";
@@ -126,7 +126,7 @@ function previewMember(view: View, member: Member, course: Course, reloads: stri
   const { name, pod, report, isPrimary, fenced } = member;
   const update = course.updates.find((each) => each.member === member);
   const replacement = course.replaced.get(member);
-  const grows = tendVolumes(view, member).some((finding) => finding.kind === "act" && !finding.quiet);
+  const grows = reconcileSizes(view, member).some((finding) => finding.kind === "act" && !finding.quiet);
   const stops = pod !== undefined && (spec.hibernate || (fenced && report?.state !== "Fenced"));
   const relabelled = pod && converge(view, "pods", { metadata: podMetadata(view, member) });
   const because = (due: unknown, why: string): string[] => (due ? [why] : []);

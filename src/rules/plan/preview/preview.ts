@@ -1,7 +1,7 @@
 // What a spec would do to a cluster, worked out by the planner's own rules before anything is applied.
 import { announceRestore } from "../backups/bootstrap.ts";
 import { presentInput } from "../configuration.ts";
-import { refuseMove } from "../members/disks.ts";
+import { refuseMove } from "../lifecycle/sizes.ts";
 import type { Stall } from "../finding.ts";
 import { promotionWarnings } from "../following/findings.ts";
 import { plan, refusalsOf } from "../plan.ts";

@@ -5,7 +5,8 @@ import type { Act, Finding, Stall, Wait } from "../finding.ts";
 import { plannedHandOver, throughGate } from "../members/gate.ts";
 import { goalOf, podChanges, stampedIntent } from "./intent.ts";
 import { wouldBeOutgrown } from "./limits.ts";
-import { isClaimDeleted, type Member } from "../members/members.ts";
+import { isClaimDeleted } from "../lifecycle/instance.ts";
+import type { Member } from "../members/members.ts";
 import { withNotes, type Memo } from "../memo.ts";
 import { podFor } from "../objects/pod.ts";
 import { giveOrder } from "../members/orders.ts";
@@ -13,7 +14,6 @@ import { isEnding, isReady, podTrouble } from "../pod-state.ts";
 import { deletePod, isReturning } from "../members/repair.ts";
 import { inTurn, turnEnds } from "./turn.ts";
 import type { View } from "../view.ts";
-import { volumeMisfit } from "../members/volumes.ts";
 import { awaitWindow } from "./windows.ts";
 
 export interface Update {
@@ -108,8 +108,8 @@ const isUp = ({ healthy, pod }: Member): boolean => healthy && isReady(pod);
 /** A turn lasts until the last member is back, or until nothing more may be done. */
 export function remainingTurn(view: View): Memo["turn"] {
   const { memo, members, everyone, spec } = view;
-  if (view.now >= turnEnds(memo) || spec.paused || spec.hibernate) return undefined;
-  const due = pendingUpdates(view).length > 0 || members.some((member) => volumeMisfit(spec, member));
+  if (view.now >= turnEnds(memo) || spec.paused || !view.group.running) return undefined;
+  const due = pendingUpdates(view).length > 0 || members.some(({ misfit }) => misfit);
   const whole = everyone.length === spec.instances && members.every((member) => isUp(member) && !isEnding(member.pod));
   return !whole || (due && permission(view).kind === "granted") ? memo.turn : undefined;
 }

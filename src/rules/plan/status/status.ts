@@ -18,7 +18,6 @@ import { TURN_WAIT } from "../rollout/turn.ts";
 import { operationWithUid } from "../snapshot.ts";
 import { tlsVerdict } from "../tls.ts";
 import type { View } from "../view.ts";
-import { volumeMisfit } from "../members/volumes.ts";
 
 export const describeStall = ({ cause, remedy }: Stall): string => `${sentence(cause)} Remedy: ${sentence(remedy)}`;
 
@@ -204,7 +203,7 @@ function pendingChanges(view: View): PendingChange[] {
   const lacks = [
     ...pendingUpdates(view).flatMap(({ member, changes }) => changes.map((what) => ({ what, member }))),
     ...view.members.flatMap((member) => {
-      const what = volumeMisfit(view.spec, member);
+      const what = member.misfit;
       return what ? [{ what, member }] : [];
     }),
   ];

@@ -1,0 +1,60 @@
+// When an instance is given up. Its group says since when it has been failing, and the steps are the same for all.
+import type { Pod } from "../../../api/resources.ts";
+import { MINUTE, stall, type Stall } from "../finding.ts";
+import { nodeChangedAt } from "../pod-state.ts";
+import type { Instance } from "./instance.ts";
+import { inRole, mountsOf } from "./volumes.ts";
+
+export interface Failing {
+  since: number;
+  /** Whether a new pod or a new instance could do better. One that is stranded is replaced in any case. */
+  curable?: boolean;
+  /** The UID of the pod that has been replaced for it. */
+  repairedPod?: string;
+}
+
+export interface Escalation {
+  /** What is replaced next. */
+  step: "pod" | "instance";
+  at: number;
+}
+
+export interface Fate {
+  escalation?: Escalation;
+  /** A new instance is to be built in its place. */
+  lost: boolean;
+}
+
+/** `patienceMs` is `failover.replaceAfter`. */
+export function fateOf(instance: Instance, failing: Failing | undefined, patienceMs: number, now: number): Fate {
+  const escalation = failing && nextEscalation(instance, failing, patienceMs);
+  return { escalation, lost: escalation?.step === "instance" && now >= escalation.at };
+}
+
+function nextEscalation({ pod, node, stranded }: Instance, failing: Failing, patienceMs: number): Escalation | undefined {
+  const giveUpAt = failing.since + patienceMs;
+  if (stranded) return { step: "instance", at: giveUpAt };
+  if (!failing.curable || !pod) return undefined;
+
+  // Each pod gets its time to start, also on a node that has only just come back.
+  const since = Math.max(failing.since, Date.parse(pod.metadata.creationTimestamp ?? "") || 0, nodeChangedAt(node));
+  const repaired = failing.repairedPod !== undefined && failing.repairedPod !== pod.metadata.uid;
+  if (repaired) return { step: "instance", at: Math.max(giveUpAt, since + MINUTE) };
+  return { step: "pod", at: since + Math.max(patienceMs / 2, MINUTE) };
+}
+
+/** For a pod that does not run and that nothing replaces: whether it has had its time, and its restarts. */
+export function isHopeless(pod: Pod | undefined, now: number): boolean {
+  const mayRecover = pod?.status?.containerStatuses?.some(
+    ({ restartCount, lastState }) => restartCount < 3 && lastState?.terminated,
+  );
+  return !mayRecover && now >= Date.parse(pod?.metadata.creationTimestamp ?? "") + 5 * MINUTE;
+}
+
+/** A pod that has its node has its volumes too, whatever has become of their PVCs. */
+export function checkVolumes({ name, claim, volumes, pod }: Instance): Stall | undefined {
+  const gone = mountsOf(claim).find(({ role }) => !inRole(volumes, role));
+  if (!gone || pod?.spec?.nodeName) return undefined;
+  const cause = `claim ${gone.claimName} is gone, and ${name} cannot run without it`;
+  return stall("WalVolumeLost", cause, `restore it, or delete claim ${name} and its pod`);
+}

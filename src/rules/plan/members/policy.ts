@@ -1,0 +1,66 @@
+// The members, as a group of the lifecycle.
+import { memberName } from "../../../api/names.ts";
+import { waitMs } from "../../../wire/waits.ts";
+import { areCopiesStarting } from "../backups/copies.ts";
+import { MINUTE, THEN_STALLED, waitFor, type Finding } from "../finding.ts";
+import { isFollowing } from "../following/input.ts";
+import { hasVolume } from "../lifecycle/instance.ts";
+import { reconcileGroup, type GroupPolicy } from "../lifecycle/reconcile.ts";
+import { claimsFor } from "../objects/claims.ts";
+import { isEnding } from "../pod-state.ts";
+import { named } from "../snapshot.ts";
+import type { View } from "../view.ts";
+import type { Member } from "./members.ts";
+import { createPod } from "./placing.ts";
+import { deletePod, repairPod } from "./repair.ts";
+import { awaitStop } from "./stopping.ts";
+
+/** Adds the members that are simply missing and repairs pods, which nothing holds up; or stops them all. */
+export function reconcileMembers(view: View): Finding[] {
+  const { group, members, everyone, objects } = view;
+  return reconcileGroup(group, group.running ? members : everyone, memberPolicy(view), objects.claims);
+}
+
+export function memberPolicy(view: View): GroupPolicy<Member> {
+  const { group, founder, memo, now } = view;
+  return {
+    kind: "Member",
+    demand: `${group.count} are asked for`,
+    most: 2 * group.count,
+    first: missingFounder(view),
+    nextName: (offset) => memberName(view.name, memo.lastOrdinal + 1 + offset),
+    claimsFor: (name) => claimsFor(view, name),
+    isBlank(member) {
+      const unused = !member.lastReport && !member.notes.joined && member.pod?.spec?.nodeName === undefined;
+      // Once its data PVC is bound, only a cluster that has no data yet is sure that it is empty.
+      return unused && (!hasVolume(member) || founder !== undefined);
+    },
+    createPod(member) {
+      const early = member.name === founder && !isFollowing(view) && areCopiesStarting(view);
+      return early ? undefined : createPod(view, member);
+    },
+    repairPod: (member, pod) => repairPod(view, member, pod),
+    // Every member is fenced first, so that Postgres stops cleanly and nobody takes the primary's end for a failure.
+    beforeStop: () =>
+      awaitStop(view, {
+        key: "hibernate",
+        since: memo.hibernatingSince ?? now,
+        patienceMs: waitMs(view.waits, "hibernation"),
+        next: "the pods are deleted all the same",
+      }),
+    stopPod(member, pod) {
+      const { name } = member;
+      if (!isEnding(pod)) return deletePod(member, "Hibernating", `Deleting pod ${name}; its volume is kept`);
+      const terms = { key: `ending/${name}`, patienceMs: 5 * MINUTE, next: THEN_STALLED };
+      return waitFor(`pod ${name} to end`, { ...terms, remedy: "check that its node runs" });
+    },
+  };
+}
+
+function missingFounder({ name, founder, members, objects }: View): string | undefined {
+  // An old record that names a founder may have been put back, and then there is data.
+  const hasData = members.some(({ lastReport, notes }) => notes.joined ?? lastReport?.postgresVersion !== undefined);
+  // Agents can write the record, so the name in it is not taken on trust.
+  const first = memberName(name, 1);
+  return founder === first && !hasData && !named(objects.claims, first) ? first : undefined;
+}
