@@ -7,7 +7,7 @@ import type { Installation } from "../rules/plan/snapshot.ts";
 import type { Caches } from "./caches.ts";
 import type { PodMonitors } from "./pod-monitors.ts";
 import type { ReferenceWatches } from "./reference-watches.ts";
-import type { Turns } from "./turns.ts";
+import type { RolloutSlots } from "./rollout-slots.ts";
 
 export interface Setting {
   client: KubeClient;
@@ -25,7 +25,7 @@ export interface Shared extends Setting {
   nodes: WatchCache<Node>;
   references: ReferenceWatches;
   monitors: PodMonitors;
-  turns: Turns;
+  slots: RolloutSlots;
 }
 
 export interface Context extends Shared {

@@ -11,7 +11,7 @@ import { watchNodes } from "./nodes.ts";
 import { PodMonitors } from "./pod-monitors.ts";
 import { reconcile } from "./reconcile.ts";
 import { ReferenceWatches } from "./reference-watches.ts";
-import { Turns } from "./turns.ts";
+import { RolloutSlots } from "./rollout-slots.ts";
 
 /** A pass waits only for the API server, never for a cluster, so this many serve a large fleet. */
 const LANES = { concurrency: 8, reserve: 8 };
@@ -49,7 +49,7 @@ export class Controller {
       }),
       references: new ReferenceWatches(client, log, touch),
       monitors: new PodMonitors(client, () => requireLease(setting)),
-      turns: new Turns(maxRollouts),
+      slots: new RolloutSlots(maxRollouts),
     };
     this.#queue = new WorkQueue({
       ...LANES,
@@ -58,7 +58,7 @@ export class Controller {
         // A conflict means that the cache was behind, and the next pass sees why.
         if (isConflict(error)) return;
         this.#passes.failed++;
-        this.#shared.turns.skip(cluster);
+        this.#shared.slots.skip(cluster);
         log.error({ cluster, err: error }, "The pass failed and will be repeated");
       },
     });
@@ -69,7 +69,7 @@ export class Controller {
     return {
       clusters: [...this.#caches.values()].flatMap(({ clusters }) => clusters.list()),
       passes: this.#passes,
-      rollouts: this.#shared.turns.count(Date.now()),
+      rollouts: this.#shared.slots.count(Date.now()),
       unreadNamespaces: this.#caches.size - this.#served.size,
     };
   }
@@ -80,7 +80,7 @@ export class Controller {
     await passes;
   }
 
-  /** No turn is given out before it is known which clusters hold one. */
+  /** No slot is given out before it is known which clusters hold one. */
   async #begin(): Promise<void> {
     const all = [...this.#caches.values()];
     await Promise.all([this.#shared.nodes.synced, ...all.map(({ answered }) => answered)]);
@@ -91,7 +91,7 @@ export class Controller {
     this.#served.add(caches);
     for (const cluster of caches.clusters.list()) {
       const key = keyOf(cluster.metadata.namespace, cluster.metadata.name);
-      this.#shared.turns.note(key, readMemo({ cluster, objects: caches.objectsOf(key) }));
+      this.#shared.slots.note(key, readMemo({ cluster, objects: caches.objectsOf(key) }));
       // What was edited while no operator ran goes ahead of looking the others over, and of creating new ones.
       const observed = cluster.status?.observedGeneration ?? -1;
       this.#queue.add(key, { urgent: observed > 0 && observed !== cluster.metadata.generation });
@@ -124,7 +124,7 @@ export class Controller {
 
     const began = performance.now();
     this.#passes.count++;
-    const { log, turns } = this.#shared;
+    const { log, slots } = this.#shared;
     const context = { ...this.#shared, caches, log: log.child({ cluster: key }) };
     const { afterMs, refused, resting, crowded } = await reconcile(context, key).finally(
       () => (this.#passes.seconds += (performance.now() - began) / 1000),
@@ -133,7 +133,7 @@ export class Controller {
     if (resting) this.#resting.add(key);
     if (crowded) this.#crowded.add(key);
     else this.#crowded.delete(key);
-    for (const next of turns.next(Date.now())) this.#queue.add(next);
+    for (const next of slots.next(Date.now())) this.#queue.add(next);
     return afterMs;
   }
 }

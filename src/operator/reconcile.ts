@@ -32,7 +32,7 @@ export interface Outcome {
 export async function reconcile(context: Context, key: string): Promise<Outcome> {
   const cluster = context.caches.clusters.get(refOf(key));
   if (!cluster || cluster.metadata.deletionTimestamp) {
-    for (const keeper of [context.references, context.monitors, context.turns]) keeper.forget(key);
+    for (const keeper of [context.references, context.monitors, context.slots]) keeper.forget(key);
     if (!cluster) await failOrphans(context, key);
     return {};
   }
@@ -79,10 +79,10 @@ async function observe(context: Context, key: string, cluster: PgCluster): Promi
   return { ...sources, now: Date.now(), objects, nodes, credentials, backups: caches.backups.group(key), lentStores };
 }
 
-/** Nothing is awaited between the offer of a turn and the note that it was taken, so no other pass gets the same one. */
-function decide({ turns }: Context, key: string, snapshot: Snapshot): Plan {
-  const decided = plan({ ...snapshot, turnIsFree: turns.isFreeFor(key, snapshot.now) });
-  turns.note(key, decided.memo);
+/** Nothing is awaited between the offer of a slot and the note that it was taken, so no other pass gets the same one. */
+function decide({ slots }: Context, key: string, snapshot: Snapshot): Plan {
+  const decided = plan({ ...snapshot, slotIsFree: slots.isFreeFor(key, snapshot.now) });
+  slots.note(key, decided.memo);
   return decided;
 }
 

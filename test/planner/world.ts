@@ -28,7 +28,7 @@ export class World implements Snapshot {
   operations: PgOperation[] = [];
   referenced: Referenced = { secrets: [], configMaps: [] };
   installation = { toolkitImage: "howdah:1", postgresImage: "postgres:{major}", clusterDomain: "cluster.local" };
-  turnIsFree?: boolean;
+  slotIsFree?: boolean;
   #uids = 0;
 
   constructor(spec: Partial<ClusterSpecInput> = {}) {
@@ -64,7 +64,7 @@ export class World implements Snapshot {
     return operation;
   }
 
-  /** Carries out one plan, made from pods as the operator keeps them, and tells what it did beyond upkeep. */
+  /** Carries out one plan, made from pods as the operator keeps them, and tells what it did beyond quiet acts. */
   pass() {
     const pods = this.objects.pods.map((pod) => ({ ...pod }));
     pods.forEach(trimPod);

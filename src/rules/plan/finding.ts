@@ -25,7 +25,7 @@ export interface Act {
   remember?: (memo: Memo) => Memo;
   /** The member whose Postgres this stops on purpose. */
   stops?: string;
-  /** Routine upkeep, which is logged but is no event. */
+  /** Routine work, which is logged but is no event. */
   quiet?: boolean;
   /** If it fails, the acts after it are not tried. */
   vital?: boolean;

@@ -20,7 +20,7 @@ import { planOperations, type OperationsPlan } from "./operations/queue.ts";
 import { awaitOrder } from "./members/orders.ts";
 import { checkVersion } from "./rollout/pins.ts";
 import { parametersOf } from "./pooler/input.ts";
-import { tendPooler } from "./pooler/rollout.ts";
+import { reconcilePooler } from "./pooler/rollout.ts";
 import { reconcileMembers } from "./members/policy.ts";
 import { nextRolloutStep, permission } from "./rollout/rollout.ts";
 import { dismiss, dropOrphanedVolumes, reshape } from "./members/roster.ts";
@@ -29,7 +29,7 @@ import type { Snapshot } from "./snapshot.ts";
 import { declaredIn } from "./sql/declared.ts";
 import { sqlProblems } from "./sql/problems.ts";
 import { commitSuccession, isHalted, reconcileSuperseded } from "./succession.ts";
-import { foundations, saveMemo, surroundings } from "./upkeep.ts";
+import { foundations, saveMemo, surroundings } from "./supporting-objects.ts";
 import { viewOf, type View } from "./view.ts";
 import { checkWindows } from "./rollout/windows.ts";
 import { readWaits } from "./waits.ts";
@@ -97,7 +97,7 @@ function decide(view: View, { finding: forOperation, ending }: OperationsPlan): 
   const volumes = members.flatMap((member) => reconcileSizes(view, member));
   const commit = commitSuccession(view);
   if (commit) return [commit];
-  if (!group.running) return compact([...refusals, ...volumes, ...reconcileMembers(view), ...tendPooler(view)]);
+  if (!group.running) return compact([...refusals, ...volumes, ...reconcileMembers(view), ...reconcilePooler(view)]);
   if (isFollowing(view)) return compact([...refusals, forOperation, ...planFollowing(view), ...volumes]);
   if (isHalted(view)) return compact([forOperation]);
 
@@ -120,7 +120,7 @@ function decide(view: View, { finding: forOperation, ending }: OperationsPlan): 
     ...volumes,
     ...disruption,
     forOperation?.kind === "act" ? undefined : forOperation,
-    ...tendPooler(view),
+    ...reconcilePooler(view),
   ]);
 }
 

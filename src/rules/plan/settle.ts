@@ -10,7 +10,7 @@ import type { MemberNotes, Memo, Pins } from "./memo.ts";
 import { isFinished } from "./operations/status.ts";
 import { isOrderOver } from "./members/orders.ts";
 import { isCordoned } from "./pod-state.ts";
-import { remainingTurn } from "./rollout/rollout.ts";
+import { remainingSlot } from "./rollout/rollout.ts";
 import { placeOf } from "./members/places.ts";
 import { fruitlessSpread, vacatedNode } from "./members/spread.ts";
 import { areAllStopped, pastAfter, unreadRecord, withHaltDated } from "./succession.ts";
@@ -43,7 +43,7 @@ export function settle(view: View): Memo {
     members: Object.fromEntries(everyone.map((member) => [member.name, notesOf(view, member)])),
     order: memo.order && !orphaned && !isOrderOver(view, memo.order) ? memo.order : undefined,
     operation: running && run ? { ...run, landed: landed?.id === run.uid || run.landed } : undefined,
-    turn: remainingTurn(view),
+    turn: remainingSlot(view),
     route: routeOf(view),
     vacated: vacatedNode(view),
     spread: fruitlessSpread(view),

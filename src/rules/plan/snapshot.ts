@@ -74,7 +74,7 @@ export interface Snapshot {
   lentStores?: StoreInput[];
   installation: Installation;
   /** Whether the fleet has room for it to roll out. Only the operator knows; others go by what that last found. */
-  turnIsFree?: boolean;
+  slotIsFree?: boolean;
   /** Without them, those in the agents' present input are taken to be right. */
   credentials?: Credentials;
   /** Absent for an observer that reads no Secrets, which takes the agents' present input to be right here too. */

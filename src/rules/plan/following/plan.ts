@@ -11,7 +11,7 @@ import { isEnding, isPostgresReady, podTrouble } from "../pod-state.ts";
 import { memberPolicy, reconcileMembers } from "../members/policy.ts";
 import { awaitConfiguration, pendingUpdates, permission, replacement } from "../rollout/rollout.ts";
 import { named } from "../snapshot.ts";
-import { inTurn } from "../rollout/turn.ts";
+import { inSlot } from "../rollout/slot.ts";
 import type { View } from "../view.ts";
 import { promotionFindings } from "./findings.ts";
 import { checkSourceTls, sourceAddress, sourceOf } from "./input.ts";
@@ -101,7 +101,7 @@ function updateOne(view: View): Finding | undefined {
   // One that serves nobody is not missed, and may need the change in order to serve.
   if (answers(next.member) && !view.members.every(answers)) return undefined;
   const replace = replacement(view, next);
-  return answers(next.member) ? inTurn(view, replace) : replace;
+  return answers(next.member) ? inSlot(view, replace) : replace;
 }
 
 export function followingStatus(view: View): FollowingStatus | undefined {

@@ -11,7 +11,7 @@ import { remove } from "../objects/converge.ts";
 import { isCordoned, isUnschedulable } from "../pod-state.ts";
 import { goalOf, podChanges } from "../rollout/intent.ts";
 import { awaitConfiguration, pendingUpdates, permission, wantsSpare } from "../rollout/rollout.ts";
-import { inTurn } from "../rollout/turn.ts";
+import { inSlot } from "../rollout/slot.ts";
 import { named } from "../snapshot.ts";
 import type { View } from "../view.ts";
 import { isEscapingDrain } from "./drain.ts";
@@ -57,7 +57,7 @@ export function reshape(view: View): Finding | undefined {
     const why = mover ? `${mover.name} needs ${needOf(mover)}` : "a spare keeps the count up during the rollout";
     const policy = memberPolicy(view);
     const addition = unsettled(view) ?? addInstance(policy, view.objects.claims, policy.nextName(0), why);
-    return isRepair ? addition : inTurn(view, addition);
+    return isRepair ? addition : inSlot(view, addition);
   }
   if (!mover) return refusal ?? spreadOut(view);
   const why = `it needs ${needOf(mover)}`;

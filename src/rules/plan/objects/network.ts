@@ -56,7 +56,7 @@ function networkPoliciesFor(view: View): NetworkPolicy[] {
   }));
 }
 
-export function tendNetworkPolicies(view: View): (Act | undefined)[] {
+export function reconcileNetworkPolicies(view: View): (Act | undefined)[] {
   const wanted = networkPoliciesFor(view);
   const unwanted = view.objects.networkPolicies.filter(
     ({ metadata }) =>

@@ -44,7 +44,7 @@ export function poolerAccess(view: View): (Act | undefined)[] {
   ];
 }
 
-export function poolerUpkeep(view: View): (Act | undefined)[] {
+export function reconcilePoolerObjects(view: View): (Act | undefined)[] {
   const { pooler } = view.spec;
   if (!pooler) return dismantle(view);
   return [

@@ -15,7 +15,7 @@ import { poolerDeployment, poolerIntent } from "./deployment.ts";
 export const poolerPods = ({ objects }: View): Pod[] =>
   objects.pods.filter(({ metadata }) => metadata.labels?.[labels.component] === "pooler");
 
-export function tendPooler(view: View): (Finding | undefined)[] {
+export function reconcilePooler(view: View): (Finding | undefined)[] {
   const { pooler } = view.spec;
   if (!pooler) return [];
   const wanted = poolerDeployment(view, pooler);

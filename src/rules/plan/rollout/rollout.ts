@@ -12,7 +12,7 @@ import { podFor } from "../objects/pod.ts";
 import { giveOrder } from "../members/orders.ts";
 import { isEnding, isReady, podTrouble } from "../pod-state.ts";
 import { deletePod, isReturning } from "../members/repair.ts";
-import { inTurn, turnEnds } from "./turn.ts";
+import { inSlot, slotEnds } from "./slot.ts";
 import type { View } from "../view.ts";
 import { awaitWindow } from "./windows.ts";
 
@@ -35,8 +35,8 @@ export function pendingUpdates(view: View): Update[] {
     return changes.length > 0 ? [{ member, path: forPod.length > 0 ? "replace" : "restart", changes }] : [];
   });
   // One that is down goes first: the gate would wait for it before any other.
-  const turn = ({ member }: Update): number => (member.isPrimary ? 2 : Number(isUp(member)));
-  return updates.sort((a, b) => turn(a) - turn(b));
+  const rank = ({ member }: Update): number => (member.isPrimary ? 2 : Number(isUp(member)));
+  return updates.sort((a, b) => rank(a) - rank(b));
 }
 
 /** Whether members may be stopped for an update now. */
@@ -79,18 +79,18 @@ export function nextRolloutStep(view: View): Finding | undefined {
   const { member, path, changes } = first;
   // A standby would take over with the limits that it has. A single instance's new pod needs no restart before it.
   const getsNewPod = path === "replace" && view.members.length === 1;
-  if (member.isPrimary && view.serving?.lowersLimits && !getsNewPod) return inTurn(view, restartInPlace(view, first));
+  if (member.isPrimary && view.serving?.lowersLimits && !getsNewPod) return inSlot(view, restartInPlace(view, first));
 
   if (member.fenced) {
     return stall("Fenced", `${member.name} needs ${changes.join(", ")}, but is fenced`, "take it out of spec.fenced");
   }
   if (member.isPrimary && view.members.length > 1) {
     const id = goalOf(view, member.name, view.configuration.revision);
-    return inTurn(view, plannedHandOver(view, member, { id, why: `it needs ${changes.join(", ")}` }));
+    return inSlot(view, plannedHandOver(view, member, { id, why: `it needs ${changes.join(", ")}` }));
   }
   const step = path === "replace" ? replacePod(view, first) : restartInPlace(view, first);
   // For a member that does not work, the change may be the cure.
-  return isUp(member) ? inTurn(view, step) : step;
+  return isUp(member) ? inSlot(view, step) : step;
 }
 
 /**
@@ -105,10 +105,10 @@ function nextUpdate({ serving, primary }: View, updates: Update[]): Update | und
 
 const isUp = ({ healthy, pod }: Member): boolean => healthy && isReady(pod);
 
-/** A turn lasts until the last member is back, or until nothing more may be done. */
-export function remainingTurn(view: View): Memo["turn"] {
+/** A rollout slot lasts until the last member is back, or until nothing more may be done. */
+export function remainingSlot(view: View): Memo["turn"] {
   const { memo, members, everyone, spec } = view;
-  if (view.now >= turnEnds(memo) || spec.paused || !view.group.running) return undefined;
+  if (view.now >= slotEnds(memo) || spec.paused || !view.group.running) return undefined;
   const due = pendingUpdates(view).length > 0 || members.some(({ misfit }) => misfit);
   const whole = everyone.length === spec.instances && members.every((member) => isUp(member) && !isEnding(member.pod));
   return !whole || (due && permission(view).kind === "granted") ? memo.turn : undefined;

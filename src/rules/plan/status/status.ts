@@ -14,7 +14,7 @@ import { dataVersion } from "../rollout/pins.ts";
 import type { Plan } from "../plan.ts";
 import { pendingUpdates, permission } from "../rollout/rollout.ts";
 import { bindingSecret, declaredIn } from "../sql/declared.ts";
-import { TURN_WAIT } from "../rollout/turn.ts";
+import { SLOT_WAIT } from "../rollout/slot.ts";
 import { operationWithUid } from "../snapshot.ts";
 import { tlsVerdict } from "../tls.ts";
 import type { View } from "../view.ts";
@@ -160,11 +160,11 @@ function stalledBy(stalls: [Stall, ...Stall[]]): Progress {
 function progress({ view, acts, waits }: Plan, [first, ...others]: Stall[]): Progress {
   if (first) return stalledBy([first, ...others]);
   const Stalled: Verdict = [false, "NoneNeeded", "Nothing needs a person."];
-  // Upkeep is done by the time that this status is written.
+  // Quiet acts are done by the time that this status is written.
   const doing = acts.find(({ quiet }) => !quiet);
   const message = doing?.message ?? (waits[0] && `Waiting for ${waits[0].what}`);
   if (message) {
-    const reason = !doing && waits[0]?.key === TURN_WAIT ? "AwaitingTurn" : kindOfWork(view);
+    const reason = !doing && waits[0]?.key === SLOT_WAIT ? "AwaitingTurn" : kindOfWork(view);
     return { Ready: [false, reason, sentence(message)], Reconciling: [true, reason, sentence(message)], Stalled };
   }
   return { Ready: restingReadiness(view), Reconciling: [false, "Settled", "There is nothing to do."], Stalled };

@@ -9,7 +9,7 @@ import { ApiError, NoAnswer } from "../../../../src/drivers/kubernetes/errors.ts
 import type { Context } from "../../../../src/operator/controller.ts";
 import { actOn } from "../../../../src/operator/reconcile.ts";
 import { trimPod } from "../../../../src/operator/trim.ts";
-import { Turns } from "../../../../src/operator/turns.ts";
+import { RolloutSlots } from "../../../../src/operator/rollout-slots.ts";
 import { ownedKinds, type Credentials, type OwnedObjects, type Snapshot } from "../../../../src/rules/plan/snapshot.ts";
 import { Cache } from "./api-server.ts";
 import { CLUSTER, type World } from "./world.ts";
@@ -153,7 +153,7 @@ export class Operator {
       log: { debug: ignore, info: ignore, warn: ignore, error: ignore },
       mayWrite: () => true,
       monitors: { tend: ignore },
-      turns: new Turns(DEFAULT_MAX_ROLLOUTS),
+      slots: new RolloutSlots(DEFAULT_MAX_ROLLOUTS),
     };
     return { caches, context: context as unknown as Context };
   }

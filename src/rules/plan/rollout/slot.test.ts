@@ -1,28 +1,28 @@
 import { expect, test } from "vitest";
 import { World } from "../../../../test/planner/world.ts";
-import { Turns } from "../../../operator/turns.ts";
+import { RolloutSlots } from "../../../operator/rollout-slots.ts";
 import { readMemo } from "../memo.ts";
 import { plan } from "../plan.ts";
 
 const NEW_IMAGE = { postgres: { image: "postgres:17.10" } };
-const crowded = (world: World) => Object.assign(world, { turnIsFree: false });
+const crowded = (world: World) => Object.assign(world, { slotIsFree: false });
 
-/** Clusters under one operator, which keeps its turns as the controller does. */
+/** Clusters under one operator, which keeps its slots as the controller does. */
 class Fleet {
   readonly worlds: World[];
-  turns: Turns;
+  slots: RolloutSlots;
 
   constructor(size: number, limit: number) {
     this.worlds = Array.from({ length: size }, () => World.ready().change(NEW_IMAGE));
-    this.turns = new Turns(limit);
+    this.slots = new RolloutSlots(limit);
   }
 
   /** Answers with the clusters that did something. Those in `stuck` have members that never come back. */
   round(seconds = 4, stuck: number[] = []) {
     return this.worlds.flatMap((world, at) => {
-      world.turnIsFree = this.turns.isFreeFor(String(at), world.now);
+      world.slotIsFree = this.slots.isFreeFor(String(at), world.now);
       const acted = world.pass().length > 0;
-      this.turns.note(String(at), readMemo(world));
+      this.slots.note(String(at), readMemo(world));
       (stuck.includes(at) ? world : world.obey()).after(seconds);
       return acted ? [at] : [];
     });
@@ -36,8 +36,8 @@ class Fleet {
 test("a fleet rolls out so many at a time, in the order of their waiting, also across a restart of the operator", () => {
   const fleet = new Fleet(5, 2);
   const acted = fleet.rounds(3);
-  fleet.turns = new Turns(2);
-  fleet.worlds.forEach((world, at) => fleet.turns.note(String(at), readMemo(world)));
+  fleet.slots = new RolloutSlots(2);
+  fleet.worlds.forEach((world, at) => fleet.slots.note(String(at), readMemo(world)));
   for (let round = 0; round < 60; round++) {
     acted.push(...fleet.round());
     const begun = fleet.worlds.filter((world, at) => acted.includes(at) && world.cluster.status?.pending);
@@ -45,10 +45,10 @@ test("a fleet rolls out so many at a time, in the order of their waiting, also a
   }
   expect([...new Set(acted)]).toEqual([0, 1, 2, 3, 4]);
   expect(fleet.worlds.map((world) => world.condition("Ready").reason)).toEqual(Array(5).fill("Ready"));
-  expect(fleet.turns.count(fleet.worlds[0]!.now)).toEqual({ running: 0, waiting: 0 });
+  expect(fleet.slots.count(fleet.worlds[0]!.now)).toEqual({ running: 0, waiting: 0 });
 });
 
-test("a rollout that is stuck loses its turn after ten minutes, and queues again when it can go on", () => {
+test("a rollout that is stuck loses its slot after ten minutes, and queues again when it can go on", () => {
   const fleet = new Fleet(2, 1);
   expect(fleet.rounds(10, 60, [0])).not.toContain(1);
   expect(fleet.rounds(2, 4, [0])).toContain(1);
@@ -57,7 +57,7 @@ test("a rollout that is stuck loses its turn after ten minutes, and queues again
   expect(fleet.rounds(30)).toContain(0);
 });
 
-test("a step that is refused again and again does not prolong a turn", () => {
+test("a step that is refused again and again does not prolong a slot", () => {
   const world = World.ready().change(NEW_IMAGE);
   const { memo } = plan(world);
   world.configMap("memo").data = { memo: JSON.stringify(memo) };
@@ -74,7 +74,7 @@ test.each([
   expect(world.runToRest()).toEqual([]);
   expect(world.condition("Reconciling").reason).toBe("AwaitingTurn");
   expect(world.cluster.status?.waitingFor?.remedy).toContain("--max-rollouts");
-  expect(plan({ ...world, turnIsFree: undefined }).waits[0]?.what).toContain("its turn");
+  expect(plan({ ...world, slotIsFree: undefined }).waits[0]?.what).toContain("its turn");
 });
 
 test("repair, scaling, a drain and a restart that a person asks for do not wait", () => {
@@ -95,7 +95,7 @@ test("a security upgrade waits like any rollout", () => {
   expect(upgrade.status?.message).toContain("its turn");
 });
 
-test("a cluster that waits for a window takes no turn", () => {
+test("a cluster that waits for a window takes no slot", () => {
   const world = World.ready({ updates: { windows: [{ start: "0 2 * * SUN", duration: "1h" }] } }).change(NEW_IMAGE);
   world.runToRest();
   expect(readMemo(world)).toSatisfy(({ turn, waits }) => !turn && !waits.turn);

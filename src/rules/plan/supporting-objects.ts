@@ -12,10 +12,10 @@ import { claimMetadata } from "./objects/claims.ts";
 import { converge, remove } from "./objects/converge.ts";
 import { inputSecret } from "./objects/input.ts";
 import { metadataFor } from "./objects/metadata.ts";
-import { tendNetworkPolicies } from "./objects/network.ts";
+import { reconcileNetworkPolicies } from "./objects/network.ts";
 import { podMetadata } from "./objects/pod.ts";
 import { additionalServices, readService, writeService } from "./objects/services.ts";
-import { poolerAccess, poolerBudgets, poolerServices, poolerUpkeep } from "./pooler/objects.ts";
+import { poolerAccess, poolerBudgets, poolerServices, reconcilePoolerObjects } from "./pooler/objects.ts";
 import { named, type OwnedKind, type WantedSecret } from "./snapshot.ts";
 import type { View } from "./view.ts";
 
@@ -53,7 +53,7 @@ export function foundations(view: View): Act[] {
       converge(view, "configMaps", { metadata: metadataFor(view, reportsName(view.name)) }),
     ]),
     ...(isCreation ? vital([service]) : present([service])),
-    ...present(tendNetworkPolicies(view)),
+    ...present(reconcileNetworkPolicies(view)),
     // A Deployment names only the first refusal of its pods, so a missing account would hide a real one.
     ...present(poolerAccess(view)),
   ];
@@ -90,7 +90,7 @@ export function surroundings(view: View): Act[] {
     ...members,
     ...services.map((service) => converge(view, "services", service)),
     ...budgets.map((each) => converge(view, "budgets", each)),
-    ...poolerUpkeep(view),
+    ...reconcilePoolerObjects(view),
     ...unwanted("services"),
     ...unwanted("budgets"),
     view.recordObject && converge(view, "configMaps", record),

@@ -1,26 +1,26 @@
-// Only so many clusters roll out at once. A cluster takes a turn with the first step that it is ready for, so one that
+// Only so many clusters roll out at once. A cluster takes a slot with the first step that it is ready for, so one that
 // waits for a window or for a broken member keeps nobody else waiting.
 import { DAY, MINUTE, THEN_STALLED, waitFor, type Finding } from "../finding.ts";
 import { goalOf } from "./intent.ts";
 import type { Memo } from "../memo.ts";
 import type { View } from "../view.ts";
 
-export const TURN_WAIT = "turn";
+export const SLOT_WAIT = "turn";
 
-/** A rollout that has taken no step for this long loses its turn, and queues again for the next step. */
+/** A rollout that has taken no step for this long loses its slot, and queues again for the next step. */
 const LAPSE_MS = 10 * MINUTE;
 
-export const turnEnds = ({ turn }: Memo): number => (turn ? turn.at + LAPSE_MS : -Infinity);
+export const slotEnds = ({ turn }: Memo): number => (turn ? turn.at + LAPSE_MS : -Infinity);
 
-/** A step of a rollout, or the wait for a turn in which to take it. */
-export function inTurn(view: View, step: Finding): Finding {
-  const { memo, now, spec, turnIsFree = memo.waits[TURN_WAIT] === undefined } = view;
+/** A step of a rollout, or the wait for a slot in which to take it. */
+export function inSlot(view: View, step: Finding): Finding {
+  const { memo, now, spec, slotIsFree = memo.waits[SLOT_WAIT] === undefined } = view;
   if (step.kind !== "act" || spec.paused) return step;
-  const holds = now < turnEnds(memo);
-  if (!holds && !turnIsFree && !isAskedForNow(view)) {
+  const holds = now < slotEnds(memo);
+  if (!holds && !slotIsFree && !isAskedForNow(view)) {
     const restart = memo.operation ? "" : `, or run \`howdah restart ${view.name}\` to go ahead now`;
     return waitFor("its turn, as the operator is rolling out as many clusters as it may", {
-      key: TURN_WAIT,
+      key: SLOT_WAIT,
       patienceMs: DAY,
       next: `the rollout goes on when another ends; failing that, ${THEN_STALLED}`,
       remedy: `raise the limit with \`howdah install --max-rollouts\`${restart}`,

@@ -1,10 +1,10 @@
 // Which clusters roll out, and which are next. All of it follows from their memos, so a new operator carries on.
 import type { Memo } from "../rules/plan/memo.ts";
-import { TURN_WAIT, turnEnds } from "../rules/plan/rollout/turn.ts";
+import { SLOT_WAIT, slotEnds } from "../rules/plan/rollout/slot.ts";
 
-export class Turns {
+export class RolloutSlots {
   readonly #limit: number;
-  /** By cluster: when its turn lapses, and since when it has waited for one. */
+  /** By cluster: when its slot lapses, and since when it has waited for one. */
   readonly #holders = new Map<string, number>();
   readonly #waiters = new Map<string, number>();
 
@@ -14,8 +14,8 @@ export class Turns {
 
   note(key: string, memo: Memo): void {
     this.forget(key);
-    const since = memo.waits[TURN_WAIT];
-    if (memo.turn) this.#holders.set(key, turnEnds(memo));
+    const since = memo.waits[SLOT_WAIT];
+    if (memo.turn) this.#holders.set(key, slotEnds(memo));
     else if (since !== undefined) this.#waiters.set(key, since);
   }
 
@@ -24,7 +24,7 @@ export class Turns {
     this.#waiters.delete(key);
   }
 
-  /** One whose passes fail could not take its turn, and must not keep it from the next. */
+  /** One whose passes fail could not take its slot, and must not keep it from the next. */
   skip(key: string): void {
     this.#waiters.delete(key);
   }
