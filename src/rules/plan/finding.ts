@@ -29,7 +29,7 @@ export interface Act {
   quiet?: boolean;
   /** If it fails, the acts after it are not tried. */
   vital?: boolean;
-  /** It is done only if an uncached list shows that the cluster has no claim. */
+  /** It is done only if an uncached list shows that the cluster has no PVC. */
   onlyWithoutClaims?: boolean;
 }
 

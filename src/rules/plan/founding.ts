@@ -40,21 +40,21 @@ export function foundRecord(view: View): Finding | undefined {
   if (hadData) {
     return stall(
       "VolumesLost",
-      "every claim of this cluster is gone, and Howdah does not put an empty database in the place of one that had data",
-      `restore the claims with their labels, ${memo.upgrade ? "go back with rollbackUpgrade, " : ""}or delete the PgCluster and apply it again, to start from its backups or empty`,
+      "every PVC of this cluster is gone, and Howdah does not put an empty database in the place of one that had data",
+      `restore the PVCs with their labels, ${memo.upgrade ? "go back with rollbackUpgrade, " : ""}or delete the PgCluster and apply it again, to start from its backups or empty`,
     );
   }
   const claims = view.objects.claims.filter(({ metadata }) => metadata.labels?.[labels.repository] === undefined);
   if (claims.some((claim) => claim.metadata.deletionTimestamp)) {
     const terms = { key: "old-claims", patienceMs: 5 * MINUTE, next: THEN_STALLED };
-    return waitFor("the deleted claims to go", { ...terms, remedy: "delete the pods that still use them" });
+    return waitFor("the deleted PVCs to go", { ...terms, remedy: "delete the pods that still use them" });
   }
   if (view.founder !== undefined) return undefined;
 
   const [stray] = claims;
   if (stray) {
-    const cause = `claim ${stray.metadata.name} carries this cluster's label, but no member's data claim does`;
-    return stall("StrayClaim", cause, "restore the data claim that belongs to it, or delete it to start empty");
+    const cause = `PVC ${stray.metadata.name} carries this cluster's label, but no member's data PVC does`;
+    return stall("StrayClaim", cause, "restore the data PVC that belongs to it, or delete it to start empty");
   }
 
   const founder = memberName(view.name, 1);

@@ -158,8 +158,7 @@ function nextDisruption(view: View): Finding[] {
   if (view.memo.succession) return compact([leaveCordonedNode(view)]);
   const allowed = permission(view);
   const awaitsMove =
-    allowed.kind !== "granted" &&
-    view.members.some((member) => !isClaimDeleted(member) && member.misfit);
+    allowed.kind !== "granted" && view.members.some((member) => !isClaimDeleted(member) && member.misfit);
   const findings = compact([
     leaveCordonedNode(view),
     reshape(view),

@@ -4,7 +4,7 @@ import type { Claim, Node, Pod } from "../../api/resources.ts";
 
 export const POSTGRES_CONTAINER = "postgres";
 export const TOOLKIT_CONTAINER = "howdah-toolkit";
-/** The annotation of a claim that names the node for which its volume was made. */
+/** The annotation of a PVC that names the node for which its volume was made. */
 export const SELECTED_NODE = "volume.kubernetes.io/selected-node";
 
 type ContainerStatus = NonNullable<NonNullable<Pod["status"]>["containerStatuses"]>[number];

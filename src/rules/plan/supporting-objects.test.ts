@@ -4,7 +4,7 @@ import { plan } from "./plan.ts";
 import { named } from "./snapshot.ts";
 
 describe("a new cluster", () => {
-  test("names its founder only if no claim exists, and before it makes one", () => {
+  test("names its founder only if no PVC exists, and before it makes one", () => {
     const { acts } = plan(new World());
     expect(acts.filter(({ quiet }) => !quiet)).toMatchObject([{ reason: "Founding", onlyWithoutClaims: true }]);
   });
@@ -41,7 +41,7 @@ describe("a new cluster", () => {
 });
 
 describe("the record", () => {
-  test("is made again empty while there are claims", () => {
+  test("is made again empty while there are PVCs", () => {
     const world = World.ready().remove("configMaps", "shop.record");
     world.passes();
     expect(world.configMap("record").data).toBeUndefined();
@@ -57,7 +57,7 @@ describe("the record", () => {
     expect(world.condition("Stalled").reason).toBe("VolumesLost");
   });
 
-  test("is reset for a new PgCluster that finds no claim", () => {
+  test("is reset for a new PgCluster that finds no PVC", () => {
     const world = wiped();
     world.cluster = { spec: world.cluster.spec, metadata: { ...world.cluster.metadata, uid: "cluster-2" } };
     world.passes();

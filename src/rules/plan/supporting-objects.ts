@@ -81,8 +81,8 @@ export function surroundings(view: View): Act[] {
 
   const members = view.everyone.flatMap((member) => [
     member.pod && converge(view, "pods", { metadata: podMetadata(view, member) }),
-    ...member.volumes.map(
-      ({ claim }) => converge(view, "claims", { metadata: claimMetadata(view, member.name, claim.metadata.name) }),
+    ...member.volumes.map(({ claim }) =>
+      converge(view, "claims", { metadata: claimMetadata(view, member.name, claim.metadata.name) }),
     ),
   ]);
   const record = { metadata: metadataFor(view, recordName(view.name), { kept: true }) };

@@ -1,4 +1,4 @@
-// The claim, the pod and the Service of a volume repository's copies.
+// The PVC, the pod and the Service of a volume repository's copies.
 import type { RepositorySpec } from "../../../api/backups.ts";
 import { annotations, copiesServiceName, copyCredentialsName, labels } from "../../../api/names.ts";
 import type { Claim, Metadata, Pod, Service } from "../../../api/resources.ts";

@@ -15,9 +15,7 @@ export function backupsInputOf(view: View): BackupsInput | undefined {
   const origin = founding ? originOf(view) : undefined;
   if (repositories.length === 0 && !origin) return undefined;
 
-  const unknown = repositories.find(
-    ({ group, stores, copies }) => stores.length === 0 || copies.length < group.count,
-  );
+  const unknown = repositories.find(({ group, stores, copies }) => stores.length === 0 || copies.length < group.count);
   const unreached = unknown && (unknown.refusal?.cause ?? `repository ${unknown.spec.name} has no volumes yet`);
   const refused = origin && "kind" in origin;
   return {

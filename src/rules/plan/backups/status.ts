@@ -127,8 +127,7 @@ export function backupsWakeAt(view: View): number {
   const { repositories, now } = view;
   const runs = repositories.flatMap(({ spec }) => Object.values(schedulesOf(spec, now).runs));
   const troubled = repositories.some(
-    (repository) =>
-      !reportsOf(view, repository).every(isCurrent) || repository.copies.some((copy) => copy.stranded),
+    (repository) => !reportsOf(view, repository).every(isCurrent) || repository.copies.some((copy) => copy.stranded),
   );
   const busy = troubled || view.memo.drill !== undefined || view.backups?.some(({ status }) => !status?.completionTime);
   return Math.min(...runs.map(({ next = Infinity }) => next), busy ? now + MINUTE / 12 : Infinity);

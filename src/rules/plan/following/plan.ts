@@ -20,8 +20,7 @@ import { beginPromotion, promote } from "./promotion.ts";
 export function planFollowing(view: View): (Finding | undefined)[] {
   const { members, memo } = view;
   const promotion = memo.promotion ? promote(view, memo.promotion) : beginPromotion(view);
-  if (memo.promotion || promotion?.kind === "act")
-    return [...repairInstances(memberPolicy(view), members), promotion];
+  if (memo.promotion || promotion?.kind === "act") return [...repairInstances(memberPolicy(view), members), promotion];
 
   const source = sourceOf(view);
   const changes = reconcileMembers(view);

@@ -31,7 +31,11 @@ export function fateOf(instance: Instance, failing: Failing | undefined, patienc
   return { escalation, lost: escalation?.step === "instance" && now >= escalation.at };
 }
 
-function nextEscalation({ pod, node, stranded }: Instance, failing: Failing, patienceMs: number): Escalation | undefined {
+function nextEscalation(
+  { pod, node, stranded }: Instance,
+  failing: Failing,
+  patienceMs: number,
+): Escalation | undefined {
   const giveUpAt = failing.since + patienceMs;
   if (stranded) return { step: "instance", at: giveUpAt };
   if (!failing.curable || !pod) return undefined;
@@ -55,6 +59,6 @@ export function isHopeless(pod: Pod | undefined, now: number): boolean {
 export function checkVolumes({ name, claim, volumes, pod }: Instance): Stall | undefined {
   const gone = mountsOf(claim).find(({ role }) => !inRole(volumes, role));
   if (!gone || pod?.spec?.nodeName) return undefined;
-  const cause = `claim ${gone.claimName} is gone, and ${name} cannot run without it`;
-  return stall("WalVolumeLost", cause, `restore it, or delete claim ${name} and its pod`);
+  const cause = `PVC ${gone.claimName} is gone, and ${name} cannot run without it`;
+  return stall("WalVolumeLost", cause, `restore it, or delete PVC ${name} and its pod`);
 }

@@ -44,7 +44,9 @@ export function reconcileGroup<I extends Instance & Fate>(
   claims: Claim[],
 ): Finding[] {
   if (!group.running) return stopGroup(policy, instances);
-  const additions = missingFrom(group, instances, policy).map(({ name, why }) => addInstance(policy, claims, name, why));
+  const additions = missingFrom(group, instances, policy).map(({ name, why }) =>
+    addInstance(policy, claims, name, why),
+  );
   return [...additions, ...repairInstances(policy, instances)];
 }
 
@@ -97,7 +99,7 @@ function stopGroup<I extends Instance>(policy: GroupPolicy<I>, instances: I[]): 
     const { name, pod } = instance;
     if (!pod) return [];
     if (!isClaimDeleted(instance)) return policy.stopPod?.(instance, pod) ?? [];
-    const cause = `claim ${name} has been deleted, and its data would go with its pod`;
+    const cause = `PVC ${name} has been deleted, and its data would go with its pod`;
     return stall("ClaimDeleted", cause, "set spec.hibernate to false until the member has moved to a new volume");
   });
 }
@@ -113,9 +115,16 @@ export function creation(pod: Pod, why: string): Act {
  */
 export function discard({ pod, volumes }: Instance, reason: string, message: string): Act {
   const claims = volumes.map(({ claim }) => claim).filter((claim) => !isDeleted(claim));
-  const writes = claims.toReversed().map(({ metadata }): Write => ({ verb: "delete", kind: "claims", target: metadata }));
+  const writes = claims
+    .toReversed()
+    .map(({ metadata }): Write => ({ verb: "delete", kind: "claims", target: metadata }));
   if (pod && !isEnding(pod))
-    writes.unshift({ verb: "delete", kind: "pods", target: pod.metadata, graceSeconds: isRunning(pod) ? undefined : 1 });
+    writes.unshift({
+      verb: "delete",
+      kind: "pods",
+      target: pod.metadata,
+      graceSeconds: isRunning(pod) ? undefined : 1,
+    });
   return act(reason, message, { writes });
 }
 

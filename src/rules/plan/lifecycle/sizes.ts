@@ -7,7 +7,16 @@ import type { DiskUse, MemberReport } from "../../../wire/report.ts";
 import { act, MINUTE, stall, THEN_STALLED, waitFor, type Finding, type Stall } from "../finding.ts";
 import type { Instance } from "./instance.ts";
 import type { Group } from "./topology.ts";
-import { capacityOf, formatBytes, inRole, isDeleted, isInClass, isLowered, isOverasked, isTooLarge } from "./volumes.ts";
+import {
+  capacityOf,
+  formatBytes,
+  inRole,
+  isDeleted,
+  isInClass,
+  isLowered,
+  isOverasked,
+  isTooLarge,
+} from "./volumes.ts";
 import { requestOf, sizeAskedOf, type VolumeSpec } from "./volumes.ts";
 
 const GROW_ABOVE = 0.8;
@@ -57,8 +66,7 @@ function bytesWanted(members: Measured[], wanted: VolumeSpec): number {
 
 function resize(peers: Peers, member: Instance, claim: Claim, wanted: VolumeSpec): Finding | undefined {
   const { name } = claim.metadata;
-  if (claim.status?.phase !== "Bound" || isDeleted(claim) || isTooLarge(claim, wanted))
-    return undefined;
+  if (claim.status?.phase !== "Bound" || isDeleted(claim) || isTooLarge(claim, wanted)) return undefined;
   const [asked, bytes] = [parseQuantity(wanted.size), bytesWanted(peers.members, wanted)];
   // Kubernetes lets a request go down only to more than the capacity.
   const request = isOverasked(claim, wanted)
@@ -72,7 +80,7 @@ function resize(peers: Peers, member: Instance, claim: Claim, wanted: VolumeSpec
       ...(grows && { spec: { resources: { requests: { storage: formatQuantity(request) } } } }),
     };
     const why = bytes > asked ? "the data is filling it" : "the spec asks for that";
-    const message = `Growing claim ${name} to ${formatBytes(request)} because ${why}`;
+    const message = `Growing PVC ${name} to ${formatBytes(request)} because ${why}`;
     return act("GrowingVolume", message, {
       quiet: !grows,
       writes: [{ verb: "patch", kind: "claims", target: claim.metadata, patch }],
@@ -81,7 +89,7 @@ function resize(peers: Peers, member: Instance, claim: Claim, wanted: VolumeSpec
 
   // A file system grows only while it is mounted.
   if (capacityOf(claim) >= requestOf(claim) || member.nodeLost || !peers.group.running) return undefined;
-  return waitFor(`claim ${name} to grow to ${formatBytes(requestOf(claim))}`, {
+  return waitFor(`PVC ${name} to grow to ${formatBytes(requestOf(claim))}`, {
     key: `resize/${name}`,
     patienceMs: 10 * MINUTE,
     next: THEN_STALLED,
@@ -95,7 +103,7 @@ function nearlyFull(group: Group, { name, report, volumes }: Measured): Stall | 
   const used = fullest ? share(disk?.[fullest.role]) : 0;
   if (!fullest || used <= ALARM_ABOVE) return undefined;
   const { field, growTo } = inRole(group.volumes, fullest.role) ?? group.volumes[0];
-  const cause = `claim ${fullest.claim.metadata.name} of ${name} is ${Math.floor(used * 100)}% full`;
+  const cause = `PVC ${fullest.claim.metadata.name} of ${name} is ${Math.floor(used * 100)}% full`;
   const remedy = `raise ${field}.${growTo ? "growTo" : "size"}`;
   return stall("VolumeFull", disk?.filling ? `${cause}: ${disk.filling}` : cause, remedy);
 }

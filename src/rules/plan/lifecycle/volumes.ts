@@ -109,7 +109,7 @@ export const isInClass = (claim: Claim, { className }: VolumeSpec): boolean =>
 
 /** What an instance needs that its PVCs cannot become. */
 export function misfitOf(volumes: Volume[], wanted: VolumeSpec[]): string | undefined {
-  if (volumes[0] && isDeleted(volumes[0].claim)) return "a volume in place of its deleted claim";
+  if (volumes[0] && isDeleted(volumes[0].claim)) return "a volume in place of its deleted PVC";
   const lacking = wanted.find(({ role }) => !inRole(volumes, role));
   if (lacking) return `a volume for ${ROLES[lacking.role].title}`;
   const surplus = volumes.find(({ role }) => !inRole(wanted, role));

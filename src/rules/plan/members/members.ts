@@ -43,7 +43,12 @@ export interface Membership {
   serving?: NonNullable<MemberReport["primary"]>;
 }
 
-export function observeMembers(snapshot: Snapshot, group: Group, memo: Memo, record: ClusterRecord | undefined): Membership {
+export function observeMembers(
+  snapshot: Snapshot,
+  group: Group,
+  memo: Memo,
+  record: ClusterRecord | undefined,
+): Membership {
   const sightings = snapshot.objects.claims
     .filter(({ metadata }) => isMemberName(snapshot.cluster.metadata.name, metadata.name))
     .filter((claim) => holdsPresentData(claim, record))
@@ -145,7 +150,7 @@ function sight({ cluster, objects }: Snapshot, memo: Memo, instance: Instance): 
   };
 }
 
-/** A deleted claim lasts as long as its pod. Until that is deleted too, the member runs and counts. */
+/** A deleted PVC lasts as long as its pod. Until that is deleted too, the member runs and counts. */
 const isGone = (member: Instance): boolean => isClaimDeleted(member) && (!member.pod || isEnding(member.pod));
 
 function stateOf({ pod, nodeLost, report }: Sighting, word: { confirmed: boolean; silent: boolean }): State {

@@ -26,8 +26,7 @@ export function giveOrder(
 export function isOrderOver(view: View, order: StandingOrder): boolean {
   const { record, serving } = view;
   const member = memberNamed(view, order.member);
-  if (!member || member.fenced || areAllStopped(view) || view.now >= order.since + PATIENCE_MS)
-    return true;
+  if (!member || member.fenced || areAllStopped(view) || view.now >= order.since + PATIENCE_MS) return true;
 
   const takenUp = record?.lastOrder === order.id;
   switch (order.kind) {

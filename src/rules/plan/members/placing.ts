@@ -99,8 +99,7 @@ export function findsNoRoom(view: View, member: Member): boolean {
 export function settleForLess(view: View, member: Member): Act | undefined {
   const { name, pod, notes } = member;
   const isForSpreading = view.members.length > view.spec.instances && view.members.some((each) => each.notes.crowding);
-  if (!pod || notes.placing !== "apart" || isForSpreading || !findsNoRoom(view, member))
-    return undefined;
+  if (!pod || notes.placing !== "apart" || isForSpreading || !findsNoRoom(view, member)) return undefined;
   return act("ReplacingPod", `${name} fits on none of the least crowded nodes, so it may go to any`, {
     writes: [{ verb: "delete", kind: "pods", target: pod.metadata }],
     remember: (memo) => withNotes(memo, name, { placing: "anywhere" }),

@@ -97,7 +97,7 @@ describe("repair", () => {
     expect(world.condition("Stalled").reason).toBe("KeepsEnding");
   });
 
-  test("rescues the data of a deleted claim, whatever the policy", () => {
+  test("rescues the data of a deleted PVC, whatever the policy", () => {
     const world = World.ready({ instances: 1, updates: { policy: "Manual" } });
     world.objects.claims[0]!.metadata.deletionTimestamp = world.time;
     expect(world.passes()[0]).toMatch(/^Adding member shop-2/);
@@ -219,7 +219,7 @@ describe("volumes", () => {
     expect(claims(world)).toEqual(["shop-1 20Gi", "shop-2 20Gi", "shop-3 20Gi"]);
   });
 
-  test("for WAL go when a person deletes their data claim, but are never initialised beside", () => {
+  test("for WAL go when a person deletes their data PVC, but are never initialised beside", () => {
     const world = World.ready({ instances: 2, storage: { size: "10Gi", wal: { size: "1Gi" } } });
     world.remove("pods", "shop-2").remove("claims", "shop-2").runToRest();
     expect(claims(world)).toEqual(["shop-1-wal 1Gi", "shop-1 10Gi", "shop-3-wal 1Gi", "shop-3 10Gi"]);

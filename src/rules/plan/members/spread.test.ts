@@ -50,7 +50,7 @@ describe("a replacement that shares a node moves to the one left empty", () => {
     expect(world.pass()).toEqual([SPREADS]);
   });
 
-  test("after a claim was deleted", () => {
+  test("after a PVC was deleted", () => {
     const world = onThreeNodes();
     world.objects.claims[1]!.metadata.deletionTimestamp = world.time;
     world.passes();
