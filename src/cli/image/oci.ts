@@ -1,6 +1,6 @@
 // Images as content-addressed blobs in the cache: https://github.com/opencontainers/image-spec/blob/main/image-layout.md
 import { createHash } from "node:crypto";
-import { createReadStream, createWriteStream } from "node:fs";
+import { createReadStream, createWriteStream, existsSync } from "node:fs";
 import { chmod, mkdir, readdir, readFile, rename, stat, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
@@ -141,7 +141,8 @@ async function store(file: string, mediaType: string): Promise<Descriptor> {
   for await (const chunk of createReadStream(file, { highWaterMark: 1 << 20 })) hash.update(chunk as Buffer);
   const descriptor = { mediaType, digest: `sha256:${hash.digest("hex")}`, size: (await stat(file)).size };
   await mkdir(cachePath("blobs/sha256"), { recursive: true });
-  await rename(file, cachePath(blobName(descriptor)));
+  // To replace a blob would fail a tar that is reading it.
+  if (!existsSync(cachePath(blobName(descriptor)))) await rename(file, cachePath(blobName(descriptor)));
   return descriptor;
 }
 

@@ -25,6 +25,8 @@ sharedCluster({ spec: { instances: 2 }, alone: true, outages: 1, seconds: 600 },
       expect(manifest.spec).toEqual({ cluster: "shop", securityUpgrade: { method } });
 
       cluster.mayRestart("pod");
+      // The former primary starts as a standby before its pod is replaced.
+      cluster.mayRestart("postmaster", primary);
       const course = await courseOf(trial, async () => {
         await button("Upgrade").click();
         await dialog.getByRole("img", { name: "Done" }).first().waitFor();
