@@ -1,5 +1,5 @@
 // What a person would type, in the member's own container.
-import { PGBACKREST } from "../../src/drivers/pgbackrest/pgbackrest.ts";
+import { pgBackRestIn } from "../../src/drivers/pgbackrest/pgbackrest.ts";
 import { SANDBOX_S3 } from "../../src/cli/sandbox/s3.ts";
 import { paths } from "../../src/wire/pod.ts";
 
@@ -8,7 +8,7 @@ const RESTORED = `${paths.volume}/restored`;
 const OUTBOX = `${paths.volume}/by-hand`;
 
 /** Howdah's own configuration, with another folder in the same bucket. */
-const pgbackrest = `PGBACKREST_LOCK_PATH=/tmp/lock PGBACKREST_SPOOL_PATH=/tmp/spool ${PGBACKREST} --config=${HOWDAHS} --stanza=db`;
+const pgbackrest = `PGBACKREST_LOCK_PATH=/tmp/lock PGBACKREST_SPOOL_PATH=/tmp/spool ${pgBackRestIn(paths.toolkit)} --config=${HOWDAHS} --stanza=db`;
 const beside = `${pgbackrest} --repo1-path=/$HOWDAH_NAMESPACE/by-hand`;
 
 const keys = `AWS_ACCESS_KEY_ID=${SANDBOX_S3.accessKeyId} AWS_SECRET_ACCESS_KEY=${SANDBOX_S3.secretAccessKey}`;

@@ -2,7 +2,7 @@
 import { constants, existsSync, openSync } from "node:fs";
 import { Socket } from "node:net";
 import { join } from "node:path";
-import type { Installation } from "../drivers/postgres/installation.ts";
+import { busybox, type Installation } from "../drivers/postgres/installation.ts";
 import { isFatalToServer, parseLog, type LogEntry } from "../drivers/postgres/process/log.ts";
 import { run } from "../drivers/postgres/process/tools.ts";
 import { isRepetition, log } from "../drivers/system/log.ts";
@@ -31,7 +31,7 @@ export class ServerLog {
   }
 
   async follow(): Promise<void> {
-    if (!existsSync(this.path)) await run(this.#installation, [this.#installation.busybox, "mkfifo", this.path]);
+    if (!existsSync(this.path)) await run(this.#installation, [busybox(this.#installation), "mkfifo", this.path]);
     const fd = openSync(this.path, constants.O_RDWR | constants.O_NONBLOCK);
     let partial = "";
     this.#pipe = new Socket({ fd, readable: true, writable: false });

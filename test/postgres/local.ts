@@ -1,43 +1,55 @@
 // A real PostgreSQL on this machine, with no Kubernetes around it.
 import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
-import { chmod, mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import pg from "pg";
-import { installConda } from "../../src/cli/image/conda.ts";
 import { waitFor } from "../../src/cli/sandbox/wait.ts";
-
-/** PostgreSQL refuses to run as root. */
-const USER = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : {};
+import type { Installation } from "../../src/drivers/postgres/installation.ts";
+import { exec } from "../../src/drivers/system/programs.ts";
+import { stockPostgres, stockToolkit } from "./programs.ts";
+import { scratchDirectory } from "./scratch.ts";
 
 export class LocalPostgres {
   readonly home: string;
+  /** For the drivers. */
+  readonly installation: Installation & { programs: string; major: number };
+  readonly #template: string;
   readonly #children = new Set<ChildProcess>();
 
-  private constructor(home: string) {
-    this.home = home;
+  private constructor(installation: LocalPostgres["installation"], template: string) {
+    this.home = installation.run;
+    this.installation = installation;
+    this.#template = template;
   }
 
-  /** Installs a major version or an exact release, and makes a data directory. */
+  /** With no data directory. `version` is a major version or an exact release. */
+  static async empty(version: string) {
+    const [{ programs, template }, toolkit] = await Promise.all([stockPostgres(version), stockToolkit()]);
+    const [run, major] = [await scratchDirectory(), Number.parseInt(version)];
+    return new LocalPostgres({ data: join(run, "data"), run, port: 5432, toolkit, programs, major }, template);
+  }
+
   static async create(version: string) {
-    const local = new LocalPostgres(await mkdtemp(join(tmpdir(), "howdah-")));
-    await chmod(local.home, 0o777);
-    await installConda(join(local.home, "conda"), [`postgresql=${version}`]);
-    const [status] = await once(local.run("initdb", "--no-sync", "--username=postgres", "--auth=trust"), "exit");
-    if (status !== 0) throw new Error(`initdb ended with status ${status}`);
+    const local = await LocalPostgres.empty(version);
+    await local.initialize("data");
     return local;
   }
 
+  /** Makes a data directory under `home`, as initdb would. All of one version have the same system identifier. */
+  async initialize(name: string) {
+    await exec(["cp", "--archive", this.#template, join(this.home, name)]);
+  }
+
   run(program: string, ...args: string[]) {
-    const env = { PGDATA: join(this.home, "data"), PGHOST: this.home, PGUSER: "postgres" };
-    const options = { ...USER, cwd: this.home, env };
-    const child = spawn(join(this.home, "conda/bin", program), args, { ...options, stdio: ["pipe", "pipe", "ignore"] });
+    const { data, programs } = this.installation;
+    const env = { PGDATA: data, PGHOST: this.home, PGUSER: "postgres" };
+    const child = spawn(join(programs, program), args, { cwd: this.home, env, stdio: ["pipe", "pipe", "ignore"] });
     this.#children.add(child);
     return child.once("exit", () => this.#children.delete(child));
   }
 
-  async start(parameters: Record<string, string>) {
+  async start(parameters: Record<string, string> = {}) {
     const all = { listen_addresses: "", unix_socket_directories: this.home, fsync: "off", ...parameters };
     this.run("postgres", ...Object.entries(all).map(([name, value]) => `--${name}=${value}`));
     return waitFor("PostgreSQL to start", () => this.connect().catch(() => undefined));

@@ -38,9 +38,7 @@ describe.each([13, 16, 18])("PostgreSQL %i", (major) => {
   beforeAll(async () => {
     local = await LocalPostgres.create(String(major));
     admin = await local.start({});
-    const { home } = local;
-    installation = { data: join(home, "data"), run: home, port: 5432, busybox: "", major };
-    installation.programs = join(home, "conda/bin");
+    installation = local.installation;
   });
   afterAll(() => local.remove());
 

@@ -1,7 +1,6 @@
 // A subscriber with a synchronous standby, beside a publisher that writes all the time.
 import type { ChildProcess } from "node:child_process";
-import { once } from "node:events";
-import { mkdtemp, chmod } from "node:fs/promises";
+import { mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import pg from "pg";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
@@ -29,7 +28,7 @@ describe.each([13, 18])("PostgreSQL %i", (major) => {
     local = await LocalPostgres.create(String(major));
     guard = join(local.home, "guard.so");
     await compileCommitGuard(major, guard);
-    await once(local.run("initdb", "-D", "publisher", "--no-sync", "--username=postgres", "--auth=trust"), "exit");
+    await local.initialize("publisher");
   });
   afterEach(() => local.stop());
   afterAll(() => local.remove());
@@ -53,7 +52,6 @@ describe.each([13, 18])("PostgreSQL %i", (major) => {
       ...parameters,
     });
     const directory = await mkdtemp(join(home, "wal-"));
-    await chmod(directory, 0o777);
     standby = local.run("pg_receivewal", "--synchronous", `--directory=${directory}`);
 
     const name = `t${++round}`;
@@ -111,7 +109,6 @@ describe.each([13, 18])("PostgreSQL %i", (major) => {
 
   test("no worker commits after the last segment is closed", async () => {
     const name = await subscribe();
-    const installation = { data: join(local.home, "data"), run: local.home, port: 5432, busybox: "" };
     const rows = () => value(subscriber, `select count(*)::int from ${name}`);
     const publish = (count: number) =>
       publisher.query(`do $$ begin for n in 1..${count} loop
@@ -119,7 +116,7 @@ describe.each([13, 18])("PostgreSQL %i", (major) => {
     const writing = publish(200);
     await expect.poll(rows).toBeGreaterThan(10);
 
-    await withoutWriters(installation, subscriber, async (alone) => {
+    await withoutWriters(local.installation, subscriber, async (alone) => {
       expect(alone).toBe(true);
       await closeSegment(subscriber);
       const sealed = await rows();

@@ -2,7 +2,7 @@
 import { rm, stat, statfs } from "node:fs/promises";
 import { join } from "node:path";
 import { ifExists } from "../../drivers/system/files.ts";
-import type { Installation } from "../../drivers/postgres/installation.ts";
+import { busybox, type Installation } from "../../drivers/postgres/installation.ts";
 import { run } from "../../drivers/postgres/process/tools.ts";
 
 /** Three WAL segments: recovery writes one, and a new timeline begins with a copy of another. */
@@ -30,5 +30,5 @@ export async function releaseReserveIfFull(volume: string): Promise<void> {
 export async function keepReserve(installation: Installation, volume: string): Promise<void> {
   const size = (await ifExists(stat(reserveOf(volume))))?.size;
   if (size === RESERVE_BYTES || (await freeBytes(volume)) < 3 * RESERVE_BYTES) return;
-  await run(installation, [installation.busybox, "fallocate", "-l", String(RESERVE_BYTES), reserveOf(volume)]);
+  await run(installation, [busybox(installation), "fallocate", "-l", String(RESERVE_BYTES), reserveOf(volume)]);
 }

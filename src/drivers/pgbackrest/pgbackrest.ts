@@ -8,11 +8,10 @@ import { attempt } from "../system/programs.ts";
 import { clientEnvironment } from "../postgres/session-settings.ts";
 import { toolOptions } from "../postgres/process/tools.ts";
 import type { StoreInput } from "../../wire/backups.ts";
-import { paths } from "../../wire/pod.ts";
 import { configurationFiles, configurationPath, type Host } from "./configuration.ts";
 import { StoreError } from "./failure.ts";
 
-export const PGBACKREST = `${paths.toolkit}/tools/bin/pgbackrest`;
+export const pgBackRestIn = (toolkit: string): string => join(toolkit, "tools/bin/pgbackrest");
 
 const MOST_PROCESSES = 4;
 
@@ -45,7 +44,7 @@ export class PgBackRest {
       directory: join(installation.run, "pgbackrest", store.id, `_${folder}`),
       data: installation.data,
       socketDirectory: installation.run,
-      roots: `${paths.toolkit}/etc/ca-certificates.crt`,
+      roots: join(installation.toolkit, "etc/ca-certificates.crt"),
       processes: Math.min(availableParallelism(), MOST_PROCESSES),
       environment: process.env,
     };
@@ -73,7 +72,7 @@ export class PgBackRest {
 
   /** Once this settles, also by an abort, none of its processes runs on. */
   async run(args: string[], { signal, onLine, background }: RunOptions = {}): Promise<string> {
-    const argv = [PGBACKREST, `--config=${this.configure()}`, ...(background ? ["--priority=10"] : []), ...args];
+    const argv = [pgBackRestIn(this.installation.toolkit), `--config=${this.configure()}`, ...(background ? ["--priority=10"] : []), ...args];
     const options = toolOptions(this.installation, clientEnvironment(this.installation));
     const { status, stdout, stderr } = await attempt(argv, { ...options, signal, onLine });
     if (status !== 0) throw new StoreError(status ?? -1, stderr);

@@ -8,7 +8,6 @@ import { PrivateServer } from "../postgres/process/private-server.ts";
 import { readHistory } from "../postgres/wal/files.ts";
 import { segmentName } from "../../wire/wal.ts";
 import type { RestoreTarget } from "../../wire/backups.ts";
-import { paths } from "../../wire/pod.ts";
 import { formatLsn, type Lsn } from "../../wire/position.ts";
 import { isLatest, type Choice } from "../../rules/backups/choice.ts";
 import { StoreError } from "./failure.ts";
@@ -44,7 +43,7 @@ export async function recover({ repo, choice, target, parameters, signal, finish
   const { limits } = await readRecoveryNeeds(installation);
   const prepared = Math.max(limits.max_prepared_transactions ?? 0, Number(parameters.max_prepared_transactions ?? 0));
   const recovery: Parameters = {
-    restore_command: `${paths.toolkit}/bin/fetch-wal ${repo.configure()} ${spool} ${limit} %f %p`,
+    restore_command: `${installation.toolkit}/bin/fetch-wal ${repo.configure()} ${spool} ${limit} %f %p`,
     recovery_target_timeline: String(catalog.timeline),
     recovery_target_action: "promote",
     max_prepared_transactions: String(prepared),

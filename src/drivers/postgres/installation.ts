@@ -12,7 +12,8 @@ export interface Installation {
   /** For the socket and for generated files. It is in memory, and is emptied with the pod. */
   run: string;
   port: number;
-  busybox: string;
+  /** Has the programs that Howdah brings along. */
+  toolkit: string;
   /** Where its programs are, if they are not those on the PATH. */
   programs?: string;
   /** Its version, if that is not the one that this process has chosen. */
@@ -20,6 +21,8 @@ export interface Installation {
   /** Parameters that suit the machine. */
   defaults?: Record<string, string>;
 }
+
+export const busybox = ({ toolkit }: Installation): string => join(toolkit, "bin/busybox");
 
 export const walDirectory = ({ data }: Installation): string => join(data, "pg_wal");
 
@@ -38,7 +41,7 @@ export function podInstallation(): Installation {
     // Processes are found by their working directory, which the kernel names without symbolic links.
     run: realpathSync(paths.run),
     port: ports.postgres,
-    busybox: `${paths.toolkit}/bin/busybox`,
+    toolkit: paths.toolkit,
     defaults: podDefaults(),
   };
 }

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { readControl, readRecoveryNeeds } from "../../drivers/postgres/data/control.ts";
 import { clone } from "../../drivers/postgres/data/data-directory.ts";
 import { textOf } from "../../drivers/system/files.ts";
-import { configurationFile, type Installation } from "../../drivers/postgres/installation.ts";
+import { busybox, configurationFile, type Installation } from "../../drivers/postgres/installation.ts";
 import { readLastGood } from "../../drivers/postgres/configuration/last-good.ts";
 import { isFatalToServer, parseLog } from "../../drivers/postgres/process/log.ts";
 import { configurePrivately } from "../../drivers/postgres/process/private-server.ts";
@@ -65,7 +65,7 @@ export class OldCluster {
     const { programs, data } = installation;
     for (const path of [programs, installation.run]) await mkdir(path, { recursive: true, mode: 0o700 });
     for (const name of RELAYED) {
-      const script = `#!${installation.busybox} sh\nexec ${paths.toolkit}/bin/node ${paths.toolkit}/relay.cjs ${name} "$@"\n`;
+      const script = `#!${busybox(installation)} sh\nexec ${paths.toolkit}/bin/node ${paths.toolkit}/relay.cjs ${name} "$@"\n`;
       await writeFile(join(programs, name), script, { mode: 0o755 });
     }
     await writeTlsFiles(installation, tls);

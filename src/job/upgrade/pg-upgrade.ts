@@ -1,7 +1,7 @@
 import { constants, copyFile, link, readdir, readFile, realpath, rm } from "node:fs/promises";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
-import { configurationFile, toolDirectory, type Installation } from "../../drivers/postgres/installation.ts";
+import { busybox, configurationFile, toolDirectory, type Installation } from "../../drivers/postgres/installation.ts";
 import { clientEnvironment } from "../../drivers/postgres/session-settings.ts";
 import { attempt } from "../../drivers/postgres/process/tools.ts";
 import type { OldCluster } from "./old-cluster.ts";
@@ -36,7 +36,7 @@ export async function pgUpgrade(
   checkOnly: boolean,
 ): Promise<string | undefined> {
   const old = copy.installation;
-  const { output: bindir } = await attempt(target, [target.busybox, "which", "pg_upgrade"]);
+  const { output: bindir } = await attempt(target, [busybox(target), "which", "pg_upgrade"]);
   const command = [
     "pg_upgrade",
     ...[

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { objectionTo, parametersFor, renderHba, renderParameters, standbyNames } from "./configuration.ts";
 
-const installation = { data: "/data", run: "/run", port: 5432, busybox: "busybox" };
+const installation = { data: "/data", run: "/run", port: 5432, toolkit: "/howdah" };
 const choose = (parameters = {}, hba: string[] = []) => ({ parameters, hba });
 
 test("only a leader with no sync set lets commits through unconfirmed", () => {

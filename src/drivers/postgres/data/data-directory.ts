@@ -6,7 +6,7 @@ import type { PreparedData } from "../../../wire/job.ts";
 import { MEMBER_IDENTITY } from "../../../wire/pod.ts";
 import { readBackupLabel, readControl, readMajorVersion } from "./control.ts";
 import { ifExists } from "../../system/files.ts";
-import { configurationFile, type Installation } from "../installation.ts";
+import { busybox, configurationFile, type Installation } from "../installation.ts";
 import { useMajor } from "../process/majors.ts";
 import { identifier } from "../quote.ts";
 import { buildOf, saveSorting } from "../sorting/orders.ts";
@@ -143,7 +143,7 @@ async function tablespacesOf({ data }: Installation): Promise<string[]> {
 /** One syncfs is many times faster than the tools' own fsync of each file. */
 export async function flushVolumes(installation: Installation): Promise<void> {
   await run(installation, [
-    installation.busybox,
+    busybox(installation),
     "sync",
     "-f",
     ...directories(installation),
