@@ -60,22 +60,25 @@ describe.each([17, 18])("PostgreSQL %i", (major) => {
     await expect(site.restore({ stores: [offsite], target: { time } })).rejects.toThrow("cannot be reached");
   });
 
-  test.concurrent("a restore that loses its store fails, and does not take that for the end of WAL", async (context) => {
-    const site = Site.of(major, context);
-    const store = await site.store();
-    const stores = [store.destination()];
-    const primary = await site.primary({ destinations: stores });
-    await primary.backedUp();
-    await primary.writeSegments(4);
-    const segment = await primary.sql("select pg_walfile_name(pg_current_wal_lsn() + 1)");
-    await primary.note("last");
-    await primary.flush();
-    await primary.crash();
+  test.concurrent(
+    "a restore that loses its store fails, and does not take that for the end of WAL",
+    async (context) => {
+      const site = Site.of(major, context);
+      const store = await site.store();
+      const stores = [store.destination()];
+      const primary = await site.primary({ destinations: stores });
+      await primary.backedUp();
+      await primary.writeSegments(4);
+      const segment = await primary.sql("select pg_walfile_name(pg_current_wal_lsn() + 1)");
+      await primary.note("last");
+      await primary.flush();
+      await primary.crash();
 
-    const { asked } = store.hold(`/${segment}-`);
-    const restoring = restoreFrom((await site.volume()).work, { stores, target: {} });
-    await asked();
-    store.stop();
-    await expect(restoring).rejects.toThrow("WAL could not be fetched: unable to connect");
-  });
+      const { asked } = store.hold(`/${segment}-`);
+      const restoring = restoreFrom((await site.volume()).work, { stores, target: {} });
+      await asked();
+      store.stop();
+      await expect(restoring).rejects.toThrow("WAL could not be fetched: unable to connect");
+    },
+  );
 });

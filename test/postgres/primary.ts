@@ -66,7 +66,9 @@ export class Primary {
 
   /** Commits a row, and answers with the moment after it, as each kind of restore target. */
   async note(text: string): Promise<{ time: string; lsn: string }> {
-    await this.sql(`create table if not exists notes (at serial, note text); insert into notes (note) values ('${text}')`);
+    await this.sql(
+      `create table if not exists notes (at serial, note text); insert into notes (note) values ('${text}')`,
+    );
     // A window ends on a whole millisecond.
     return this.sql(`select json_build_object('time', clock_timestamp(), 'lsn', pg_current_wal_lsn()), pg_sleep(0.02)`);
   }
@@ -128,7 +130,10 @@ export class Primary {
   async #begin() {
     const { installation } = this.local;
     let position = await this.#position();
-    const { id, parent, began } = await readIncarnation(installation.data, (await readControl(installation.data))!.systemId);
+    const { id, parent, began } = await readIncarnation(
+      installation.data,
+      (await readControl(installation.data))!.systemId,
+    );
     const { timeline } = position;
     const history = await readHistory(walDirectory(installation), timeline);
     const server = { version: installation.major, segmentSize: SEGMENT_SIZE, timeline, history };

@@ -31,7 +31,11 @@ export class LocalStore {
 
   static async open({ host = "127.0.0.1", keyId = "test" } = {}) {
     const volume = await scratchDirectory();
-    const store = new LocalStore(volume, host, s3Handler(await Bucket.open(volume), keyId, () => undefined));
+    const store = new LocalStore(
+      volume,
+      host,
+      s3Handler(await Bucket.open(volume), keyId, () => undefined),
+    );
     await store.start();
     return store;
   }

@@ -72,7 +72,12 @@ export class PgBackRest {
 
   /** Once this settles, also by an abort, none of its processes runs on. */
   async run(args: string[], { signal, onLine, background }: RunOptions = {}): Promise<string> {
-    const argv = [pgBackRestIn(this.installation.toolkit), `--config=${this.configure()}`, ...(background ? ["--priority=10"] : []), ...args];
+    const argv = [
+      pgBackRestIn(this.installation.toolkit),
+      `--config=${this.configure()}`,
+      ...(background ? ["--priority=10"] : []),
+      ...args,
+    ];
     const options = toolOptions(this.installation, clientEnvironment(this.installation));
     const { status, stdout, stderr } = await attempt(argv, { ...options, signal, onLine });
     if (status !== 0) throw new StoreError(status ?? -1, stderr);

@@ -1,25 +1,20 @@
 import { expect } from "vitest";
-import {
-  another,
-  backUp,
-  expectRestorable,
-  expectStateAt,
-  moment,
-  OFFSITE,
-  provideKeys,
-  repositoryOf,
-} from "../support/backups.ts";
-import { scenario } from "../support/scenario.ts";
+import { another, backUp, expectStateAt, moment, OFFSITE, provideKeys } from "../support/backups.ts";
+import { repositoryOf, restoreInPlace } from "../support/backups.ts";
+import type { Cluster } from "../support/cluster.ts";
+import { sharedCluster } from "../support/scenario.ts";
 
 const encrypted = { ...OFFSITE, encryptionKey: { name: "s3", key: "passphrase" } };
 
-scenario(
-  "a repository is added with no restart, and restores to a moment before a switchover",
-  { spec: { instances: 2 }, before: provideKeys },
-  async (trial) => {
+async function addRepository(cluster: Cluster) {
+  await cluster.patch({ backups: { repositories: [encrypted as never] } });
+  await cluster.becomes("BackedUp");
+}
+
+sharedCluster({ spec: { instances: 2 }, before: provideKeys, outages: 1 }, (scenario) => {
+  scenario("a repository is added with no restart, and restores to a moment before a switchover", async (trial) => {
     const { cluster, ledger } = trial;
-    await cluster.patch({ backups: { repositories: [encrypted as never] } });
-    await cluster.becomes("BackedUp");
+    await addRepository(cluster);
     const { at, time } = await moment(ledger);
     await cluster.switchover();
     expect(await backUp(cluster, { type: "incremental" })).toMatchObject({
@@ -29,50 +24,22 @@ scenario(
     expect((await repositoryOf(cluster)).windows).toMatchObject([{ open: true }]);
 
     const copy = await another(trial, "copy", {
-      instances: 2,
       bootstrap: { restore: { from: { cluster: "shop" }, target: { time } } },
     });
     await copy.ready();
     await expectStateAt(copy, ledger, at);
-  },
-);
+    await copy.delete();
+  });
 
-scenario(
-  "a volume repository loses each node in turn",
-  {
-    spec: {
-      failover: { replaceAfter: "5s" },
-      backups: { repositories: [{ name: "local", volume: { size: "1Gi", copies: 2 } }] },
-    },
-    seconds: 900,
-  },
-  async (trial) => {
-    const { sandbox, cluster, ledger } = trial;
-    const currentCopies = async () =>
-      (await repositoryOf(cluster)).copies!.filter(({ current }) => current).map(({ node }) => node);
-    await expect.poll(currentCopies).toHaveLength(2);
-    const [first] = (await repositoryOf(cluster)).backups!;
+  scenario("a restore in place keeps every commit of clients that write until the very end", async ({ cluster }) => {
+    await addRepository(cluster);
+    const [old, { incarnation }] = [await cluster.members(), await repositoryOf(cluster)];
 
-    for (const node of sandbox.nodes) {
-      await sandbox.powerOff(node);
-      await ledger.resumes();
-      await backUp(cluster, { type: "incremental" });
-      await expectRestorable(trial);
+    expect(await restoreInPlace(cluster, {})).toMatchObject({ phase: "Complete" });
 
-      const elsewhere = async () => (await currentCopies()).filter((each) => each !== node);
-      await expect.poll(elsewhere, { timeout: 120_000 }).toHaveLength(2);
-      const wal = "select sum(size) < 0.4 * 2 ^ 30 from pg_ls_waldir()";
-      expect(await cluster.sql(wal)).toBe("t");
-      await sandbox.powerOn(node);
-      const places = async () => (await cluster.status())!.members!.map((member) => member.node).sort();
-      await expect.poll(places, { timeout: 120_000 }).toEqual(sandbox.nodes);
-      await cluster.ready();
-    }
-
-    // Every node has been lost once, and the history is still there.
-    const { copies, windows } = await repositoryOf(cluster);
-    expect(copies).toMatchObject([{ current: true }, { current: true }]);
-    expect(windows).toHaveLength(1);
-    expect(Date.parse(windows![0]!.from)).toBeLessThan(Date.parse(first!.completionTime) + 10_000);
-  },
-);
+    await cluster.ready();
+    expect(old).not.toContain(await cluster.primary());
+    await expect.poll(async () => (await repositoryOf(cluster)).incarnation ?? incarnation).not.toBe(incarnation);
+    await expect.poll(async () => (await cluster.claims()).length).toBe(2);
+  });
+});

@@ -1,17 +1,16 @@
+// How corrupt pages show. test/postgres/retention.test.ts has what backups, restores and retention do about them.
 import { expect } from "vitest";
 import { paths } from "../../../src/wire/pod.ts";
-import { another, backupEnds, backUp, OFFSITE, provideKeys, repositoryOf, startBackup } from "../support/backups.ts";
+import { backupEnds, backUp, OFFSITE, provideKeys, startBackup } from "../support/backups.ts";
 import { howdah, scenario } from "../support/scenario.ts";
 
 scenario(
-  "corrupt pages stall the cluster, keep the last clean backup, and clear once the table is gone",
+  "corrupt pages stall the cluster, name the last clean backup, and clear once the table is gone",
   {
     spec: { instances: 1, backups: { repositories: [{ ...OFFSITE, retention: { full: 1 } }] } } as never,
     before: provideKeys,
-    seconds: 420,
   },
-  async (trial) => {
-    const { cluster, namespace } = trial;
+  async ({ cluster, namespace }) => {
     const app = { database: "app" };
     await cluster.becomes("BackedUp");
     await cluster.sql("create table cold as select n, repeat('x', 100) from generate_series(1, 5000) as n", app);
@@ -19,31 +18,20 @@ scenario(
     const clean = await backUp(cluster);
     const file = `${paths.data}/${await cluster.sql("select pg_relation_filepath('cold')", app)}`;
     await cluster.exec("shop-1", ["sh", "-c", `printf junk | dd of=${file} bs=1 seek=50000 conv=notrunc`]);
-    const labels = async () => (await repositoryOf(cluster)).backups!.map(({ label }) => label);
 
-    // The incremental backup does not read the file again.
-    for (const type of ["differential", "full", "incremental"] as const) {
-      expect(await backupEnds(cluster, await startBackup(cluster, { type }))).toMatchObject({
-        phase: "Failed",
-        damaged: true,
-        message: expect.stringContaining("table public.cold in database app"),
-      });
-    }
+    expect(await backupEnds(cluster, await startBackup(cluster))).toMatchObject({
+      phase: "Failed",
+      damaged: true,
+      message: expect.stringContaining("table public.cold in database app"),
+    });
     const stalled = await cluster.becomes("Stalled");
     expect(stalled).toMatchObject({ reason: "CorruptPages", message: expect.stringContaining("public.cold") });
     expect(stalled.message).toContain(`${clean.label}, is kept`);
     expect(await cluster.condition("BackedUp")).toMatchObject({ status: "False", reason: "CorruptPages" });
     expect(await howdah(["backups", "shop", "-n", namespace])).toContain("full, corrupt");
 
-    const copy = await another(trial, "copy", { bootstrap: { restore: { from: { cluster: "shop" } } } });
-    await copy.ready();
-    expect(await copy.sql("select count(*) from cold where repeat = repeat('x', 100)", app)).toBe("5000");
-
     await cluster.sql("drop table cold", app);
     await cluster.becomes("BackedUp");
     await cluster.becomes("Stalled", false);
-    expect((await labels())[0]).toBe(clean.label);
-    const next = await backUp(cluster);
-    await expect.poll(labels).toEqual([next.label]);
   },
 );

@@ -1,8 +1,8 @@
 import { expect } from "vitest";
 import { paths } from "../../../src/wire/pod.ts";
+import { writeSegments } from "../support/backups.ts";
 import type { Cluster } from "../support/cluster.ts";
-import { moveOperatorTo } from "../support/operator-place.ts";
-import { DEFAULT_SPEC, scenario } from "../support/scenario.ts";
+import { scenario, sharedCluster } from "../support/scenario.ts";
 
 const SMALL = { size: "512Mi" };
 
@@ -11,33 +11,33 @@ const GROW = "insert into ballast select repeat(md5(n::text), 30) from generate_
 
 const capacities = async (cluster: Cluster) => (await cluster.claims()).map(({ status }) => status?.capacity?.storage);
 
-// With the longer one, the sender is sure to be still there when its slot goes past the budget.
-for (const timeout of ["10s", "10min"]) {
-  scenario(
-    `a standby is frozen while more WAL is written than the volume holds, with a wal_sender_timeout of ${timeout}`,
-    { spec: { storage: SMALL, postgres: { ...DEFAULT_SPEC.postgres, parameters: { wal_sender_timeout: timeout } } } },
-    async ({ sandbox, cluster, ledger }) => {
-      const { epoch } = (await cluster.record())!;
-      const [standby] = (await cluster.standbys()) as [string];
-      await moveOperatorTo(sandbox, await cluster.primaryNode());
-      await sandbox.freeze(await cluster.nodeOf(standby));
+sharedCluster({ spec: { storage: SMALL } }, (scenario) => {
+  // With the longer timeout, the sender is sure to be still there when its slot goes past the budget.
+  for (const timeout of ["10s", "10min"]) {
+    scenario(
+      `a standby is cut off while more WAL is written than the volume holds, with a wal_sender_timeout of ${timeout}`,
+      async ({ cluster, ledger }) => {
+        await cluster.patch({ postgres: { parameters: { wal_sender_timeout: timeout } } });
+        await expect.poll(() => cluster.sql("show wal_sender_timeout")).toBe(timeout);
+        const { epoch } = (await cluster.record())!;
+        await cluster.isolate((await cluster.standbys())[0]!);
 
-      for (let segments = 0; segments < 48; segments++) {
-        await cluster.sql("select pg_logical_emit_message(true, 'test', ''), pg_switch_wal()");
-      }
+        await writeSegments(cluster, 48);
 
-      await ledger.resumes();
-      expect(await cluster.record()).toMatchObject({ epoch });
-    },
-  );
-}
+        await ledger.resumes();
+        expect(await cluster.record()).toMatchObject({ epoch });
+      },
+    );
+  }
+});
 
 for (const instances of [1, 3]) {
   scenario(
     `data fills the volume of ${instances} instances, and raising storage.size ends that`,
-    { spec: { instances, storage: SMALL } },
+    { spec: { instances, storage: SMALL }, outages: 3 },
     async ({ cluster, ledger }) => {
-      cluster.mayRestart("postmaster");
+      // Writes fail as WAL fills the volume, as it does so again after the recovery, and as data fills it for good.
+      cluster.mayRestart({ postmaster: 3 });
       await cluster.sql("create table ballast (text text)");
       const fill = async () => {
         for (;;) await cluster.sql(GROW);
@@ -61,7 +61,7 @@ for (const instances of [1, 3]) {
 
 scenario(
   "Postgres crashes on a volume with no byte left, and starts again on the reserve",
-  { spec: { instances: 1, storage: SMALL } },
+  { spec: { instances: 1, storage: SMALL }, outages: 1 },
   async ({ cluster, ledger }) => {
     await expect.poll(() => cluster.exec("shop-1", ["ls", paths.volume])).toContain("reserve");
     const filler = `${paths.volume}/filler`;
@@ -77,7 +77,7 @@ scenario(
 
 scenario(
   "volumes grow by themselves, up to growTo",
-  { spec: { storage: { ...SMALL, growTo: "700Mi" } } },
+  { spec: { instances: 2, storage: { ...SMALL, growTo: "700Mi" } } },
   async (given) => {
     const { cluster } = given;
     const primary = await cluster.primary();
@@ -86,6 +86,6 @@ scenario(
 
     await cluster.exec(primary, ["sh", "-ec", fill]);
 
-    await expect.poll(() => capacities(cluster), { timeout: 120_000 }).toEqual(["700Mi", "700Mi", "700Mi"]);
+    await expect.poll(() => capacities(cluster), { timeout: 120_000 }).toEqual(["700Mi", "700Mi"]);
   },
 );

@@ -1,68 +1,11 @@
 // A restore gives what was asked for, whatever the cluster's history and whatever was left under its name.
 import { expect } from "vitest";
-import type { ClusterSpecInput } from "../../../src/api/cluster.ts";
 import { attempt } from "../../../src/cli/image/programs.ts";
 import { commandLineOf } from "../../../src/cli/sandbox/processes.ts";
-import { another, backUp, provideKeys, repositoryOf, WITH_S3 } from "../support/backups.ts";
-import { Cluster } from "../support/cluster.ts";
-import { buildReleased } from "../support/released.ts";
-import { bareScenario, DEFAULT_SPEC, howdah, kubectl, waitFor } from "../support/scenario.ts";
-import type { Stage } from "../support/trial.ts";
-import { removeHowdah } from "../support/uninstall.ts";
-import { versionOf, withImages } from "../support/upgrades.ts";
-
-const SHOP = { ...DEFAULT_SPEC, instances: 1, ...WITH_S3 };
-
-/** Writes a note, and answers with a moment after it that the repository has. */
-async function note(cluster: Cluster, text: string) {
-  await cluster.becomes("BackedUp");
-  const sql = (statement: string) => cluster.sql(statement, { database: "app" });
-  await sql(`create table if not exists notes (at serial, note text); insert into notes (note) values ('${text}')`);
-  const time = new Date().toISOString();
-  await sql("select pg_logical_emit_message(true, 'test', '')");
-  return { time, label: (await backUp(cluster, { type: "incremental" })).label! };
-}
-
-const contentOf = async (cluster: Cluster) =>
-  `${await versionOf(cluster)}: ${await cluster.sql("select string_agg(note, ' ' order by at) from notes", { database: "app" })}`;
-
-const copyAt = (time: string): Partial<ClusterSpecInput> => ({
-  ...WITH_S3,
-  bootstrap: { restore: { from: { cluster: "shop" }, target: { time } } },
-});
-
-const deleteVolumes = ({ namespace, name }: Cluster) =>
-  kubectl(["delete", "pvc", "-n", namespace, "-l", `howdah.dev/cluster=${name}`]);
-
-async function wipe(cluster: Cluster) {
-  await cluster.delete();
-  await deleteVolumes(cluster);
-}
-
-/** What `restore --into` makes. */
-async function restoredInto({ sandbox, namespace }: Stage, name: string, ...target: string[]) {
-  await howdah(["restore", "shop", "--into", name, ...target, "-n", namespace]);
-  const copy = new Cluster(sandbox, namespace, name);
-  copy.watch.stop();
-  return copy;
-}
-
-/** The cluster runs 17, then 18, and 17 again. */
-async function upgradeAndGoBack(stage: Stage, cli: (...args: string[]) => Promise<string>) {
-  const { cluster, namespace } = stage;
-  await Promise.all([withImages(18)(stage), provideKeys(stage)]);
-  await cluster.apply(SHOP);
-  const before = await note(cluster, "before");
-  await cli("upgrade", "shop", "--to", "18", "-n", namespace);
-  const during = await note(cluster, "during");
-  const idle = new Date().toISOString();
-  await cli("upgrade", "shop", "--rollback", "--accept-data-loss", "-n", namespace);
-  await cluster.ready();
-  return { before, during, idle, after: await note(cluster, "after") };
-}
-
-const versionsOf = async (cluster: Cluster) =>
-  (await repositoryOf(cluster)).windows?.map(({ postgresVersion }) => postgresVersion);
+import { another, provideKeys } from "../support/backups.ts";
+import { contentOf, copyAt, deleteVolumes, note, restoredInto, SHOP } from "../support/history.ts";
+import { upgradeAndGoBack, versionsOf, wipe } from "../support/history.ts";
+import { bareScenario, howdah, waitFor } from "../support/scenario.ts";
 
 bareScenario("each moment gives the data that was live then, in its own version", { seconds: 600 }, async (stage) => {
   const { cluster, namespace } = stage;
@@ -147,34 +90,5 @@ bareScenario(
     await edited.patch({ bootstrap: copyAt(one.time).bootstrap });
     await edited.ready();
     expect(await contentOf(edited)).toBe("17: one");
-  },
-);
-
-bareScenario(
-  "the history and the copies that the last release left give what is asked for",
-  { seconds: 900 },
-  async (stage) => {
-    const { cluster, namespace, sandbox } = stage;
-    const old = await buildReleased();
-    await sandbox.raw.loadImage(old.image);
-    const present = await removeHowdah(stage);
-    await old.howdah("install", "--image", old.image.reference, "--postgres-image", present.postgresImage, "--wait");
-    const { before, during, after } = await upgradeAndGoBack(stage, old.howdah);
-    const past = await another(stage, "past", copyAt(before.time));
-    await note(past, "own");
-    await wipe(past);
-    await present.install();
-
-    await another(stage, "past", copyAt(after.time));
-    expect((await past.becomes("Stalled", true, 120)).message).toContain("did not begin with the restore of");
-    await past.patch(copyAt(before.time));
-    await past.until("the first member to go on", ({ status }) => status?.primary, 120);
-    await past.ready();
-    expect(await contentOf(past)).toBe("17: before own");
-    await wipe(past);
-
-    await howdah(["upgrade", "shop", "--security", "-n", namespace]);
-    await expect.poll(() => versionsOf(cluster)).toEqual([17, 18, 17]);
-    expect(await contentOf(await restoredInto(stage, "then", "--time", during.time))).toBe("18: before during");
   },
 );

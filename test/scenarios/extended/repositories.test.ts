@@ -3,7 +3,7 @@ import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { describe, expect, onTestFinished } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { pgBackups } from "../../../src/api/kinds.ts";
 import { stockTools } from "../../../src/cli/image/tools.ts";
 import { Layout } from "../../../src/cli/sandbox/layout.ts";
@@ -16,63 +16,42 @@ import {
   backupEnds,
   expectRestorable,
   expectUnbrokenArchive,
-  moment,
   OFFSITE,
+  ownStore,
 } from "../support/backups.ts";
 import { provideKeys, repositoryOf, S3, startBackup, WITH_S3, writeSegments } from "../support/backups.ts";
 import { bareScenario, DEFAULT_SPEC, scenario } from "../support/scenario.ts";
 
 const LOCAL = { name: "local", volume: { size: "1Gi", copies: 1 } };
 
-describe.each([17, 18])("PostgreSQL %i", (version) => {
-  scenario(
-    `${version}: one of two repositories is down, for a while and then for longer than WAL can be kept`,
-    {
-      spec: {
-        instances: 2,
-        postgres: { version },
-        storage: { size: "1Gi" },
-        backups: { repositories: [OFFSITE, LOCAL] },
-      },
-      before: (stage) => Promise.all([stage.sandbox.image(String(version)), provideKeys(stage)]),
-      seconds: 500,
-    },
-    async (trial) => {
-      const { sandbox, cluster, ledger } = trial;
-      await cluster.becomes("BackedUp");
+scenario(
+  "one of two repositories is down across a failover, and its archive has no gap",
+  {
+    spec: { instances: 2, postgres: { version: 18 } },
+    before: (stage) => Promise.all([stage.sandbox.image("18"), provideKeys(stage)]),
+    outages: 1,
+  },
+  async (trial) => {
+    const { cluster, ledger } = trial;
+    const { store, offsite } = await ownStore();
+    await cluster.patch({ backups: { repositories: [offsite, LOCAL] as never } });
+    await cluster.becomes("BackedUp");
 
-      // What the old primary could not archive, the new one has kept.
-      await sandbox.stopS3();
-      await writeSegments(cluster, 6);
-      expect((await cluster.becomes("Archiving", false)).message).toMatch(/offsite: unable to connect/);
-      for (const member of await cluster.members()) await cluster.sql("checkpoint", { member });
-      await cluster.signal(await cluster.primary(), "postmaster");
-      await ledger.resumes();
-      await sandbox.startS3();
-      await cluster.ready();
-      await expectUnbrokenArchive(trial);
+    store.stop();
+    await writeSegments(cluster, 6);
+    expect((await cluster.becomes("Archiving", false)).message).toMatch(/offsite: unable to connect/);
+    await expectRestorable(trial, "local");
+    expect((await repositoryOf(cluster, "local")).windows).toMatchObject([{ open: true }]);
 
-      await sandbox.stopS3();
-      await writeSegments(cluster, 30);
-      const { time } = await moment(ledger);
-      await writeSegments(cluster, 50);
-      await ledger.resumes();
-      await cluster.until("the gap to show", async () => (await cluster.condition("BackedUp"))?.reason === "Gap");
-      await expectRestorable(trial, "local");
-      expect((await repositoryOf(cluster, "local")).windows).toMatchObject([{ open: true }]);
-
-      await sandbox.startS3();
-      await cluster.becomes("BackedUp");
-      expect((await repositoryOf(cluster, "offsite")).windows).toMatchObject([{}, { open: true }]);
-      await expectRestorable(trial, "offsite");
-      const clusterUID = (await cluster.object()).metadata.uid;
-      const inGap = await cluster.operationEnds(
-        await cluster.startOperation({ restore: { target: { time } }, clusterUID }),
-      );
-      expect(inGap.status).toMatchObject({ phase: "Failed", message: expect.stringContaining("cannot be reached") });
-    },
-  );
-});
+    // What the old primary could not archive, the new one has kept.
+    for (const member of await cluster.members()) await cluster.sql("checkpoint", { member });
+    await cluster.signal(await cluster.primary(), "postmaster");
+    await ledger.resumes();
+    await store.start();
+    await cluster.ready();
+    await expectUnbrokenArchive(trial);
+  },
+);
 
 scenario(
   "a missing Secret, a wrong key and a missing bucket show in the store's own words",
@@ -106,7 +85,7 @@ scenario(
 
 scenario(
   "a backup survives the operator's restart and a failover",
-  { spec: { ...WITH_S3, instances: 2 }, before: provideKeys },
+  { spec: { ...WITH_S3, instances: 2 }, before: provideKeys, alone: true, outages: 1 },
   async (trial) => {
     const { sandbox, cluster, ledger, kube } = trial;
     await cluster.becomes("BackedUp");

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { paths } from "../../../src/wire/pod.ts";
-import { provideKeys, WITH_S3, writeSegments } from "../support/backups.ts";
+import { ownStore, provideKeys, repositoryOf, writeSegments } from "../support/backups.ts";
 import type { Cluster } from "../support/cluster.ts";
 import { DEFAULT_SPEC, scenario } from "../support/scenario.ts";
 
@@ -25,8 +25,10 @@ const slotStatus = (cluster: Cluster, member: string, name: string) =>
 
 scenario(
   "holds on WAL yield before a volume that is mostly data fills",
-  { spec: { instances: 2, ...WITH_S3 } as never, before: provideKeys, seconds: 400 },
-  async ({ sandbox, cluster, ledger }) => {
+  { spec: { instances: 2 }, before: provideKeys, seconds: 400 },
+  async ({ cluster, ledger }) => {
+    const { store, offsite } = await ownStore();
+    await cluster.patch({ backups: { repositories: [offsite as never] } });
     await cluster.becomes("BackedUp");
     const [primary, standby] = [await cluster.primary(), (await cluster.standbys())[0]!];
     const show = (name: string) => cluster.sql(`show ${name}`);
@@ -37,13 +39,14 @@ scenario(
       await leave(cluster, member, 22);
       await makeSlot(cluster, member, "forgotten");
     }
-    await sandbox.stopS3();
+    store.stop();
     await writeSegments(cluster, 24);
     await ledger.resumes();
     for (const member of [primary, standby]) expect(await slotStatus(cluster, member, "forgotten")).toBe("lost");
     await cluster.until("the gap to show", async () => (await cluster.condition("BackedUp"))?.reason === "Gap");
-    await sandbox.startS3();
+    await store.start();
     await cluster.becomes("BackedUp");
+    expect((await repositoryOf(cluster)).windows).toMatchObject([{}, { open: true }]);
 
     // With room again the limit is as it was. Then data grows, while next to no WAL is written.
     for (const member of [primary, standby]) await clear(cluster, member);

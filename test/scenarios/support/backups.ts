@@ -1,21 +1,32 @@
 // What scenarios about backups have in common.
-import { expect } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import type { BackupSpec } from "../../../src/api/backup.ts";
 import type { ClusterSpecInput } from "../../../src/api/cluster.ts";
 import { pgBackups, trueCondition } from "../../../src/api/kinds.ts";
 import { labels } from "../../../src/api/names.ts";
+import type { OperationSpec } from "../../../src/api/operation.ts";
 import { pods } from "../../../src/api/resources.ts";
 import { unlessGone } from "../../../src/cli/sandbox/files.ts";
 import { commandLineOf } from "../../../src/cli/sandbox/processes.ts";
+import { HUB_ADDRESS } from "../../../src/cli/sandbox/layout.ts";
 import type { Ledger } from "../../../src/cli/sandbox/ledger.ts";
+import { SANDBOX_S3 } from "../../../src/cli/sandbox/s3.ts";
 import { waitFor } from "../../../src/cli/sandbox/wait.ts";
+import { LocalStore } from "../../postgres/store.ts";
 import { Cluster } from "./cluster.ts";
-import { OFFSITE } from "./s3.ts";
+import { OFFSITE, S3 } from "./s3.ts";
 import { DEFAULT_SPEC, type Stage, type Trial } from "./trial.ts";
 
 export { OFFSITE, provideKeys, S3 } from "./s3.ts";
 
 export const WITH_S3 = { backups: { repositories: [OFFSITE] } };
+
+/** An object store that one scenario may stop with no other noticing, and the repository `offsite` in it. */
+export async function ownStore() {
+  const store = await LocalStore.open({ host: HUB_ADDRESS, keyId: SANDBOX_S3.accessKeyId });
+  onTestFinished(() => store.remove());
+  return { store, offsite: { ...OFFSITE, s3: { ...S3, bucket: store.bucket, endpoint: store.endpoint } } };
+}
 
 export async function startBackup(
   cluster: Cluster,
@@ -45,6 +56,12 @@ export async function backUp(cluster: Cluster, spec?: Partial<BackupSpec>, name?
   const status = await backupEnds(cluster, await startBackup(cluster, spec, name));
   if (status.phase !== "Complete") throw new Error(`The backup failed: ${status.message}`);
   return status;
+}
+
+/** Restores in place, and answers with how that ended. */
+export async function restoreInPlace(cluster: Cluster, restore: NonNullable<OperationSpec["restore"]>) {
+  const clusterUID = (await cluster.object()).metadata.uid;
+  return (await cluster.operationEnds(await cluster.startOperation({ restore, clusterUID }))).status!;
 }
 
 export async function repositoryOf(cluster: Cluster, name?: string) {

@@ -122,6 +122,16 @@ describe("a restore in place to a moment of another version", () => {
     expect(JSON.parse(world.configMap("memo").data!.memo!).formerPins[17].image).toBe("gis:17");
   });
 
+  test("leaves the data as it was if the job then fails", () => {
+    const world = remembering(upgraded(), FORMER);
+    const operation = restoring(world);
+    jobSays(world, { phase: "Failed", message: "WAL could not be fetched" });
+    expect(operation.status).toMatchObject({
+      phase: "Failed",
+      message: expect.stringContaining("as it was, because WAL could not be fetched"),
+    });
+  });
+
   test("is refused when that image is not known", () => {
     expect(restoring(upgraded()).status).toMatchObject({
       phase: "Failed",
