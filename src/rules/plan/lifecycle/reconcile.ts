@@ -11,15 +11,9 @@ import type { Fate } from "./loss.ts";
 import type { Group } from "./topology.ts";
 import { isBound, isDeleted } from "./volumes.ts";
 
-/** How a group's instances are named and made. */
-export interface Blueprint {
+export interface GroupPolicy<I> {
   /** For events, as in `AddingMember`. */
   kind: "Member" | "Copy" | "Job";
-  /** In the order of the group's volumes. */
-  claimsFor(name: string): Claim[];
-}
-
-export interface GroupPolicy<I> extends Blueprint {
   /** Why there are to be `count`. Completes "because". */
   demand: string;
   /** If replacements keep getting lost too, more instances than this will not help. */
@@ -27,6 +21,8 @@ export interface GroupPolicy<I> extends Blueprint {
   /** The one that is added before all others, while it is missing. */
   first?: string;
   nextName(offset: number): string;
+  /** In the order of the group's volumes. */
+  claimsFor(name: string): Claim[];
   /** Whether it is certain that nothing has been written to any of its volumes. */
   isBlank?(instance: I): boolean;
   createPod(instance: I): Finding | undefined;
@@ -44,33 +40,31 @@ export function reconcileGroup<I extends Instance & Fate>(
   claims: Claim[],
 ): Finding[] {
   if (!group.running) return stopGroup(policy, instances);
-  const additions = missingFrom(group, instances, policy).map(({ name, why }) =>
-    addInstance(policy, claims, name, why),
-  );
-  return [...additions, ...repairInstances(policy, instances)];
+  return [...addMissing(group, instances, policy, claims), ...repairInstances(policy, instances)];
 }
 
 export function repairInstances<I extends Instance>(policy: GroupPolicy<I>, instances: I[]): Finding[] {
   return instances.flatMap((instance) => discardUnbound(policy, instance) ?? reconcilePod(policy, instance) ?? []);
 }
 
-function missingFrom<I extends Fate & Instance>(
-  { count }: Group,
+function addMissing<I extends Instance & Fate>(
+  group: Group,
   instances: I[],
   policy: GroupPolicy<I>,
-): { name: string; why: string }[] {
-  if (policy.first) return [{ name: policy.first, why: "it is the first" }];
+  claims: Claim[],
+): Act[] {
+  if (policy.first) return [addInstance(policy, claims, policy.first, "it is the first")];
   const lost = instances.filter((instance) => instance.lost);
-  const missing = Math.min(count + lost.length, policy.most) - instances.length;
+  const length = Math.max(Math.min(group.count + lost.length, policy.most) - instances.length, 0);
   const why = lost[0] ? `${lost[0].name} is lost` : policy.demand;
-  return Array.from({ length: Math.max(missing, 0) }, (_, offset) => ({ name: policy.nextName(offset), why }));
+  return Array.from({ length }, (_, offset) => addInstance(policy, claims, policy.nextName(offset), why));
 }
 
 /** The data PVC comes last, because an instance exists from the moment that it does. */
-export function addInstance(blueprint: Blueprint, claims: Claim[], name: string, why: string): Act {
-  const absent = blueprint.claimsFor(name).filter(({ metadata }) => !named(claims, metadata.name));
+export function addInstance<I>(policy: GroupPolicy<I>, claims: Claim[], name: string, why: string): Act {
+  const absent = policy.claimsFor(name).filter(({ metadata }) => !named(claims, metadata.name));
   const writes = absent.toReversed().map((object): Write => ({ verb: "create", kind: "claims", object }));
-  return act(`Adding${blueprint.kind}`, `Adding ${blueprint.kind.toLowerCase()} ${name} because ${why}`, { writes });
+  return act(`Adding${policy.kind}`, `Adding ${policy.kind.toLowerCase()} ${name} because ${why}`, { writes });
 }
 
 /** A PVC that never got a volume holds nothing, so a wrong class, size or node in it is put right at once. */

@@ -26,7 +26,7 @@ export function leaveCordonedNode(view: View): Finding | undefined {
 }
 
 /** Under `Surge`, a single instance gets a spare to hand over to, and holds up the drain for `replaceAfter` at most. */
-export function isEscapingDrain({ spec, now }: View, { notes }: Member): boolean {
+export function isEscapingDrain({ spec, now }: Pick<View, "spec" | "now">, { notes }: Member): boolean {
   if (spec.instances > 1 || spec.updates.method !== "Surge" || notes.cordonedSince === undefined) return false;
   return now < notes.cordonedSince + parseDuration(spec.failover.replaceAfter);
 }

@@ -56,7 +56,7 @@ function othersAbsent(view: View, member: Member): Wait | Stall | undefined {
   return waitFor(`${listed(unnamed)} to join the sync set`, { ...terms, remedy: readTheLog(view.primary?.name ?? "") });
 }
 
-export function awaitDeparture({ primary }: View, { name }: Member): Wait {
+export function awaitDeparture({ primary }: Pick<View, "primary">, { name }: Member): Wait {
   const terms = { key: `leaving/${name}`, patienceMs: 10 * MINUTE, next: THEN_STALLED };
   return waitFor(`the primary to stop counting on ${name}`, { ...terms, remedy: readTheLog(primary?.name ?? name) });
 }

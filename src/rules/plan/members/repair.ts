@@ -110,6 +110,6 @@ function replaceAiling(view: View, member: Member): Act | undefined {
 }
 
 /** Down for no longer than a restart may take, so it is waited for and not written off. */
-export function isReturning({ now }: View, { healthy, notes }: Member): boolean {
+export function isReturning({ now }: Pick<View, "now">, { healthy, notes }: Member): boolean {
   return !healthy && notes.joined === true && now < (notes.ailingSince ?? now) + 2 * MINUTE;
 }

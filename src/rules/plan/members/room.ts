@@ -23,7 +23,8 @@ export function spreadLabels({ placement, podTemplate }: Placing): string[] {
 /** How many members share a node, and then how many share each of the `spreadLabels`. Less is better, in that order. */
 export type Crowding = number[];
 
-export const compareCrowding = (a: Crowding, b: Crowding): number =>
+/** The first difference decides. */
+export const compareInOrder = (a: number[], b: number[]): number =>
   a.map((count, at) => count - (b[at] ?? 0)).find((gap) => gap !== 0) ?? 0;
 
 /** A node that lacks a label may be in any of its places. */
@@ -40,8 +41,8 @@ export function crowdingOn(spec: Placing, node: Node, taken: Node[]): Crowding {
 /** Those of `nodes` on which a member would be least crowded. */
 export function leastCrowded(spec: Placing, nodes: Node[], taken: Node[]): Node[] {
   const rated = nodes.map((node) => ({ node, crowding: crowdingOn(spec, node, taken) }));
-  const [least = []] = rated.map(({ crowding }) => crowding).sort(compareCrowding);
-  return rated.filter(({ crowding }) => compareCrowding(crowding, least) === 0).map(({ node }) => node);
+  const [least = []] = rated.map(({ crowding }) => crowding).sort(compareInOrder);
+  return rated.filter(({ crowding }) => compareInOrder(crowding, least) === 0).map(({ node }) => node);
 }
 
 /** The nodes that are up, and that the template's selectors and tolerations admit. */

@@ -19,6 +19,7 @@ import { awaitDeparture, plannedHandOver, throughGate, unsettled } from "./gate.
 import type { Member } from "./members.ts";
 import { memberPolicy } from "./policy.ts";
 import { isReturning } from "./repair.ts";
+import { compareInOrder } from "./room.ts";
 import { callOffSpread, crowdingOf, spreadOut } from "./spread.ts";
 
 /** The next change of the roster that involves a member with data. */
@@ -87,14 +88,7 @@ function byDispensability(view: View): (a: Member, b: Member) => number {
     ...crowdingOf(view, member).map((count) => -count),
     -view.members.indexOf(member),
   ];
-  return (a, b) => {
-    const theirs = worth(b);
-    return (
-      worth(a)
-        .map((value, at) => value - (theirs[at] ?? 0))
-        .find((gap) => gap !== 0) ?? 0
-    );
-  };
+  return (a, b) => compareInOrder(worth(a), worth(b));
 }
 
 function retire(view: View, member: Member, why: string): Finding {
@@ -105,7 +99,7 @@ function retire(view: View, member: Member, why: string): Finding {
 }
 
 /** Data is discarded only while a primary serves and no commit, past or future, depends on this member. */
-function isDispensable({ record, primary }: View, member: string): boolean {
+function isDispensable({ record, primary }: Pick<View, "record" | "primary">, member: string): boolean {
   return record !== undefined && primary?.healthy === true && !record.sync.members.includes(member);
 }
 

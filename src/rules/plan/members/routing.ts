@@ -9,7 +9,7 @@ import type { View } from "../view.ts";
 
 const QUIET_MS = 3 * SECOND;
 
-function awaitQuiet({ now }: View, since: number, next: string): Wait | undefined {
+function awaitQuiet(now: number, since: number, next: string): Wait | undefined {
   const terms = { key: "quiet", since, patienceMs: QUIET_MS, next, remedy: "none is needed" };
   return now < since + QUIET_MS ? waitFor("the Services' endpoints to settle", terms) : undefined;
 }
@@ -17,11 +17,11 @@ function awaitQuiet({ now }: View, since: number, next: string): Wait | undefine
 export function beforeRouteMoves(view: View, next: string): Wait | undefined {
   const changes = view.members.map(({ pod }) => Date.parse(podCondition(pod, "Ready")?.lastTransitionTime ?? ""));
   // A node's clock may be ahead of ours.
-  return awaitQuiet(view, Math.max(0, ...changes.filter((time) => time <= view.now)), next);
+  return awaitQuiet(view.now, Math.max(0, ...changes.filter((time) => time <= view.now)), next);
 }
 
 export function afterRouteMoved(view: View): Wait | undefined {
-  return awaitQuiet(view, view.memo.route?.since ?? 0, "the former primary joins the read Service");
+  return awaitQuiet(view.now, view.memo.route?.since ?? 0, "the former primary joins the read Service");
 }
 
 /** The label follows the route and never leads it. A former primary has none until it can take readers. */

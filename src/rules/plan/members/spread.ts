@@ -7,7 +7,7 @@ import { isMemberName, type Member } from "./members.ts";
 import { withNotes, type Memo } from "../memo.ts";
 import { findsNoRoom } from "./placing.ts";
 import { isCordoned, SELECTED_NODE } from "../pod-state.ts";
-import { compareCrowding, crowdingOn, leastCrowded, spreadLabels, usableNodes, type Crowding } from "./room.ts";
+import { compareInOrder, crowdingOn, leastCrowded, spreadLabels, usableNodes, type Crowding } from "./room.ts";
 import { named } from "../snapshot.ts";
 import { standbysOf, type View } from "../view.ts";
 
@@ -32,14 +32,14 @@ const totalCrowding = (view: View): Crowding =>
 const sharesNode = (view: View, member: Member): boolean => (crowdingOf(view, member)[0] ?? 0) > 0;
 
 /** A pod that fits nowhere has no node. The one its volume was made on counts, unless that just has no room. */
-function homeOf({ nodes }: View, { node, claim }: Member): Node | undefined {
+function homeOf(nodes: Node[], { node, claim }: Member): Node | undefined {
   const first = named(nodes, claim.metadata.annotations?.[SELECTED_NODE] ?? "");
   return node ?? (isCordoned(first) ? first : silentHomeOf(nodes, claim));
 }
 
 /** The node that a member leaves empty, for as long as two others share one. */
 export function vacatedNode(view: View): string | undefined {
-  const homes = view.everyone.filter(({ notes }) => notes.leaving).map((member) => homeOf(view, member));
+  const homes = view.everyone.filter(({ notes }) => notes.leaving).map((member) => homeOf(view.nodes, member));
   const empty = homes.find((home) => home && !view.members.some(({ node }) => node === home));
   return view.members.some((member) => sharesNode(view, member))
     ? (empty?.metadata.name ?? view.memo.vacated)
@@ -67,10 +67,10 @@ function bestMove(view: View): Move | undefined {
   );
 
   const standbys = standbysOf(view).toReversed();
-  for (const member of standbys.sort((a, b) => compareCrowding(crowdingOf(view, b), crowdingOf(view, a)))) {
+  for (const member of standbys.sort((a, b) => compareInOrder(crowdingOf(view, b), crowdingOf(view, a)))) {
     const [taken, present] = [nodesOfOthers(view, member), crowdingOf(view, member)];
     const best = leastCrowded(spec, nodes, taken);
-    if (!best[0] || compareCrowding(crowdingOn(spec, best[0], taken), present) >= 0) continue;
+    if (!best[0] || compareInOrder(crowdingOn(spec, best[0], taken), present) >= 0) continue;
     const places = best.map(({ metadata }) =>
       sharesNode(view, member)
         ? metadata.name
@@ -89,7 +89,7 @@ const isAtRest = ({ members, spec }: View): boolean =>
 /** The last attempt, until the members are seen to have spread. */
 export function fruitlessSpread(view: View): Memo["spread"] {
   const { spread } = view.memo;
-  return spread && isAtRest(view) && compareCrowding(totalCrowding(view), spread.crowding) < 0 ? undefined : spread;
+  return spread && isAtRest(view) && compareInOrder(totalCrowding(view), spread.crowding) < 0 ? undefined : spread;
 }
 
 /** Whether a node that appears anywhere could set a member moving. */
@@ -122,7 +122,7 @@ export function callOffSpread(view: View): Act | undefined {
   const staying = nodesOfOthers({ ...view, members: view.members.slice(0, -1) }, mover);
   const crowdingAt = (node: Node): Crowding => crowdingOn(view.spec, node, staying);
   const isNoBetter =
-    newcomer.node && mover.node && compareCrowding(crowdingAt(newcomer.node), crowdingAt(mover.node)) >= 0;
+    newcomer.node && mover.node && compareInOrder(crowdingAt(newcomer.node), crowdingAt(mover.node)) >= 0;
   if (!isNoBetter && !findsNoRoom(view, newcomer)) return undefined;
   return act("NoRoomToSpread", `${mover.name} stays where it is, as no better place has room for a member`, {
     remember: (memo) => withNotes(memo, mover.name, { crowding: undefined }),

@@ -4,16 +4,19 @@ import { annotations, labels } from "../../../api/names.ts";
 import type { KubeObject, Metadata } from "../../../api/resources.ts";
 import { act, type Act } from "../finding.ts";
 import { isMap } from "../hash.ts";
-import { named, ownedKinds, type Owned, type OwnedKind } from "../snapshot.ts";
-import type { View } from "../view.ts";
+import { named, ownedKinds, type Owned, type OwnedKind, type Snapshot } from "../snapshot.ts";
 import { isOurKey, stampOf } from "./metadata.ts";
 
 /** Of Howdah's own labels and annotations, those that an object has only at times. */
 const OPTIONAL_KEYS = [labels.role, annotations.metadata, annotations.sourceRanges];
 
-export function converge<K extends OwnedKind>(view: View, kind: K, wanted: Owned<K>): Act | undefined {
+export function converge<K extends OwnedKind>(
+  { objects }: Pick<Snapshot, "objects">,
+  kind: K,
+  wanted: Owned<K>,
+): Act | undefined {
   const title = `${ownedKinds[kind].kind} ${wanted.metadata.name}`;
-  const live = named<KubeObject>(view.objects[kind], wanted.metadata.name);
+  const live = named<KubeObject>(objects[kind], wanted.metadata.name);
   if (!live)
     return act("Created", `Creating ${title}`, { quiet: true, writes: [{ verb: "create", kind, object: wanted }] });
   if (live.metadata.deletionTimestamp) return undefined;
@@ -33,7 +36,7 @@ export function remove(kind: OwnedKind, { metadata }: KubeObject, why: string): 
 }
 
 /** Whether it belongs to an earlier PgCluster of the same name. The garbage collector may take it at any moment. */
-export function isLeftOver({ cluster }: View, { metadata }: KubeObject): boolean {
+export function isLeftOver({ cluster }: Pick<Snapshot, "cluster">, { metadata }: KubeObject): boolean {
   return (
     metadata.ownerReferences?.some(({ kind, uid }) => kind === pgClusters.kind && uid !== cluster.metadata.uid) ?? false
   );

@@ -5,8 +5,9 @@ import type { Metadata } from "../../../api/resources.ts";
 import { decode } from "../../../wire/codec.ts";
 import { stall, type Stall } from "../finding.ts";
 import { hash, stableJson } from "../hash.ts";
-import type { View } from "../view.ts";
+import type { Snapshot } from "../snapshot.ts";
 
+type Owner = Pick<Snapshot, "cluster">;
 type Strings = Record<string, string>;
 
 export interface MetadataOptions {
@@ -33,7 +34,7 @@ function isLegal(field: "labels" | "annotations", key: string, value: string): b
 }
 
 /** What Kubernetes would refuse is left out, or one bad label would stop every write, repairs among them. */
-export function checkMetadata({ spec }: View): Stall | undefined {
+export function checkMetadata({ cluster: { spec } }: Owner): Stall | undefined {
   const places: Record<string, MetadataOptions["extra"]> = {
     metadata: spec.metadata,
     "podTemplate.metadata": spec.podTemplate?.metadata,
@@ -69,9 +70,9 @@ export function memberSelector(cluster: string): Strings {
   return { [labels.cluster]: cluster, [labels.component]: "postgres" };
 }
 
-export function metadataFor({ cluster, spec }: View, name: string, options: MetadataOptions = {}): Metadata {
+export function metadataFor({ cluster }: Owner, name: string, options: MetadataOptions = {}): Metadata {
   const theirs = (field: "labels" | "annotations"): Strings => {
-    const all = Object.entries({ ...spec.metadata?.[field], ...options.extra?.[field] });
+    const all = Object.entries({ ...cluster.spec.metadata?.[field], ...options.extra?.[field] });
     return Object.fromEntries(all.filter(([key, value]) => !isOurKey(key) && isLegal(field, key, value)));
   };
   const user = { labels: theirs("labels"), annotations: theirs("annotations") };
