@@ -122,7 +122,7 @@ const fixedFields = z.object({
     .max(64)
     .optional()
     .describe("The cluster's `metadata.uid`. The operation fails on a cluster with another."),
-  runAt: time.optional().describe("When to start. By default, as soon as no other operation is running."),
+  runAt: time.optional().describe("When to start. By default, as soon as no operation that it clashes with is running."),
   timeout: duration("1s").optional().describe("How long it may run before it fails."),
   ...verbFields.partial().shape,
 });

@@ -6,9 +6,9 @@ import { secretText } from "../api/secret-data.ts";
 import { presentInput } from "../rules/plan/configuration.ts";
 import { stall, type Stall } from "../rules/plan/finding.ts";
 import { stableJson } from "../rules/plan/hash.ts";
-import { readMemo } from "../rules/plan/memo.ts";
+import { askedRotation } from "../rules/plan/operations/verbs/rotate-password.ts";
 import { referencedText } from "../rules/plan/references.ts";
-import { named, operationWithUid, type Credentials } from "../rules/plan/snapshot.ts";
+import { named, type Credentials } from "../rules/plan/snapshot.ts";
 import { BINDING_TYPE, bindingFor, PROVIDER } from "../rules/plan/sql/binding.ts";
 import { databaseOf, firstDatabase, type Declared, type Role } from "../rules/plan/sql/declared.ts";
 import { decode } from "../wire/codec.ts";
@@ -89,10 +89,8 @@ function choose(sources: Sources, role: Role, copy: string | undefined): Choice 
     return { password: present, problem };
   }
 
-  const running = readMemo(sources).operation?.uid;
-  const operation = operationWithUid(sources, running);
-  const asked = secret && operation?.spec.rotatePassword?.role === role.name && !operation.spec.cancel;
-  const rotation = asked && secret.metadata.annotations?.[annotations.rotated] !== running ? running : undefined;
+  const asked = askedRotation(sources, role.name);
+  const rotation = secret && secret.metadata.annotations?.[annotations.rotated] !== asked ? asked : undefined;
   if (present !== undefined && rotation === undefined) return { password: present };
   return { password: randomBytes(24).toString("base64url"), fresh: true, rotation };
 }

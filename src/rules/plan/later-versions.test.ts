@@ -39,7 +39,7 @@ test("the operator keeps the later fields of its state", () => {
 });
 
 test("the operator writes nothing over state that it cannot read, until that is deleted", () => {
-  const { world } = withState({ format: 2 });
+  const { world } = withState({ format: 3 });
   expect(plan(world).acts).toEqual([]);
   world.pass();
   expect(world.condition("Stalled")).toMatchObject({ status: "True", reason: "UnreadableState" });

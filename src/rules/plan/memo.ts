@@ -60,21 +60,33 @@ const order = z.object({
 });
 export type StandingOrder = z.infer<typeof order>;
 
+/** When each step that has begun did so, and when it ended, by the step's key. */
+const stepTimes = z.record(z.string(), z.object({ since: time, until: z.optional(time) }));
+export type StepTimes = z.infer<typeof stepTimes>;
+
 const operation = z.object({
   uid: z.string(),
   since: time,
   /** The members at its start, the primary last. */
   members: z.array(z.string()),
+  steps: z.optional(stepTimes),
   /** The member that its order went to. The order's id is the operation's UID. */
   ordered: z.optional(z.string()),
   /** What it has to say at its end, and could not tell by then. */
   note: z.optional(z.string()),
   /** Its data has taken over. The record says so too, but may be lost. */
   landed: z.optional(z.boolean()),
+  /** The record's epoch when its job began to copy the data. */
+  epoch: z.optional(z.int()),
   /** What a security upgrade moved away from. */
   formerPins: z.optional(pins),
-  /** Lets a rollout go on whatever the policy and the windows say. `pods` are replaced even if up to date. */
-  rollout: z.optional(z.object({ method: z.enum(["InPlace", "Surge"]), pods: z.array(z.string()) })),
+  /**
+   * Lets a rollout go on whatever the policy and the windows say. `pods` are replaced even if up to date. An `urgent`
+   * one waits for no rollout slot.
+   */
+  rollout: z.optional(
+    z.object({ method: z.enum(["InPlace", "Surge"]), pods: z.array(z.string()), urgent: z.optional(z.boolean()) }),
+  ),
 });
 export type RunningOperation = z.infer<typeof operation>;
 
@@ -143,7 +155,7 @@ const endedDrill = z.object({
 });
 
 const memo = z.object({
-  format: z.literal(1),
+  format: z.literal(2),
   /** The PgCluster that last had volumes. Under this UID, having none means that they were lost. */
   clusterUid: z.optional(z.string()),
   /** No name is used twice: its last holder may still be running on a node that nobody can reach. */
@@ -156,7 +168,8 @@ const memo = z.object({
   members: z.record(z.string(), notes),
   /** There is room for one, so two members are never told to stop together. */
   order: z.optional(order),
-  operation: z.optional(operation),
+  /** Those that are running, the oldest first. */
+  operations: z.array(operation),
   succession: z.optional(succession),
   /** The record that a succession wrote, until an heir has read it. No member could rebuild it before then. */
   unread: z.optional(clusterRecord),
@@ -190,12 +203,26 @@ const memo = z.object({
 });
 export type Memo = z.infer<typeof memo>;
 
-export const BLANK_MEMO: Memo = { format: 1, lastOrdinal: 0, members: {}, waits: {} };
+export const BLANK_MEMO: Memo = { format: 2, lastOrdinal: 0, members: {}, operations: [], waits: {} };
 
 type Stored = Pick<Snapshot, "cluster" | "objects">;
 
 /** Fields that a later version has added stay in what is read, and so in what is written back. */
-const storedMemo = z.looseObject(memo.shape);
+const format2 = z.looseObject(memo.shape);
+const format1 = z.extend(z.omit(format2, { format: true, operations: true }), {
+  format: z.literal(1),
+  operation: z.optional(operation),
+});
+const storedMemo = z.discriminatedUnion("format", [format1, format2]);
+
+/** Format 1 had room for one operation, and knew an operation that asked for a drill only by that drill's id. */
+function fromFormat1({ operation: run, ...rest }: z.infer<typeof format1>): Memo {
+  const rollout = run?.rollout && { ...run.rollout, urgent: run.formerPins === undefined };
+  // The next plan drops those that no unfinished operation has asked for.
+  const drills = [...Object.values(rest.drills ?? {}), ...(rest.drill ? [rest.drill] : [])];
+  const forDrills = drills.map(({ id, since }) => ({ uid: id, since, members: [] }));
+  return { ...rest, format: 2, operations: [...(run ? [{ ...run, rollout }] : []), ...forDrills] };
+}
 
 /**
  * A memo that is lost is made again from the PVCs and the pods. One that cannot be read may be a newer operator's, in
@@ -206,7 +233,7 @@ export function openMemo({ cluster, objects }: Stored): { memo: Memo; unreadable
   const text = named(objects.configMaps, name)?.data?.[MEMO_KEY];
   if (!text) return { memo: BLANK_MEMO };
   const decoded = decode(storedMemo, text);
-  if (decoded.ok) return { memo: decoded.value };
+  if (decoded.ok) return { memo: decoded.value.format === 1 ? fromFormat1(decoded.value) : decoded.value };
   const unreadable = stall(
     "UnreadableState",
     `the operator changes and repairs nothing, because it cannot read its state in ConfigMap ${name}: ${decoded.error}`,
@@ -220,3 +247,11 @@ export const readMemo = (stored: Stored): Memo => openMemo(stored).memo;
 export function withNotes(memo: Memo, member: string, change: MemberNotes): Memo {
   return { ...memo, members: { ...memo.members, [member]: { ...memo.members[member], ...change } } };
 }
+
+export function withRun(memo: Memo, uid: string, change: Partial<RunningOperation>): Memo {
+  return { ...memo, operations: memo.operations.map((run) => (run.uid === uid ? { ...run, ...change } : run)) };
+}
+
+/** The operation on whose behalf the members are rolled out, if any. */
+export const rolloutRun = ({ operations }: Memo): RunningOperation | undefined =>
+  operations.find(({ rollout }) => rollout);

@@ -174,7 +174,7 @@ function actsWaitsOrStalls(decided: Plan) {
       view.members.every(({ healthy, fenced }) => healthy || fenced) &&
       !status.pending;
   const operating =
-    view.memo.operation !== undefined &&
+    view.memo.operations.length > 0 &&
     decided.operations.progress.every(({ progress }) => progress.phase === "Running");
   if (asAsked && !operating) return;
   const moving = acts.some(({ quiet }) => !quiet) || waits.length > 0 || stalls.length > 0;

@@ -2,7 +2,7 @@
 import { formatDuration } from "../../api/duration.ts";
 import { checkBootstrap, refuseInheritance } from "./backups/bootstrap.ts";
 import { reconcileCopies } from "./backups/copies.ts";
-import { planDrills } from "./backups/drills.ts";
+import { reconcileDrill } from "./backups/drills.ts";
 import { backupStalls } from "./backups/status.ts";
 import { reconcileSizes } from "./lifecycle/sizes.ts";
 import { leaveCordonedNode } from "./members/drain.ts";
@@ -16,7 +16,8 @@ import { wantedJobs } from "./jobs/wanted.ts";
 import { isClaimDeleted } from "./lifecycle/instance.ts";
 import { openMemo, type Memo } from "./memo.ts";
 import { checkMetadata } from "./objects/metadata.ts";
-import { planOperations, type OperationsPlan } from "./operations/queue.ts";
+import { NO_OPERATIONS, planOperations, type OperationsPlan } from "./operations/queue.ts";
+import { isChangingVersion } from "./operations/table.ts";
 import { awaitOrder } from "./members/orders.ts";
 import { checkVersion } from "./rollout/pins.ts";
 import { parametersOf } from "./pooler/input.ts";
@@ -59,24 +60,22 @@ export function plan(snapshot: Snapshot): Plan {
   const { memo: stored, unreadable } = openMemo(snapshot);
   const view = viewOf(snapshot, settle(viewOf(snapshot, stored)));
   if (unreadable)
-    return { view, memo: view.memo, acts: [], waits: [], stalls: [unreadable], operations: { progress: [] } };
+    return { view, memo: view.memo, acts: [], waits: [], stalls: [unreadable], operations: NO_OPERATIONS };
 
   const leftOvers = clearLeftOvers(view);
-  const drills = planDrills(view);
-  const queue = planOperations(view);
-  const operations = { ...queue, progress: [...queue.progress, ...drills.progress] };
-  const findings = leftOvers.length > 0 ? leftOvers : [...decide(view, operations), ...besideMembers(view, drills.act)];
+  const operations = planOperations(view);
+  const findings = leftOvers.length > 0 ? leftOvers : [...decide(view, operations), ...besideMembers(view, operations)];
   const { waits, stalls, began } = dated(view, findings);
   const decided = findings.filter((finding) => finding.kind === "act");
 
-  const memo = decided.reduce((sofar, { remember }) => remember?.(sofar) ?? sofar, view.memo);
-  const after = viewOf(snapshot, { ...memo, waits: began });
+  const observed: Memo = { ...view.memo, operations: operations.runs, waits: began };
+  const memo = decided.reduce((sofar, { remember }) => remember?.(sofar) ?? sofar, observed);
+  const after = viewOf(snapshot, memo);
   const work = leftOvers.length > 0 ? decided : [...foundations(after), ...decided, ...surroundings(after)];
   if (!view.spec.paused)
     return { view, memo: after.memo, acts: [...saveMemo(after), ...work], waits, stalls, operations };
 
-  // Only what was observed is written down, so that waits keep their dates.
-  const observed = { ...view.memo, waits: began };
+  // Only what was observed is written down, so that waits and steps keep their dates.
   const acts = saveMemo({ ...view, memo: observed });
   const withheld = work.find(({ quiet }) => !quiet) ?? work[0];
   const cause = `the cluster is paused, which holds back: ${withheld?.message}`;
@@ -84,11 +83,11 @@ export function plan(snapshot: Snapshot): Plan {
   return { view, memo: observed, acts, waits, stalls: [...paused, ...stalls], operations };
 }
 
-function decide(view: View, { finding: forOperation, ending }: OperationsPlan): Finding[] {
+function decide(view: View, { act: forOperation, obstacles, ending }: OperationsPlan): Finding[] {
   const founding = foundRecord(view);
   // With every present volume lost, those from before an upgrade can still take over.
   const rescue = view.everyone.length === 0 && view.memo.upgrade ? (commitSuccession(view) ?? forOperation) : undefined;
-  if (founding) return [rescue?.kind === "act" ? rescue : founding];
+  if (founding) return [rescue ?? founding];
   const otherData = refuseInheritance(view);
   if (otherData) return [otherData];
 
@@ -98,16 +97,16 @@ function decide(view: View, { finding: forOperation, ending }: OperationsPlan): 
   const commit = commitSuccession(view);
   if (commit) return [commit];
   if (!group.running) return compact([...refusals, ...volumes, ...reconcileMembers(view), ...reconcilePooler(view)]);
-  if (isFollowing(view)) return compact([...refusals, forOperation, ...planFollowing(view), ...volumes]);
-  if (isHalted(view)) return compact([forOperation]);
+  if (isFollowing(view)) return compact([...refusals, forOperation, ...obstacles, ...planFollowing(view), ...volumes]);
+  if (isHalted(view)) return compact([forOperation, ...obstacles]);
 
   // An operation may be taking the next name for a volume of its own.
-  const { lastOrdinal } = (forOperation?.kind === "act" && forOperation.remember?.(memo)) || memo;
+  const { lastOrdinal } = forOperation?.remember?.(memo) ?? memo;
   const repairs = reconcileMembers({ ...view, memo: { ...memo, lastOrdinal } });
   const departures = everyone.filter(({ notes }) => notes.leaving).map((member) => dismiss(view, member));
   // What these do shows only in the next snapshot, so nothing is stopped on the strength of this one.
   const busy = ending === true || [...repairs, ...departures].some(({ kind }) => kind === "act");
-  const disruption = forOperation?.kind === "act" ? [forOperation] : busy ? [] : nextDisruption(view);
+  const disruption = forOperation ? [forOperation] : busy ? [] : nextDisruption(view);
   return compact([
     ...refusals,
     memo.order && awaitOrder(memo.order),
@@ -119,19 +118,19 @@ function decide(view: View, { finding: forOperation, ending }: OperationsPlan): 
     ...dropOrphanedVolumes(view),
     ...volumes,
     ...disruption,
-    forOperation?.kind === "act" ? undefined : forOperation,
+    ...obstacles,
     ...reconcilePooler(view),
   ]);
 }
 
 /** None of this waits for the members, or holds them up. */
-function besideMembers(view: View, forDrill: Act | undefined): Finding[] {
+function besideMembers(view: View, { taken }: OperationsPlan): Finding[] {
   if (view.everyone.length === 0) return [];
   return compact([
     ...reconcileSuperseded(view),
     ...reconcileCopies(view),
     ...reconcileJobs(view, wantedJobs(view)),
-    forDrill,
+    reconcileDrill(view, { isAskedFor: taken.includes("drill") }),
     ...backupStalls(view),
   ]);
 }
@@ -141,7 +140,7 @@ export function refusalsOf(view: View): Stall[] {
   const windows = checkWindows(view.spec.updates.windows ?? [], view.now);
   return [
     view.configuration.refusal,
-    checkVersion(view),
+    isChangingVersion(view) ? undefined : checkVersion(view),
     checkBootstrap(view),
     checkFollow(view),
     windows,

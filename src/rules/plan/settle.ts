@@ -1,12 +1,12 @@
 // Brings the memo up to date with what has been observed, before anything is decided from it.
-import { trueCondition, type PgOperation } from "../../api/kinds.ts";
+import { trueCondition } from "../../api/kinds.ts";
 import { memberOrdinal } from "../../api/names.ts";
 import { refuseInheritance } from "./backups/bootstrap.ts";
 import { raisedFloor } from "./following/floor.ts";
 import { standingPromotion } from "./following/promotion.ts";
 import { stampedIntent } from "./rollout/intent.ts";
 import { isMemberName, isProgressing, type Member } from "./members/members.ts";
-import type { MemberNotes, Memo, Pins } from "./memo.ts";
+import type { MemberNotes, Memo, Pins, RunningOperation } from "./memo.ts";
 import { isFinished } from "./operations/status.ts";
 import { isOrderOver } from "./members/orders.ts";
 import { isCordoned } from "./pod-state.ts";
@@ -20,10 +20,14 @@ import type { View } from "./view.ts";
 export function settle(view: View): Memo {
   const { memo, everyone, now, spec, cluster } = view;
   const names = [...view.objects.pods, ...view.objects.claims].map(({ metadata }) => metadata.name);
-  const operation = operationWithUid(view, memo.operation?.uid);
-  const running = operation !== undefined && !isFinished(operation);
-  const orphaned = !running && memo.order?.id === memo.operation?.uid;
-  const { succession, operation: run } = memo;
+  const running = memo.operations.filter(({ uid }) => {
+    const operation = operationWithUid(view, uid);
+    return operation !== undefined && !isFinished(operation);
+  });
+  const ended = memo.operations.filter((run) => !running.includes(run));
+  const orphaned = ended.some(({ uid }) => uid === memo.order?.id);
+  const { succession } = memo;
+  const isWanted = succession?.commit !== undefined || running.some(({ uid }) => uid === succession?.id);
   const landed = succession?.id === view.record?.succession?.id ? succession : undefined;
   const hasData = everyone.length > 0 && view.founder === undefined;
   return {
@@ -33,16 +37,16 @@ export function settle(view: View): Memo {
       memo.lastOrdinal,
       ...names.filter((name) => isMemberName(view.name, name)).map(memberOrdinal),
     ),
-    pins: landed?.pins ?? (everyone.length > 0 ? (running ? view.pins : pinsAfter(view, operation)) : memo.pins),
+    pins: landed?.pins ?? (everyone.length > 0 ? pinsAfter(view, ended) : memo.pins),
     ...pastAfter(view, landed),
     upgrade: landed?.kind === "rollback" ? undefined : (landed?.former ?? memo.upgrade),
     promotion: standingPromotion(view),
     floor: raisedFloor(view),
-    succession: succession && !landed && (running || succession.commit) ? withHaltDated(view, succession) : undefined,
+    succession: succession && !landed && isWanted ? withHaltDated(view, succession) : undefined,
     unread: unreadRecord(view, landed !== undefined),
     members: Object.fromEntries(everyone.map((member) => [member.name, notesOf(view, member)])),
     order: memo.order && !orphaned && !isOrderOver(view, memo.order) ? memo.order : undefined,
-    operation: running && run ? { ...run, landed: landed?.id === run.uid || run.landed } : undefined,
+    operations: running.map((run) => (landed?.id === run.uid ? { ...run, landed: true } : run)),
     turn: remainingSlot(view),
     route: routeOf(view),
     vacated: vacatedNode(view),
@@ -52,8 +56,10 @@ export function settle(view: View): Memo {
 }
 
 /** A security upgrade that is cut short is undone, unless the primary already runs well on its images. */
-function pinsAfter({ memo, pins, primary }: View, operation: PgOperation | undefined): Pins {
-  const former = memo.operation?.formerPins;
+function pinsAfter(view: View, ended: RunningOperation[]): Pins {
+  const { pins, primary } = view;
+  const { uid, formerPins: former } = ended.find(({ formerPins }) => formerPins) ?? {};
+  const operation = operationWithUid(view, uid);
   if (!former || (operation && trueCondition(operation, "Complete"))) return pins;
   const { toolkit, image } = stampedIntent(primary?.pod) ?? {};
   const arrived = primary?.healthy && toolkit === pins.toolkit && image === pins.image;

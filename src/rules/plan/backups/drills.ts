@@ -1,40 +1,28 @@
 // Restore drills, by schedule or by operation. One runs at a time, beside any other operation: it stops nothing.
 import type { DrillResult } from "../../../api/backup.ts";
-import type { PgOperation } from "../../../api/kinds.ts";
 import { drillName } from "../../../api/names.ts";
 import { timestamp } from "../status/conditions.ts";
 import { act, type Act } from "../finding.ts";
 import { hash } from "../hash.ts";
 import { reportOfJob, troubleOfJob, type Job } from "../jobs/job.ts";
 import type { RunningDrill } from "../memo.ts";
-import { cutShort, holdOf, refusalOf } from "../operations/admission.ts";
-import { failed, isFinished, stepsUpTo, type Progress } from "../operations/status.ts";
 import { declaredIn, firstDatabase } from "../sql/declared.ts";
-import { operationWithUid } from "../snapshot.ts";
 import { imageReference } from "../rollout/digests.ts";
 import type { View } from "../view.ts";
 import { isFlushed } from "./flush.ts";
 import { noSuchRepository, reportsOf, repositoryNamed } from "./repositories.ts";
 import { schedulesOf } from "./schedules.ts";
 
-const STEPS = { files: "Restore the files", replay: "Replay WAL", check: "Check the data" };
-
-export interface DrillsPlan {
-  act?: Act;
-  progress: { operation: PgOperation; progress: Progress }[];
-}
-
-const podOf = (view: View, { id, attempt }: RunningDrill): string =>
+export const podOfDrill = (view: View, { id, attempt }: RunningDrill): string =>
   drillName(view.name, hash([id, attempt]).slice(0, 6));
 
-export function drillJob(view: View): Job | undefined {
+export function drillJob(view: View, check: { query?: string; database?: string } = {}): Job | undefined {
   const { drill } = view.memo;
   const repository = drill && repositoryNamed(view, drill.repository);
   if (!drill || !repository) return undefined;
-  const pod = podOf(view, drill);
+  const pod = podOfDrill(view, drill);
   if (!isFlushed(view, repository, { ...drill, claim: pod })) return undefined;
-  const { query, database = firstDatabase(declaredIn(view.cluster)) } =
-    operationWithUid(view, drill.id)?.spec.verifyBackup ?? {};
+  const { query, database = firstDatabase(declaredIn(view.cluster)) } = check;
   const source = { stores: repository.stores, target: {} };
   return {
     input: { kind: "drill", id: drill.id, pod, source, query, database },
@@ -43,21 +31,10 @@ export function drillJob(view: View): Job | undefined {
   };
 }
 
-export function planDrills(view: View): DrillsPlan {
-  const { drill } = view.memo;
-  const open = view.operations.filter((operation) => operation.spec.verifyBackup && !isFinished(operation));
-  const progress = open.map((operation) => ({ operation, progress: progressOf(view, operation) }));
-  if (drill) return { progress, act: conclude(view, drill) };
-  // The result of the last is kept until its operation shows it.
-  if (progress.some((each) => each.progress.phase !== "Pending")) return { progress };
-
-  const next = open.find((operation) => !holdOf(view, operation));
-  const repository = next && repositoryNamed(view, next.spec.verifyBackup?.repository);
-  if (!next || !repository) return { progress, act: beginScheduled(view) };
-  return {
-    progress,
-    act: begin({ id: next.metadata.uid ?? "", repository: repository.spec.name, since: view.now, asked: true }),
-  };
+/** Ends the drill that runs, or begins one that is due. An operation goes first, until its status shows the result. */
+export function reconcileDrill(view: View, { isAskedFor }: { isAskedFor: boolean }): Act | undefined {
+  if (view.memo.drill) return conclude(view, view.memo.drill);
+  return isAskedFor ? undefined : beginScheduled(view);
 }
 
 function begin(drill: RunningDrill): Act {
@@ -82,8 +59,7 @@ function beginScheduled(view: View): Act | undefined {
 }
 
 function conclude(view: View, drill: RunningDrill): Act | undefined {
-  const operation = operationWithUid(view, drill.id);
-  const abandoned = drill.asked && (!operation || isFinished(operation));
+  const abandoned = drill.asked && !view.memo.operations.some(({ uid }) => uid === drill.id);
   if (abandoned || view.spec.hibernate || !repositoryNamed(view, drill.repository)) {
     return act("DrillEnded", "Giving up a restore drill", {
       quiet: true,
@@ -91,7 +67,7 @@ function conclude(view: View, drill: RunningDrill): Act | undefined {
     });
   }
 
-  const pod = podOf(view, drill);
+  const pod = podOfDrill(view, drill);
   const report = reportOfJob(view, { id: drill.id, pod });
   const trouble = troubleOfJob(view, pod, pod);
   if (trouble?.stranded) return begin({ ...drill, attempt: (drill.attempt ?? 0) + 1 });
@@ -116,40 +92,4 @@ function conclude(view: View, drill: RunningDrill): Act | undefined {
     quiet: true,
     remember: (memo) => ({ ...memo, drill: undefined, drills: { ...memo.drills, [drill.repository]: ended } }),
   });
-}
-
-function progressOf(view: View, operation: PgOperation): Progress {
-  const { uid } = operation.metadata;
-  const stepsAt = (step: string | undefined): Progress["steps"] => stepsUpTo<string>(STEPS, step ?? "");
-
-  const ended = Object.values(view.memo.drills ?? {}).find(({ id }) => id === uid);
-  if (ended) {
-    const { result, since } = ended;
-    const steps = stepsAt(result.checkSeconds === undefined ? "files" : "check");
-    const outcome: Progress = result.passed
-      ? { phase: "Complete", message: result.message }
-      : failed("DrillFailed", result.message);
-    return { ...outcome, since, steps, results: { drill: result } };
-  }
-
-  const { drill } = view.memo;
-  if (drill && drill.id === uid) {
-    const pod = podOf(view, drill);
-    const report = reportOfJob(view, { id: drill.id, pod });
-    const message = troubleOfJob(view, pod, pod)?.message ?? report?.message ?? `Waiting for pod ${pod}`;
-    return {
-      phase: "Running",
-      message,
-      ...cutShort(view, operation, drill.since),
-      since: drill.since,
-      steps: stepsAt(report?.step),
-    };
-  }
-
-  const name = operation.spec.verifyBackup?.repository;
-  const held = holdOf(view, operation);
-  const unknown =
-    held || repositoryNamed(view, name) ? undefined : failed("NoSuchRepository", noSuchRepository(view, name));
-  const refusal = refusalOf(view, operation) ?? unknown;
-  return refusal ?? { phase: "Pending", message: held ?? (drill ? "It waits for another drill" : "It is starting") };
 }

@@ -31,3 +31,7 @@ export function raisedFloor({ memo: { floor, promotion }, everyone, founder }: V
 export function reachesFloor({ floor }: Memo, position: Position): boolean {
   return reaches(position, floor?.position ?? NOWHERE);
 }
+
+/** A member that was chosen may have begun a timeline, so from then on there is no way back to following. */
+export const isPastReturn = (promotion: Memo["promotion"]): boolean =>
+  promotion !== undefined && (promotion.winner !== undefined || promotion.abandoned.length > 0);

@@ -6,13 +6,12 @@ import { act, DAY, listed, MINUTE, readTheLog, stall, THEN_STALLED, waitFor } fr
 import type { Act, Finding, Wait } from "../finding.ts";
 import { hash } from "../hash.ts";
 import type { Member } from "../members/members.ts";
-import type { Memo } from "../memo.ts";
-import { cutShort } from "../operations/admission.ts";
-import { operationWithUid } from "../snapshot.ts";
+import { withRun, type Memo } from "../memo.ts";
+import { askedPromotion } from "../operations/verbs/promote.ts";
 import { advancing, termsFor } from "../succession.ts";
 import { memberNamed, type View } from "../view.ts";
 import { promotionFindings } from "./findings.ts";
-import { hasCopy, membersByPosition, reachesFloor } from "./floor.ts";
+import { hasCopy, isPastReturn, membersByPosition, reachesFloor } from "./floor.ts";
 import { sourceAddress } from "./input.ts";
 
 type Promotion = NonNullable<Memo["promotion"]>;
@@ -26,15 +25,7 @@ const noting = (promotion: Promotion | undefined, message: string): Act =>
 const orForce = ({ name }: View): string =>
   `if it is gone for good, run \`howdah promote ${name} --force\`, which loses what the others lack`;
 
-export function isForced(view: View): boolean {
-  const run = view.memo.operation;
-  const operation = operationWithUid(view, run?.uid);
-  return run !== undefined && operation?.spec.promote !== undefined && !cutShort(view, operation, run.since);
-}
-
-/** A member that was chosen may have begun a timeline, so from then on there is no way back to following. */
-export const isPastReturn = (promotion: Promotion | undefined): boolean =>
-  promotion !== undefined && (promotion.winner !== undefined || promotion.abandoned.length > 0);
+export const isForced = (view: View): boolean => askedPromotion(view)?.forced ?? false;
 
 export function standingPromotion(view: View): Promotion | undefined {
   const { promotion } = view.memo;
@@ -157,9 +148,9 @@ function elect(view: View, promotion: Promotion): Finding {
     return waitFor(`the node of ${holder.name}, as ${shortfall}`, { ...terms, remedy: "bring that node back" });
   }
   if (forced && (!holder || holder.nodeLost)) {
-    const operation = memo.operation && { ...memo.operation, note: `Commits may be lost: ${shortfall}` };
+    const [uid, note] = [askedPromotion(view)?.run.uid ?? "", `Commits may be lost: ${shortfall}`];
     return act("Promoting", `${best.name} is promoted by force, though ${shortfall}`, {
-      remember: (stored) => ({ ...stored, operation, promotion: { ...promotion, winner: best.name } }),
+      remember: (stored) => ({ ...withRun(stored, uid, { note }), promotion: { ...promotion, winner: best.name } }),
     });
   }
   const remedy = forced
@@ -182,8 +173,7 @@ function commit(
     keptPasswords.length > 0
       ? `. The roles ${keptPasswords.join(", ")} keep the source's passwords, so their Secrets do not work until rotatePassword`
       : "";
-  const asked = operationWithUid(view, view.memo.operation?.uid);
-  const id = (asked?.spec.promote && asked.metadata.uid) ?? hash([view.cluster.metadata.uid, since]);
+  const id = askedPromotion(view)?.run.uid ?? hash([view.cluster.metadata.uid, since]);
   const succession = { id, kind: "promotion", since } as const;
   return advancing(
     { ...succession, commit: { heirs, record: { ...record, sync, lineage } } },

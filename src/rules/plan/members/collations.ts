@@ -1,6 +1,7 @@
 // A member whose image sorts text otherwise than its data keeps Postgres stopped. Only another image mends that.
 import { stall, type Stall } from "../finding.ts";
 import { isFollowing } from "../following/input.ts";
+import { rolloutRun } from "../memo.ts";
 import { stampedIntent } from "../rollout/intent.ts";
 import type { View } from "../view.ts";
 import { refusesItsImage, type Member } from "./members.ts";
@@ -22,7 +23,7 @@ export function isFencedForItsImage(view: View, member: Member): boolean {
 export function refusedImage({ memo }: View, member: Member): Stall | undefined {
   if (!refusesItsImage(member)) return undefined;
   const { name, pod, report } = member;
-  const back = memo.operation?.formerPins ? "cancel the securityUpgrade" : "go back to the earlier image";
+  const back = rolloutRun(memo)?.formerPins ? "cancel the securityUpgrade" : "go back to the earlier image";
   return stall(
     "CollationMismatch",
     `${name} neither serves nor stands for election, because ${stampedIntent(pod)?.image ?? "its image"} sorts text ` +

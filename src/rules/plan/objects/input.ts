@@ -9,7 +9,7 @@ import { stableJson } from "../hash.ts";
 import { wantedJobs } from "../jobs/wanted.ts";
 import { isFencedForItsImage } from "../members/collations.ts";
 import { placesOf } from "../members/places.ts";
-import { errandOf } from "../operations/errands.ts";
+import { maintenanceTaskOf } from "../operations/table.ts";
 import { areAllStopped } from "../succession.ts";
 import type { View } from "../view.ts";
 import { metadataFor } from "./metadata.ts";
@@ -26,7 +26,7 @@ export function inputSecret(view: View): Secret {
     sql,
     backups: backupsInputOf(view),
     follow: followInputOf(view),
-    errand: errandOf(view),
+    errand: maintenanceTaskOf(view),
     jobs: jobs.length > 0 ? jobs : undefined,
   };
   return { metadata: metadataFor(view, inputName(view.name)), data: secretData({ [INPUT_KEY]: stableJson(input) }) };

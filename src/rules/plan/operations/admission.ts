@@ -4,13 +4,12 @@ import type { PgOperation } from "../../../api/kinds.ts";
 import { isFollowing } from "../following/input.ts";
 import { timestamp } from "../status/conditions.ts";
 import type { View } from "../view.ts";
-import { failed, type Progress } from "./status.ts";
+import { complete, failed, type Turn, type Verb } from "./verb.ts";
 
-export function refusalOf(view: View, { metadata, spec, status }: PgOperation): Progress | undefined {
+export function refusalOf(view: View, { metadata, spec, status }: PgOperation, verb: Verb): Turn | undefined {
   const { cluster, name, record } = view;
   // Whatever has become of its status, the record knows that it was done.
-  if (record?.succession && record.succession.id === metadata.uid)
-    return { phase: "Complete", message: "Its data has taken over" };
+  if (record?.succession && record.succession.id === metadata.uid) return complete("Its data has taken over");
   if (spec.cancel) return failed("Cancelled", "It was cancelled before it began");
   if (spec.clusterUID !== undefined && spec.clusterUID !== cluster.metadata.uid) {
     return failed(
@@ -19,27 +18,30 @@ export function refusalOf(view: View, { metadata, spec, status }: PgOperation): 
     );
   }
   // An operation never runs twice, even if the memo has been lost.
-  if (status?.startTime) return failed("Interrupted", "It had begun, and its progress was lost. Create another");
-  if (spec.promote && view.everyone.length > 0 && !isFollowing(view))
-    return failed("NotFollowing", `${name} follows no other server. To change its primary, use switchover`);
-  return undefined;
+  return status?.startTime ? PROGRESS_LOST : verb.refusal?.(view);
 }
 
-export function holdOf(view: View, operation: PgOperation): string | undefined {
-  const { spec, now, name, everyone, memo } = view;
+export const PROGRESS_LOST = failed("Interrupted", "It had begun, and its progress was lost. Create another");
+
+export function holdOf(view: View, operation: PgOperation, verb: Verb): string | undefined {
+  const { spec, now, name } = view;
   const runAt = Date.parse(operation.spec.runAt ?? "");
   if (runAt > now) return `It runs at ${timestamp(runAt)}`;
   if (spec.paused) return `It waits until ${name} is no longer paused`;
   if (spec.hibernate) return `It waits until ${name} no longer hibernates`;
-  if (isFollowing(view) && !operation.spec.promote) return `It waits until ${name} is promoted`;
-  if (operation.spec.rollbackUpgrade && memo.upgrade) return undefined;
-  return everyone.length === 0 ? `It waits until ${name} has members` : undefined;
+  return verb.hold ? verb.hold(view) : usualHold(view);
 }
+
+export const usualHold = (view: View): string | undefined =>
+  isFollowing(view) ? `It waits until ${view.name} is promoted` : holdForMembers(view);
+
+export const holdForMembers = ({ everyone, name }: View): string | undefined =>
+  everyone.length === 0 ? `It waits until ${name} has members` : undefined;
 
 export const expiry = ({ spec }: PgOperation, since: number): number =>
   spec.timeout ? since + parseDuration(spec.timeout) : Infinity;
 
-export function cutShort(view: View, operation: PgOperation, since: number): Progress | undefined {
+export function cutShort(view: View, operation: PgOperation, since: number): Turn | undefined {
   const { cancel, timeout } = operation.spec;
   if (cancel) return failed("Cancelled", "It was cancelled");
   if (view.now >= expiry(operation, since)) return failed("TimedOut", `It did not finish within ${timeout}`);

@@ -10,9 +10,11 @@ export function operationStatuses(plan: Plan, refusals: Stall[] = []): [PgOperat
   const [stall] = [...refusals, ...plan.stalls];
   const [wait] = plan.waits;
   const doing = plan.acts.find(({ quiet }) => !quiet)?.message ?? (wait ? `Waiting for ${wait.what}` : "Under way");
-  const activity = stall ? `Stalled: ${describeStall(stall)}` : doing;
-  return plan.operations.progress.map(({ operation, progress }) => [
-    operation,
-    operationStatusOf(operation, { ...progress, message: progress.message || activity }, plan.view.now),
-  ]);
+  // Beside another operation, what the cluster is doing may be for that one.
+  const isAlone = plan.operations.runs.length === 1;
+  return plan.operations.progress.map(({ operation, progress }) => {
+    const activity = progress.awaited && !isAlone ? `Waiting for ${progress.awaited}` : doing;
+    const message = progress.message || (stall ? `Stalled: ${describeStall(stall)}` : activity);
+    return [operation, operationStatusOf(operation, { ...progress, message }, plan.view.now)];
+  });
 }

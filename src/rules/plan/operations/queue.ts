@@ -1,99 +1,192 @@
-// One operation at a time for each cluster, in order of creation.
+// Which operations run. Those whose locks do not clash run side by side, and the others in order of creation.
 import type { PgOperation } from "../../../api/kinds.ts";
-import { act, type Act, type Finding } from "../finding.ts";
-import { isPastReturn } from "../following/promotion.ts";
+import { act, DAY, THEN_STALLED, waitFor, type Act, type Stall, type Wait } from "../finding.ts";
 import type { RunningOperation } from "../memo.ts";
-import { freshPins } from "../rollout/pins.ts";
+import { operationWithUid } from "../snapshot.ts";
 import { hasLanded } from "../succession.ts";
 import type { View } from "../view.ts";
 import { cutShort, expiry, holdOf, refusalOf } from "./admission.ts";
-import { failed, isFinished, type Progress } from "./status.ts";
-import { advance } from "./verbs.ts";
+import { isFinished, type Progress } from "./status.ts";
+import { recordSteps } from "./steps.ts";
+import { lookUp } from "./table.ts";
+import { complete, failed, WHOLE_CLUSTER, type Lock, type Turn, type Verb } from "./verb.ts";
 
 export interface OperationsPlan {
-  /** What the running operation needs of the cluster. */
-  finding?: Finding;
+  /** At most one operation acts in a plan, so each act is decided from a state that shows all those before it. */
+  act?: Act;
+  /** What the running operations wait for, and what keeps them from ending. */
+  obstacles: (Wait | Stall)[];
+  /** The running operations, with the times of their steps brought up to date. */
+  runs: RunningOperation[];
   progress: { operation: PgOperation; progress: Progress }[];
-  /** The running operation is cut short, so nothing more may be stopped on its behalf. */
+  /** The locks that are held or waited for. */
+  taken: Lock[];
+  /** A running operation is cut short, so nothing more may be stopped on its behalf. */
   ending?: boolean;
   /** The next `runAt` or timeout. */
   wakeAt?: number;
 }
 
+export const NO_OPERATIONS: OperationsPlan = { obstacles: [], runs: [], progress: [], taken: [] };
+
+/** An operation that holds its locks, or waits for them. */
+interface Contender {
+  operation: PgOperation;
+  verb: Verb;
+  options: unknown;
+  priority: number;
+  locks: readonly Lock[];
+}
+
+interface Holder extends Contender {
+  run: RunningOperation;
+  turn: Turn<string>;
+  /** It is cut short in this plan. */
+  ending?: boolean;
+}
+
+interface Waiter extends Contender {
+  /** With none, it can begin. */
+  obstacle?: string;
+}
+
+const clash = (a: Pick<Contender, "locks">, b: Pick<Contender, "locks">): boolean =>
+  a.locks.some((lock) => b.locks.includes(lock));
+
+const nameOf = ({ operation }: Contender): string => operation.metadata.name;
+
 export function planOperations(view: View): OperationsPlan {
-  const run = view.memo.operation;
-  const unfinished = view.operations.filter((operation) => !isFinished(operation));
-  // A drill stops nothing, and has a queue of its own.
-  const open = unfinished.filter(({ spec }) => !spec.verifyBackup).sort(byUrgency(view));
-  const current = open.find(({ metadata }) => metadata.uid === run?.uid);
-  const next = open.find(
-    (operation) => operation !== current && !refusalOf(view, operation) && !holdOf(view, operation),
+  const { excluded, queue } = admit(view);
+  const holders = view.memo.operations
+    .flatMap((run) => advance(view, run) ?? [])
+    .map((holder, index, all) => behindNewer(holder, all.slice(index + 1)))
+    .map((holder) => interrupted(view, holder, queue));
+  const waiting = queue.reduce<Waiter[]>(
+    (ahead, contender) => [...ahead, { ...contender, obstacle: obstacleTo(view, contender, holders, ahead) }],
+    [],
   );
+  const next = waiting.find(({ obstacle }) => obstacle === undefined);
+  const findings = holders.flatMap(({ turn }) => turn.finding ?? []);
+  const advanced = holders.map((holder) => ({ operation: holder.operation, ...progressOf(view, holder) }));
 
-  const plan: OperationsPlan = { progress: [] };
-  for (const operation of open) {
-    if (run && operation === current) {
-      const { finding, ...progress } = advance(view, operation.spec, run);
-      const ending = progress.phase === "Running" ? interruption(view, operation, run, next) : undefined;
-      if (ending) plan.ending = true;
-      else plan.finding = finding;
-      plan.progress.push({ operation, progress: { ...progress, ...ending, since: run.since } });
-    } else {
-      const message = holdOf(view, operation) ?? `It waits for operation ${(current ?? next)?.metadata.name}`;
-      const starts = operation === next && !current && !view.memo.succession;
-      if (starts) plan.finding = begin(view, operation);
-      const progress = refusalOf(view, operation) ?? { phase: "Pending", message: starts ? "It is starting" : message };
-      plan.progress.push({ operation, progress });
-    }
-  }
-  const times = [
-    ...unfinished.map(({ spec }) => Date.parse(spec.runAt ?? "")),
-    current && run ? expiry(current, run.since) : NaN,
-  ];
-  const ahead = times.filter((time) => time > view.now && Number.isFinite(time));
-  return { ...plan, wakeAt: ahead.length > 0 ? Math.min(...ahead) : undefined };
-}
-
-/** A forced failover and a rollback are the ways out when nothing else moves, so they go first. */
-function byUrgency({ memo }: View): (a: PgOperation, b: PgOperation) => number {
-  const key = ({ spec, metadata }: PgOperation): string =>
-    `${spec.failover ? 0 : spec.rollbackUpgrade && memo.upgrade ? 1 : 2} ${metadata.creationTimestamp} ${metadata.name}`;
-  return (a, b) => (key(a) < key(b) ? -1 : 1);
-}
-
-function interruption(
-  view: View,
-  operation: PgOperation,
-  run: RunningOperation,
-  next?: PgOperation,
-): Progress | undefined {
-  const overtaken =
-    (next?.spec.failover && !operation.spec.failover) ||
-    (next?.spec.rollbackUpgrade && view.memo.upgrade && !operation.spec.failover && !operation.spec.rollbackUpgrade);
-  const ending = overtaken
-    ? failed("Superseded", `The ${next.spec.failover ? "failover" : "rollback"} ${next.metadata.name} went ahead of it`)
-    : cutShort(view, operation, run.since);
-  // New data that has taken over cannot be taken back by a cancellation, and the status must not say that it was.
-  if (!ending || view.memo.succession?.commit || isPastReturn(view.memo.promotion)) return undefined;
-  return hasLanded(view, run)
-    ? { phase: "Complete", message: "The new data had taken over before it could be stopped" }
-    : ending;
-}
-
-function begin(view: View, { metadata, spec }: PgOperation): Act {
-  const members = view.members.toSorted((a, b) => Number(a.isPrimary) - Number(b.isPrimary));
-  const options = spec.restart ?? spec.securityUpgrade;
-  const pods = spec.restart ? members.flatMap(({ pod }) => pod?.metadata.uid ?? []) : [];
-  const operation: RunningOperation = {
-    uid: metadata.uid ?? "",
-    since: view.now,
-    members: members.map(({ name }) => name),
-    formerPins: spec.securityUpgrade && view.pins,
-    rollout: options && { method: options.method ?? view.spec.updates.method, pods },
+  return {
+    act: findings.find((finding) => finding.kind === "act") ?? (next && begin(view, next)),
+    obstacles: findings.filter((finding) => finding.kind !== "act"),
+    runs: advanced.map(({ run }) => run),
+    progress: [
+      ...advanced,
+      ...waiting.map(({ operation, obstacle = "It is starting" }) => ({
+        operation,
+        progress: pending(obstacle),
+      })),
+      ...excluded,
+    ],
+    taken: [...holders, ...queue].flatMap(({ locks }) => locks),
+    ending: holders.some(({ ending }) => ending),
+    wakeAt: nextAlarm(view, holders),
   };
-  const { toolkit, defaultImage } = freshPins(view, view.pins.version);
-  const pins = spec.securityUpgrade ? { ...view.pins, toolkit, defaultImage, digests: undefined } : view.pins;
+}
+
+const pending = (message: string): Progress => ({ phase: "Pending", message });
+
+function contenderOf(view: View, operation: PgOperation): Contender {
+  const { verb, options } = lookUp(operation.spec);
+  return { operation, verb, options, priority: verb.priority?.(view) ?? 0, locks: verb.locks(options) };
+}
+
+/** Of the operations that have not begun: those that lack only their locks, in order, and the others. */
+function admit(view: View): { queue: Contender[]; excluded: OperationsPlan["progress"] } {
+  const age = ({ operation: { metadata } }: Contender): string => `${metadata.creationTimestamp} ${metadata.name}`;
+  const judged = view.operations
+    .filter((operation) => !isFinished(operation))
+    .filter(({ metadata }) => !view.memo.operations.some(({ uid }) => uid === metadata.uid))
+    .map((operation) => contenderOf(view, operation))
+    .sort((a, b) => b.priority - a.priority || (age(a) < age(b) ? -1 : 1))
+    .map((contender) => {
+      const { operation, verb } = contender;
+      const hold = holdOf(view, operation, verb);
+      return { contender, progress: refusalOf(view, operation, verb) ?? (hold ? pending(hold) : undefined) };
+    });
+  return {
+    queue: judged.flatMap(({ contender, progress }) => (progress ? [] : [contender])),
+    excluded: judged.flatMap(({ contender: { operation }, progress }) => (progress ? [{ operation, progress }] : [])),
+  };
+}
+
+function obstacleTo({ memo }: View, contender: Contender, holders: Holder[], ahead: Waiter[]): string | undefined {
+  const isOvertaken = ({ obstacle, priority }: Waiter): boolean =>
+    contender.verb.overtakes === true && obstacle !== undefined && priority <= contender.priority;
+  const rival = [...holders, ...ahead.filter((other) => !isOvertaken(other))].find((other) => clash(other, contender));
+  if (rival) return `It waits for operation ${nameOf(rival)}`;
+  // A cutover that has been decided outlives its operation, and the end of following may have had none.
+  const isCuttingOver = memo.succession?.commit !== undefined && clash(contender, { locks: WHOLE_CLUSTER });
+  return isCuttingOver ? "It waits until the new data has taken over" : undefined;
+}
+
+function begin(view: View, { operation: { metadata }, verb, options }: Contender): Act {
+  const members = view.members.toSorted((a, b) => Number(a.isPrimary) - Number(b.isPrimary)).map(({ name }) => name);
+  const run = { uid: metadata.uid ?? "", since: view.now, members, steps: {} };
+  const notes = verb.begin?.({ view, options, run });
   return act("OperationStarted", `Starting operation ${metadata.name}`, {
-    remember: (memo) => ({ ...memo, operation, pins }),
+    quiet: verb.quiet,
+    remember: (memo) => ({ ...memo, ...notes?.memo, operations: [...memo.operations, { ...run, ...notes?.run }] }),
   });
+}
+
+function advance(view: View, run: RunningOperation): Holder | undefined {
+  const operation = operationWithUid(view, run.uid);
+  if (!operation) return undefined;
+  const contender = contenderOf(view, operation);
+  const { verb, options } = contender;
+  const turn = verb.advance({ view, options, run });
+  return { ...contender, run, turn, locks: verb.locks(options, turn.step) };
+}
+
+/** A newer operation has a lock that this one did not need until now. No further one can begin, so the wait ends. */
+function behindNewer(holder: Holder, newer: Holder[]): Holder {
+  const rival = newer.find((other) => clash(other, holder));
+  if (!rival || holder.turn.finding?.kind !== "act") return holder;
+  const finding = waitFor(`operation ${nameOf(rival)} to end`, {
+    key: `operation/${holder.run.uid}`,
+    patienceMs: DAY,
+    next: THEN_STALLED,
+    remedy: `cancel operation ${nameOf(rival)}`,
+  });
+  return { ...holder, turn: { ...holder.turn, finding } };
+}
+
+function interrupted(view: View, holder: Holder, queue: Contender[]): Holder {
+  const { operation, verb, run, turn } = holder;
+  const { succession } = view.memo;
+  // New data that has taken over cannot be taken back by a cancellation, and the status must not say that it was.
+  const isPastReturn = (succession?.id === run.uid && succession.commit !== undefined) || verb.isPastReturn?.(view);
+  if (turn.phase !== "Running" || isPastReturn) return holder;
+
+  const superior = queue.find((other) => other.priority > holder.priority && clash(other, holder));
+  const ending = superior
+    ? failed("Superseded", `Operation ${nameOf(superior)} went ahead of it`)
+    : cutShort(view, operation, run.since);
+  if (!ending) return holder;
+  const end = hasLanded(view, run) ? complete("The new data had taken over before it could be stopped") : ending;
+  return { ...holder, ending: true, turn: { ...turn, ...end, finding: undefined } };
+}
+
+function progressOf(view: View, holder: Holder): { run: RunningOperation; progress: Progress } {
+  const { operation, verb, options, run, turn } = holder;
+  const { phase, reason, message, results, finding } = turn;
+  const names = verb.steps?.({ view, options, run }) ?? {};
+  const { times, steps } = recordSteps({ names, run, turn, shown: operation.status?.steps, now: view.now });
+  const awaited = finding?.kind === "wait" ? finding.what : undefined;
+  return {
+    run: { ...run, steps: times },
+    progress: { phase, reason, message, results, steps, awaited, since: run.since },
+  };
+}
+
+function nextAlarm({ operations, now }: View, holders: Holder[]): number | undefined {
+  const times = [
+    ...operations.filter((operation) => !isFinished(operation)).map(({ spec }) => Date.parse(spec.runAt ?? "")),
+    ...holders.map(({ operation, run }) => expiry(operation, run.since)),
+  ].filter((time) => time > now && Number.isFinite(time));
+  return times.length > 0 ? Math.min(...times) : undefined;
 }

@@ -1,36 +1,16 @@
 import { trueCondition, type PgBackup, type PgOperation } from "../../../api/kinds.ts";
 import { verbs, type OperationStatus, type OperationStep } from "../../../api/operation.ts";
 import { conditionsOf, sentence, timestamp } from "../status/conditions.ts";
-import type { Finding } from "../finding.ts";
+import { failed, type Turn } from "./verb.ts";
 
-export interface Step {
-  name: string;
-  done: boolean;
-}
-
-/** How far an operation is. `reason` is the word for its last condition. */
-export interface Progress {
+/** How far an operation or a backup is. */
+export interface Progress extends Pick<Turn, "reason" | "message" | "results"> {
   phase: NonNullable<OperationStatus["phase"]>;
-  reason?: string;
-  message: string;
-  steps?: Step[];
   since?: number;
-  results?: Pick<OperationStatus, "drill" | "findings" | "benchmark">;
+  steps?: OperationStep[];
+  /** Completes "waiting for". */
+  awaited?: string;
 }
-
-export interface Turn extends Progress {
-  finding?: Finding;
-}
-
-/** All steps before `current` are done. */
-export function stepsUpTo<Key extends string>(steps: Record<Key, string>, current: Key): Step[] {
-  return Object.values<string>(steps).map((name, index) => ({
-    name,
-    done: index < Object.keys(steps).indexOf(current),
-  }));
-}
-
-export const failed = (reason: string, message: string): Progress => ({ phase: "Failed", reason, message });
 
 export function isFinished(operation: PgOperation | PgBackup): boolean {
   return trueCondition(operation, "Complete") !== undefined || trueCondition(operation, "Failed") !== undefined;
@@ -52,7 +32,7 @@ export function operationStatusOf(
     message,
     startTime: since === undefined ? status?.startTime : timestamp(since),
     completionTime: ended ? timestamp(now) : undefined,
-    steps: progress.steps && stepsOf(progress, status?.steps ?? [], now),
+    steps: progress.steps?.map((step) => (isCurrent(step) ? { ...step, message: progress.message } : step)),
     ...progress.results,
     conditions: conditionsOf(
       ended ? { [phase]: [true, reason, message] } : { Reconciling: [true, phase, message] },
@@ -61,18 +41,7 @@ export function operationStatusOf(
   };
 }
 
-/** The times come from the earlier status. They are for people, and no decision reads them. */
-function stepsOf({ steps = [], phase, message }: Progress, before: OperationStep[], now: number): OperationStep[] {
-  const current = steps.find(({ done }) => !done);
-  return steps.map((step): OperationStep => {
-    const { name } = step;
-    const { startTime = timestamp(now), completionTime = timestamp(now) } =
-      before.find((old) => old.name === name) ?? {};
-    if (step.done || phase === "Complete") return { name, state: "Done", startTime, completionTime };
-    if (step !== current) return { name, state: "Pending" };
-    return { name, state: phase === "Failed" ? "Failed" : "Running", message, startTime };
-  });
-}
+const isCurrent = ({ state }: OperationStep): boolean => state === "Running" || state === "Failed";
 
 /** For an operation whose cluster does not exist. */
 export function statusWithoutCluster(operation: PgOperation, now: number): OperationStatus {

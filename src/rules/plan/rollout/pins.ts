@@ -5,7 +5,7 @@ import { withDigests } from "./digests.ts";
 import { stampedIntent } from "./intent.ts";
 import type { Member } from "../members/members.ts";
 import type { Memo, Pins } from "../memo.ts";
-import { operationWithUid, type Snapshot } from "../snapshot.ts";
+import type { Snapshot } from "../snapshot.ts";
 
 type Pinned = Snapshot & { memo: Memo; pins: Pins };
 
@@ -56,10 +56,7 @@ export function checkVersion(view: Pinned): Stall | undefined {
   const { cluster, pins, memo } = view;
   const { name } = cluster.metadata;
   const { version } = cluster.spec.postgres;
-  const running = operationWithUid(view, memo.operation?.uid)?.spec;
-  if (version === pins.version || running?.majorUpgrade || running?.rollbackUpgrade) return undefined;
-  // A restore that has brought back another version ends first.
-  if (running?.restore && memo.operation?.landed) return undefined;
+  if (version === pins.version) return undefined;
   const cause = `postgres.version is ${version}, but the data is of version ${pins.version}, so ${pins.image} keeps running`;
   const revert = `set postgres.version back to ${pins.version}, with an image of that version`;
   if (version > pins.version) {

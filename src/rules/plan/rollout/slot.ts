@@ -2,7 +2,7 @@
 // waits for a window or for a broken member keeps nobody else waiting.
 import { DAY, MINUTE, THEN_STALLED, waitFor, type Finding } from "../finding.ts";
 import { goalOf } from "./intent.ts";
-import type { Memo } from "../memo.ts";
+import { rolloutRun, type Memo } from "../memo.ts";
 import type { View } from "../view.ts";
 
 export const SLOT_WAIT = "turn";
@@ -17,8 +17,8 @@ export function inSlot(view: View, step: Finding): Finding {
   const { memo, now, spec, slotIsFree = memo.waits[SLOT_WAIT] === undefined } = view;
   if (step.kind !== "act" || spec.paused) return step;
   const holds = now < slotEnds(memo);
-  if (!holds && !slotIsFree && !isAskedForNow(view)) {
-    const restart = memo.operation ? "" : `, or run \`howdah restart ${view.name}\` to go ahead now`;
+  if (!holds && !slotIsFree && !rolloutRun(memo)?.rollout?.urgent) {
+    const restart = rolloutRun(memo) ? "" : `, or run \`howdah restart ${view.name}\` to go ahead now`;
     return waitFor("its turn, as the operator is rolling out as many clusters as it may", {
       key: SLOT_WAIT,
       patienceMs: DAY,
@@ -31,7 +31,3 @@ export function inSlot(view: View, step: Finding): Finding {
   const turn = holds && memo.turn?.step === id ? memo.turn : { step: id, at: now };
   return { ...step, remember: (before) => ({ ...(step.remember?.(before) ?? before), turn }) };
 }
-
-/** A `restart` is a person's way past the queue. A `securityUpgrade` is what a whole fleet is given at once. */
-const isAskedForNow = ({ memo: { operation } }: View): boolean =>
-  operation?.rollout !== undefined && operation.formerPins === undefined;

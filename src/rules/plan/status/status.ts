@@ -10,12 +10,12 @@ import { followingStatus } from "../following/plan.ts";
 import { protectionByPlace } from "../members/places.ts";
 import { memberSelector } from "../objects/metadata.ts";
 import { keptByUpgrade } from "../operations/former-version.ts";
+import { activityOf } from "../operations/table.ts";
 import { dataVersion } from "../rollout/pins.ts";
 import type { Plan } from "../plan.ts";
 import { pendingUpdates, permission } from "../rollout/rollout.ts";
 import { bindingSecret, declaredIn } from "../sql/declared.ts";
 import { SLOT_WAIT } from "../rollout/slot.ts";
-import { operationWithUid } from "../snapshot.ts";
 import { tlsVerdict } from "../tls.ts";
 import type { View } from "../view.ts";
 
@@ -174,13 +174,10 @@ function progress({ view, acts, waits }: Plan, [first, ...others]: Stall[]): Pro
 function kindOfWork(view: View): string {
   const { spec, members, everyone, memo } = view;
   if (spec.hibernate) return "Hibernating";
-  const running = operationWithUid(view, memo.operation?.uid)?.spec;
-  if (running?.restore ?? members.some(({ report }) => report?.restoring)) return "Restoring";
+  const activity = activityOf(view);
+  if (activity) return activity;
+  if (members.some(({ report }) => report?.restoring)) return "Restoring";
   if (isFollowing(view)) return spec.follow ? "Following" : "Promoting";
-  // Until an upgrade has stopped the members, an outage is not of its making.
-  const isCopying = memo.succession?.kind === "upgrade" && memo.succession.haltedAt === undefined;
-  if (running?.majorUpgrade && (view.serving || !isCopying)) return "Upgrading";
-  if (running?.rollbackUpgrade) return "RollingBack";
   if (!members.some(({ notes }) => notes.joined)) return "Creating";
   if (memo.order?.kind === "switchover" || view.record?.lead.kind === "handover") return "SwitchingOver";
   if (!view.serving) return view.primary ? "AwaitingPrimary" : "Electing";

@@ -1,19 +1,19 @@
 // A restore in place. The cluster serves while a job restores beside it, and a failure leaves it as it was.
-import type { OperationSpec } from "../../../api/operation.ts";
-import { jobName } from "../../../api/names.ts";
-import { FLUSH_PATIENCE_MS, isFlushed } from "../backups/flush.ts";
-import { noSuchRepository, repositoryNamed } from "../backups/repositories.ts";
-import { DAY, THEN_STALLED, waitFor, type Act, type Finding } from "../finding.ts";
-import { reportOfJob, troubleOfJob, type Job } from "../jobs/job.ts";
-import type { RunningOperation, Succession } from "../memo.ts";
-import { advancing, aftermath, halt, hasLanded, stage, termsFor } from "../succession.ts";
-import { operationWithUid } from "../snapshot.ts";
-import { imageReference } from "../rollout/digests.ts";
-import { pinsForVersion } from "../rollout/pins.ts";
-import type { View } from "../view.ts";
-import { failed, stepsUpTo, type Progress, type Turn } from "./status.ts";
+import { jobName } from "../../../../api/names.ts";
+import { FLUSH_PATIENCE_MS, isFlushed } from "../../backups/flush.ts";
+import { noSuchRepository, repositoryNamed } from "../../backups/repositories.ts";
+import { DAY, THEN_STALLED, waitFor } from "../../finding.ts";
+import { reportOfJob, troubleOfJob, type Job } from "../../jobs/job.ts";
+import type { Succession } from "../../memo.ts";
+import { advancing, aftermath, halt, hasLanded, stage, termsFor } from "../../succession.ts";
+import { operationWithUid } from "../../snapshot.ts";
+import { imageReference } from "../../rollout/digests.ts";
+import { pinsForVersion } from "../../rollout/pins.ts";
+import type { View } from "../../view.ts";
+import { at, BESIDE_THE_PRIMARY, complete, failed, WHOLE_CLUSTER } from "../verb.ts";
+import type { OptionsOf, Running, Turn, Verb } from "../verb.ts";
 
-type Options = NonNullable<OperationSpec["restore"]>;
+type Options = OptionsOf<"restore">;
 
 const STEPS = {
   files: "Restore the files to a new volume",
@@ -21,6 +21,26 @@ const STEPS = {
   halt: "Stop the present members",
   start: "Start the restored primary",
   standbys: "Clone the standbys",
+};
+type Step = keyof typeof STEPS;
+
+export const restore: Verb<Options, Step> = {
+  locks: (options, step = "files") =>
+    !stopsFirst(options) && (step === "files" || step === "replay") ? BESIDE_THE_PRIMARY : WHOLE_CLUSTER,
+  steps({ options }) {
+    const { halt, ...others } = STEPS;
+    return stopsFirst(options) ? { halt, ...others } : STEPS;
+  },
+  advance(running) {
+    const { view, run } = running;
+    // The job's report goes with its pod.
+    const results = { findings: operationWithUid(view, run.uid)?.status?.findings };
+    return { results, ...(hasLanded(view, run) ? afterCutover(view) : beforeCutover(running)) };
+  },
+  job,
+  activity: () => "Restoring",
+  // A restore that has brought back another version ends first.
+  changesVersion: ({ landed }) => landed === true,
 };
 
 /** With no target, every commit is to be kept, so the cluster stops before the archive is read. */
@@ -32,11 +52,10 @@ const keepsAll = (options: Options): boolean => stopsFirst(options) && options.i
 const reachOf = ({ primary }: View, options: Options): number | undefined =>
   keepsAll(options) ? primary?.lastReport?.sealedAt : undefined;
 
-export function restoreJob(view: View): Job | undefined {
+function job({ view, options }: Running<Options>): Job | undefined {
   const { succession } = view.memo;
-  const options = operationWithUid(view, succession?.id)?.spec.restore;
-  const repository = options && repositoryNamed(view, options.repository);
-  if (!succession?.member || succession.commit || !options || !repository) return undefined;
+  const repository = repositoryNamed(view, options.repository);
+  if (!succession?.member || succession.commit || !repository) return undefined;
 
   const { id, member: claim } = succession;
   const ready = stopsFirst(options)
@@ -55,51 +74,32 @@ export function restoreJob(view: View): Job | undefined {
 }
 
 /** The job has found that the target lies in another major version. It begins again with that version's image. */
-function changeVersion(view: View, succession: Succession, version: number): Act | Progress {
+function changeVersion(view: View, succession: Succession, version: number): Turn<Step> {
   const pins = pinsForVersion(view, version);
-  if (pins)
-    return stage(view, { ...succession, pins }, `The target is of PostgreSQL ${version}, so ${pins.image} restores it`);
+  if (pins) {
+    const why = `The target is of PostgreSQL ${version}, so ${pins.image} restores it`;
+    return at("files", stage(view, { ...succession, pins }, why));
+  }
   return failed(
     "Refused",
     `The data is as it was, because the target is of PostgreSQL ${version}, whose image is no longer known. Set postgres.version to ${version}, with an image of that version, and restore again`,
   );
 }
 
-export function restore(view: View, run: RunningOperation, options: Options): Turn {
-  const told = operationWithUid(view, run.uid)?.status?.findings;
-  const at = (step: keyof typeof STEPS, finding?: Finding, message = ""): Turn => ({
-    phase: "Running",
-    message,
-    steps: stepsUpTo(STEPS, step),
-    finding,
-    // The job's report goes with its pod.
-    results: { findings: told },
-  });
-  if (hasLanded(view, run)) {
-    const { serves, whole } = aftermath(view);
-    const running = at(serves ? "standbys" : "start");
-    const kept = view.record?.succession?.keeps
-      ? ". The old primary could not archive its last WAL, so the old claims are kept until you delete them"
-      : "";
-    const version =
-      view.pins.version === view.spec.postgres.version
-        ? ""
-        : ` on PostgreSQL ${view.pins.version}. Set postgres.version to that`;
-    return whole
-      ? { ...running, phase: "Complete", message: `${view.primary?.name} serves the restored data${version}${kept}` }
-      : running;
-  }
-
+function beforeCutover(running: Running<Options>): Turn<Step> {
+  const { view, options, run } = running;
   const { succession } = view.memo;
   if (succession?.commit) return at("start");
   if (!repositoryNamed(view, options.repository))
     return failed("NoSuchRepository", noSuchRepository(view, options.repository));
-  if (!succession?.member)
-    return at("files", stage(view, { id: run.uid, kind: "restore", since: view.now }, "Restoring"));
+  if (!succession?.member) {
+    const staging = stage(view, { id: run.uid, kind: "restore", since: view.now }, "Restoring");
+    return at(stopsFirst(options) ? "halt" : "files", staging);
+  }
 
   const stopping = stopsFirst(options) ? halt(view, succession, "so that the archive has every commit") : undefined;
-  if (stopping) return at("files", stopping);
-  if (!restoreJob(view)) {
+  if (stopping) return at("halt", stopping);
+  if (!job(running)) {
     const terms = { key: "flush", since: succession.since, patienceMs: FLUSH_PATIENCE_MS, remedy: "none is needed" };
     return at(
       "files",
@@ -120,17 +120,15 @@ export function restore(view: View, run: RunningOperation, options: Options): Tu
     const finding =
       halt(view, succession, "as the restored data is ready") ??
       advancing({ ...succession, commit }, "Committing", `${report.message}, and takes over`);
-    return { ...at("halt", finding), results: { findings: report.findings } };
+    return { ...at(stopsFirst(options) ? "start" : "halt", finding), results: { findings: report.findings } };
   }
   // The end of the present data is never of another version, so that would be other data.
-  if (report?.needsVersion !== undefined && !succession.pins && !keepsAll(options)) {
-    const change = changeVersion(view, succession, report.needsVersion);
-    return "kind" in change ? at("files", change) : { ...at(step), ...change };
-  }
+  if (report?.needsVersion !== undefined && !succession.pins && !keepsAll(options))
+    return changeVersion(view, succession, report.needsVersion);
   const ending = report && report.phase !== "Running" ? report : trouble?.hopeless ? trouble : undefined;
   if (ending) {
     const reason = report?.phase === "Refused" ? "Refused" : "NotRestored";
-    return { ...at(step), ...failed(reason, `The data is as it was, because ${ending.message}`) };
+    return { ...failed(reason, `The data is as it was, because ${ending.message}`), step };
   }
   const terms = {
     key: "job",
@@ -139,4 +137,17 @@ export function restore(view: View, run: RunningOperation, options: Options): Tu
     remedy: `see \`kubectl logs ${pod}\`, or cancel the operation`,
   };
   return at(step, waitFor(`pod ${pod} to restore`, terms), trouble?.message ?? report?.message);
+}
+
+function afterCutover(view: View): Turn<Step> {
+  const { serves, whole } = aftermath(view);
+  if (!whole) return at(serves ? "standbys" : "start");
+  const kept = view.record?.succession?.keeps
+    ? ". The old primary could not archive its last WAL, so the old claims are kept until you delete them"
+    : "";
+  const version =
+    view.pins.version === view.spec.postgres.version
+      ? ""
+      : ` on PostgreSQL ${view.pins.version}. Set postgres.version to that`;
+  return complete(`${view.primary?.name} serves the restored data${version}${kept}`);
 }

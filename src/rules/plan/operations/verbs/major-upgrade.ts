@@ -1,22 +1,23 @@
 // A major upgrade. A job upgrades a copy of the data, so until the record changes, all that can go wrong is a short stop.
-import { jobName, writeServiceName } from "../../../api/names.ts";
-import type { OperationSpec } from "../../../api/operation.ts";
-import type { JobReport } from "../../../wire/job.ts";
-import { reportsOf } from "../backups/repositories.ts";
-import { DAY, MINUTE, readTheLog, THEN_STALLED, waitFor, type Finding } from "../finding.ts";
-import { unsettled } from "../members/gate.ts";
-import { reportOfJob, troubleOfJob, type Job } from "../jobs/job.ts";
-import type { Pins, RunningOperation, Succession } from "../memo.ts";
-import { freshPins } from "../rollout/pins.ts";
-import { named, operationWithUid } from "../snapshot.ts";
-import { awaitCleanStop } from "../members/stopping.ts";
-import { advancing, aftermath, halt, hasLanded, isHalted, stage, termsFor } from "../succession.ts";
-import { imageReference } from "../rollout/digests.ts";
-import type { View } from "../view.ts";
-import { reportOfErrand } from "./errands.ts";
-import { failed, stepsUpTo, type Progress, type Turn } from "./status.ts";
+import { jobName, writeServiceName } from "../../../../api/names.ts";
+import type { JobReport } from "../../../../wire/job.ts";
+import { reportsOf } from "../../backups/repositories.ts";
+import { DAY, MINUTE, readTheLog, THEN_STALLED, waitFor } from "../../finding.ts";
+import { unsettled } from "../../members/gate.ts";
+import { reportOfJob, troubleOfJob, type Job } from "../../jobs/job.ts";
+import type { Pins, RunningOperation, Succession } from "../../memo.ts";
+import { freshPins } from "../../rollout/pins.ts";
+import { named } from "../../snapshot.ts";
+import { awaitCleanStop } from "../../members/stopping.ts";
+import { advancing, aftermath, halt, hasLanded, isHalted, stage, termsFor } from "../../succession.ts";
+import { imageReference } from "../../rollout/digests.ts";
+import type { View } from "../../view.ts";
+import { taskReportOf } from "../maintenance.ts";
+import { isPast } from "../steps.ts";
+import { at, BESIDE_THE_PRIMARY, complete, failed, noting, WHOLE_CLUSTER } from "../verb.ts";
+import type { OptionsOf, Running, Turn, Verb } from "../verb.ts";
 
-type Options = NonNullable<OperationSpec["majorUpgrade"]>;
+type Options = OptionsOf<"majorUpgrade">;
 
 const CHECK_STEPS = { copy: "Copy the data to a new volume", check: "Check it against the new version" };
 const STEPS = {
@@ -28,20 +29,33 @@ const STEPS = {
   statistics: "Gather statistics",
   backup: "Take a full backup",
 };
-type At = (step: keyof typeof STEPS, finding?: Finding, message?: string) => Turn;
+type Step = keyof typeof STEPS;
+
+/** The copy follows a new primary, which also gathers the statistics and takes the backup in the old one's place. */
+const WHILE_SERVING: Step[] = ["copy", "check", "statistics", "backup"];
 
 const STOP_PATIENCE_MS = MINUTE;
+
+export const majorUpgrade: Verb<Options, Step> = {
+  locks: (_, step = "copy") => (WHILE_SERVING.includes(step) ? BESIDE_THE_PRIMARY : WHOLE_CLUSTER),
+  steps: ({ options }) => (options.checkOnly ? CHECK_STEPS : STEPS),
+  advance: (running) => (hasLanded(running.view, running.run) ? afterCutover(running) : beforeCutover(running)),
+  job,
+  task: ({ view, run: { uid } }) => (view.record?.succession?.id === uid ? { kind: "afterUpgrade", id: uid } : undefined),
+  // Until an upgrade has stopped the members, an outage is not of its making.
+  activity: (view) => (view.serving || !view.memo.succession || isHalted(view) ? "Upgrading" : undefined),
+  changesVersion: () => true,
+};
 
 const pinsAsked = (view: View): Pins => ({
   ...freshPins(view, view.spec.postgres.version),
   toolkit: view.pins.toolkit,
 });
 
-export function upgradeJob(view: View): Job | undefined {
+function job({ view, options }: Running<Options>): Job | undefined {
   const { id, member, pins, end, commit } = view.memo.succession ?? {};
-  const options = operationWithUid(view, id)?.spec.majorUpgrade;
   const primary = named(view.objects.services, writeServiceName(view.name))?.spec?.clusterIP ?? "";
-  if (!id || !member || !pins || !options || commit) return undefined;
+  if (!id || !member || !pins || commit) return undefined;
   const { checkOnly = false, reindex = false, emptyUnlogged } = options;
   const choices = { checkOnly, reindex, emptyUnlogged };
   return {
@@ -52,30 +66,34 @@ export function upgradeJob(view: View): Job | undefined {
   };
 }
 
-export function majorUpgrade(view: View, run: RunningOperation, options: Options): Turn {
-  const steps: Record<string, string> = options.checkOnly ? CHECK_STEPS : STEPS;
-  const at: At = (step, finding, message = "") => ({
-    phase: "Running",
-    message,
-    steps: stepsUpTo(steps, step),
-    finding,
-  });
-  if (hasLanded(view, run)) return afterCommit(view, run, at);
+/** Begins a copy on a new volume, and notes under which primary. */
+function copy(view: View, run: RunningOperation, succession: Succession, why: string): Turn<Step> {
+  return at("copy", noting(stage(view, succession, why), run, { epoch: view.record?.epoch }));
+}
 
+function beforeCutover({ view, options, run }: Running<Options>): Turn<Step> {
   const { succession } = view.memo;
   if (succession?.commit) return at("start");
   const refusal = refusalOf(view, options, succession);
   if (refusal) return refusal;
   if (!succession?.member) {
     const beginning = { id: run.uid, kind: "upgrade", since: view.now, pins: pinsAsked(view) } as const;
-    return at("copy", unsettled(view) ?? stage(view, beginning, `Trying PostgreSQL ${view.spec.postgres.version}`));
+    const blocker = unsettled(view);
+    return blocker ? at("copy", blocker) : copy(view, run, beginning, `Trying PostgreSQL ${view.spec.postgres.version}`);
   }
 
   const pod = jobName(succession.member);
   const report = reportOfJob(view, { id: run.uid, pod });
   const trouble = troubleOfJob(view, pod, succession.member);
   if (trouble?.stranded && !isHalted(view))
-    return at("copy", stage(view, succession, `${trouble.message}, so the upgrade begins again`));
+    return copy(view, run, succession, `${trouble.message}, so the upgrade begins again`);
+  // A change of primary breaks a clone that is under way, which says nothing against the upgrade.
+  if (report?.phase === "Failed" && !isHalted(view)) {
+    const blocker = unsettled(view);
+    if (blocker && (view.memo.order || run.epoch !== view.record?.epoch)) return at("copy", blocker);
+    if (run.epoch !== view.record?.epoch)
+      return copy(view, run, succession, "The primary changed while the data was copied, so the upgrade begins again");
+  }
   const step = succession.end
     ? "upgrade"
     : isHalted(view)
@@ -85,8 +103,8 @@ export function majorUpgrade(view: View, run: RunningOperation, options: Options
         : "copy";
   const results = { findings: report?.findings };
   if (report?.phase === "Done" && options.checkOnly)
-    return { ...at(step), phase: "Complete", message: report.message, results };
-  if (report?.phase === "Done" && !trouble?.stranded) return commit(view, succession, report, at);
+    return { ...complete(report.message), step, results };
+  if (report?.phase === "Done" && !trouble?.stranded) return commit(view, succession, report);
 
   // While the cluster is stopped, a job that cannot run is not waited for.
   const ending =
@@ -97,13 +115,9 @@ export function majorUpgrade(view: View, run: RunningOperation, options: Options
         : undefined;
   if (ending) {
     const reason = report?.phase === "Refused" ? "ChecksFailed" : "NotUpgraded";
-    return {
-      ...at(step),
-      ...failed(reason, `The cluster stays on PostgreSQL ${view.pins.version}: ${ending.message}`),
-      results,
-    };
+    return { ...notUpgraded(view, step, ending.message), reason, results };
   }
-  if (!succession.end && (isHalted(view) || report?.step === "follow")) return stopPrimary(view, succession, at);
+  if (!succession.end && (isHalted(view) || report?.step === "follow")) return stopPrimary(view, succession);
   const terms = {
     key: "job",
     patienceMs: DAY,
@@ -113,7 +127,11 @@ export function majorUpgrade(view: View, run: RunningOperation, options: Options
   return at(step, waitFor(`pod ${pod} to upgrade a copy of the data`, terms), trouble?.message ?? report?.message);
 }
 
-function refusalOf(view: View, { checkOnly }: Options, succession: Succession | undefined): Progress | undefined {
+function notUpgraded({ pins }: View, step: Step, why: string): Turn<Step> {
+  return { ...failed("NotUpgraded", `The cluster stays on PostgreSQL ${pins.version}: ${why}`), step };
+}
+
+function refusalOf(view: View, { checkOnly }: Options, succession: Succession | undefined): Turn | undefined {
   const { spec, pins, memo, name } = view;
   const asked = pinsAsked(view);
   if (succession?.pins) {
@@ -144,7 +162,7 @@ function refusalOf(view: View, { checkOnly }: Options, succession: Succession | 
 }
 
 /** The copy must have the very last WAL of the recorded primary, which only that can name. */
-function stopPrimary(view: View, succession: Succession, at: At): Turn {
+function stopPrimary(view: View, succession: Succession): Turn<Step> {
   const { haltedAt } = succession;
   if (haltedAt === undefined)
     return at("halt", unsettled(view) ?? halt(view, succession, "as the copy has passed its checks"));
@@ -159,15 +177,8 @@ function stopPrimary(view: View, succession: Succession, at: At): Turn {
     );
   const clean = record?.lead.kind === "primary" && primary ? awaitCleanStop([primary]) : undefined;
   if (clean) return at("halt", clean);
-  if (view.now >= haltedAt + STOP_PATIENCE_MS || record?.lead.kind === "election") {
-    return {
-      ...at("halt"),
-      ...failed(
-        "NotUpgraded",
-        `The cluster stays on PostgreSQL ${view.pins.version}: its primary did not stop in good order`,
-      ),
-    };
-  }
+  if (view.now >= haltedAt + STOP_PATIENCE_MS || record?.lead.kind === "election")
+    return notUpgraded(view, "halt", "its primary did not stop in good order");
   const terms = {
     key: "halt",
     since: haltedAt,
@@ -177,14 +188,10 @@ function stopPrimary(view: View, succession: Succession, at: At): Turn {
   return at("halt", waitFor("the primary to stop", { ...terms, next: "the cluster starts again on the old version" }));
 }
 
-function commit(view: View, succession: Succession, { data, message, findings }: JobReport, at: At): Turn {
+function commit(view: View, succession: Succession, { data, message, findings }: JobReport): Turn<Step> {
   const { record, pins, everyone } = view;
-  if (!data || !succession.member || record?.lead.kind !== "primary" || record.timeline !== succession.end?.timeline) {
-    return {
-      ...at("upgrade"),
-      ...failed("NotUpgraded", `The cluster stays on PostgreSQL ${pins.version}: its record changed meanwhile`),
-    };
-  }
+  if (!data || !succession.member || record?.lead.kind !== "primary" || record.timeline !== succession.end?.timeline)
+    return notUpgraded(view, "upgrade", "its record changed meanwhile");
   const { lead, sync, async, floor, systemId, timeline, lineage } = record;
   const terms = { lead, sync, async, floor, systemId, timeline, lineage };
   const heirs = everyone.map(({ name }) => name);
@@ -194,11 +201,11 @@ function commit(view: View, succession: Succession, { data, message, findings }:
   return at("upgrade", halt(view, succession, "") ?? advancing(decided, "Committing", `${message}, and takes over`));
 }
 
-function afterCommit(view: View, run: RunningOperation, at: At): Turn {
+function afterCutover({ view, run }: Running<Options>): Turn<Step> {
   const { serves, whole } = aftermath(view);
-  if (!serves) return at("start");
-  if (!whole) return at("standbys");
-  const statistics = reportOfErrand(view, run);
+  // A later change of primary does not take the upgrade back to these steps.
+  if (!serves || !whole) return at(isPast(run, "standbys") ? "statistics" : serves ? "standbys" : "start");
+  const statistics = taskReportOf(view, run);
   if (!statistics || statistics.phase === "Running") return at("statistics", undefined, statistics?.message);
 
   // A repository that fails says so itself.
@@ -213,10 +220,5 @@ function afterCommit(view: View, run: RunningOperation, at: At): Turn {
   const unanalysed = statistics.phase === "Failed" ? [`Statistics could not be gathered: ${statistics.message}`] : [];
   const findings = [...(view.memo.upgrade?.findings ?? []), ...unanalysed, ...(statistics.findings ?? [])];
   const message = `${view.name} runs PostgreSQL ${view.pins.version}. The old volumes are kept until finishUpgrade or rollbackUpgrade`;
-  return {
-    ...at("backup"),
-    phase: "Complete",
-    message,
-    results: { findings: findings.length > 0 ? findings : undefined },
-  };
+  return { ...complete(message), results: { findings: findings.length > 0 ? findings : undefined } };
 }

@@ -1,0 +1,27 @@
+// What the verbs that give an order to one member have in common.
+import { listed, readTheLog } from "../finding.ts";
+import type { RunningOperation } from "../memo.ts";
+import type { View } from "../view.ts";
+import { at, complete, failed, type Running, type Turn } from "./verb.ts";
+
+export const noSuchMember = (view: View, name: string): Turn =>
+  failed("NoSuchMember", `${name} is not a member of ${view.name}, whose members are ${listed(view.members)}`);
+
+export const memberFenced = (name: string): Turn =>
+  failed("Fenced", `${name} is fenced. Take it out of spec.fenced first`);
+
+export type TakeoverStep = "promote" | "route";
+
+export function takeoverSteps({ options, run }: Running<{ to?: string }>): Record<TakeoverStep, string> {
+  return { promote: `Promote ${run.ordered ?? options.to ?? "a standby"}`, route: "Move the write Service" };
+}
+
+/** A switchover or a failover, once its order is given. */
+export function followTakeover(view: View, run: RunningOperation, to: string): Turn<TakeoverStep> {
+  const { record, primary, serving, memo } = view;
+  if (primary?.name === to)
+    return serving ? complete(`${to} is the primary${run.note ? `. ${run.note}` : ""}`) : at("route");
+  if (memo.order?.id === run.uid) return at("promote");
+  const what = record?.lastOrder === run.uid ? "did not finish taking over" : "did not become able to take over";
+  return { ...failed("NotPromoted", `${to} ${what}; ${readTheLog(to)}`), step: "promote" };
+}

@@ -1,0 +1,35 @@
+import { MINUTE, readTheLog, THEN_STALLED, waitFor } from "../../finding.ts";
+import { throughGate, unsettled } from "../../members/gate.ts";
+import { giveOrder } from "../../members/orders.ts";
+import { memberNamed } from "../../view.ts";
+import { memberFenced, noSuchMember } from "../orders.ts";
+import { at, complete, failed, noting, type OptionsOf, type Verb } from "../verb.ts";
+
+export const rebuild: Verb<OptionsOf<"rebuild">, "discard" | "clone"> = {
+  // A switchover would break the clone, and take a second member away.
+  locks: () => ["primary", "members"],
+  steps: ({ options }) => ({ discard: `Discard the data of ${options.member}`, clone: "Clone the primary and catch up" }),
+  advance({ view, options: { member: name }, run }) {
+    const member = memberNamed(view, name);
+    if (!member) return noSuchMember(view, name);
+    const rebuilt = member.lastReport?.rebuilt === run.uid;
+    const begun = run.ordered !== undefined && !member.healthy && !member.isPrimary && !member.fenced;
+    const step = rebuilt || begun ? "clone" : "discard";
+    if (rebuilt && member.healthy) return complete(`${name} streams from a fresh clone`);
+    // A long clone outlasts its order.
+    if (begun || view.memo.order?.id === run.uid) return at(step);
+    if (member.isPrimary)
+      return failed("IsPrimary", `${name} is the primary. Run \`howdah switchover ${view.name}\` first`);
+    if (member.fenced) return memberFenced(name);
+    if (run.ordered) return { ...failed("NotRebuilt", `${name} did not take up the order; ${readTheLog(name)}`), step };
+
+    if (!member.report) {
+      const terms = { key: "operation", patienceMs: 5 * MINUTE, next: THEN_STALLED };
+      return at(step, waitFor(`the agent of ${name} to run`, { ...terms, remedy: `delete claim ${name} and its pod` }));
+    }
+    const message = `An operation asks that ${name} be cloned again`;
+    const order = giveOrder(view, "rebuild", member, { id: run.uid, message });
+    const gated = member.healthy ? throughGate(view, member, order) : (unsettled(view) ?? { ...order, stops: undefined });
+    return at(step, noting(gated, run, { ordered: name }));
+  },
+};

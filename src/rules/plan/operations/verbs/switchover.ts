@@ -1,0 +1,36 @@
+import { MINUTE, waitFor } from "../../finding.ts";
+import { bestSuccessor, handOver, unsettled } from "../../members/gate.ts";
+import { unreplicatedOf } from "../../members/losses.ts";
+import { memberNamed } from "../../view.ts";
+import { followTakeover, memberFenced, noSuchMember, takeoverSteps, type TakeoverStep } from "../orders.ts";
+import { at, complete, failed, noting, type OptionsOf, type Verb } from "../verb.ts";
+
+const PATIENCE_MS = 2 * MINUTE;
+
+export const switchover: Verb<OptionsOf<"switchover">, TakeoverStep> = {
+  locks: () => ["primary"],
+  // Or it would wait behind a vacuum after all, when a restore is waiting for that.
+  overtakes: true,
+  steps: takeoverSteps,
+  advance({ view, options: { to: name }, run }) {
+    if (run.ordered) return followTakeover(view, run, run.ordered);
+    const to = name === undefined ? bestSuccessor(view) : memberNamed(view, name);
+    if (name !== undefined && !to) return noSuchMember(view, name);
+    if (to?.isPrimary) return complete(`${to.name} is the primary already`);
+    if (view.members.length < 2) return failed("NoStandby", `${view.name} has no standby. Raise spec.instances first`);
+    if (to?.fenced) return memberFenced(to.name);
+
+    const blocker = unsettled(view);
+    if (to?.healthy && !blocker) {
+      const loss = view.primary && unreplicatedOf(view.primary);
+      const order = handOver(view, to, { id: run.uid, why: "an operation asks for it" });
+      return at("promote", noting(order, run, { ordered: to.name, note: loss && `That has lost ${loss}` }));
+    }
+    const until = run.since + PATIENCE_MS;
+    const what = blocker?.what ?? `${name ?? "a standby"} to stream`;
+    if (view.now >= until)
+      return { ...failed("NotReady", `It waited in vain for ${what}; nothing was changed`), step: "promote" };
+    const remedy = `see \`howdah status ${view.name}\``;
+    return at("promote", waitFor(what, { key: "operation", until, next: "the switchover fails", remedy }));
+  },
+};
