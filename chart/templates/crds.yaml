@@ -9812,7 +9812,7 @@ spec:
                 minLength: 1
                 maxLength: 64
               runAt:
-                description: When to start. By default, as soon as no other operation is running.
+                description: When to start. By default, as soon as no operation that it clashes with is running.
                 type: string
                 format: date-time
               timeout:

@@ -114,6 +114,16 @@ export type Verb = (typeof verbs)[number];
 /** These can destroy data, so an old manifest applied to a new cluster of the same name must do nothing. */
 export const destructiveVerbs: readonly Verb[] = ["failover", "promote", "restore", "rollbackUpgrade", "finishUpgrade"];
 
+/** What a person is asked to confirm. */
+export const dangers: Partial<Record<Verb, string>> = {
+  failover: "Commits that this member lacks are lost.",
+  promote: "Commits that have not arrived from the source are lost, and the cluster never follows again.",
+  restore: "The present data is replaced, and every commit after that moment is dropped.",
+  rebuild: "That standby's data is discarded.",
+  rollbackUpgrade: "Every write since the upgrade is dropped.",
+  finishUpgrade: "The old version's volumes are deleted, and with them the way back.",
+};
+
 const fixedFields = z.object({
   cluster: dnsLabel(MAX_CLUSTER_NAME_LENGTH).describe("The PgCluster, in the same namespace."),
   clusterUID: z
@@ -122,7 +132,9 @@ const fixedFields = z.object({
     .max(64)
     .optional()
     .describe("The cluster's `metadata.uid`. The operation fails on a cluster with another."),
-  runAt: time.optional().describe("When to start. By default, as soon as no operation that it clashes with is running."),
+  runAt: time
+    .optional()
+    .describe("When to start. By default, as soon as no operation that it clashes with is running."),
   timeout: duration("1s").optional().describe("How long it may run before it fails."),
   ...verbFields.partial().shape,
 });

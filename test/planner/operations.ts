@@ -40,10 +40,12 @@ export function taskEnds(world: World) {
 export const jobEnds = jobSays({ phase: "Done", data: DATA });
 export const followerSays = (report: object) => (world: World) => world.report("shop-1", { following: report });
 
-export const upgrading = () => started(World.ready({ instances: 2 }).change({ postgres: { version: 18 } }), { majorUpgrade: {} });
+export const upgrading = () =>
+  started(World.ready({ instances: 2 }).change({ postgres: { version: 18 } }), { majorUpgrade: {} });
 export const upgradeStopped = () => through(upgrading(), jobSays({ step: "follow" }), membersStop);
 export const upgradeLanded = () => through(upgradeStopped(), jobEnds);
 export const upgraded = () => through(upgradeLanded(), obey, obey, taskEnds);
 export const restoring = (target?: { backup: string }) =>
   started(World.ready({ instances: 2, backups: BACKUPS }), { restore: { target } });
-export const drilling = () => through(started(World.ready({ backups: BACKUPS }), { verifyBackup: {} }), (world) => world.after(30));
+export const drilling = () =>
+  through(started(World.ready({ backups: BACKUPS }), { verifyBackup: {} }), (world) => world.after(30));

@@ -38,7 +38,8 @@ test.each(titles)("%s goes on from format 1 as if this operator had begun it", (
   const { startTime, steps = [] } = operation.status!;
   expect(finish(title, world)).toEqual(finish(title));
   expect(operation.status).toMatchObject({ phase: "Complete", startTime });
-  for (const step of steps.filter(({ state }) => state === "Done")) expect(operation.status?.steps).toContainEqual(step);
+  for (const step of steps.filter(({ state }) => state === "Done"))
+    expect(operation.status?.steps).toContainEqual(step);
   expect(JSON.parse(world.configMap("memo").data!.memo!)).toMatchObject({ format: 2, operations: [] });
   expect(readMemo(world)).not.toHaveProperty("operation");
 });

@@ -2,7 +2,18 @@
 // commit 7801632 had stored at each of those moments, when it ran these same stories in its own World. That commit has
 // no promote, whose state is from the last planner that wrote format 1.
 import { following } from "../following.ts";
-import { DATA, drilling, END, followerSays, jobEnds, jobSays, membersStop, obey, restoring, started } from "../operations.ts";
+import {
+  DATA,
+  drilling,
+  END,
+  followerSays,
+  jobEnds,
+  jobSays,
+  membersStop,
+  obey,
+  restoring,
+  started,
+} from "../operations.ts";
 import { taskEnds, through, upgraded, upgradeLanded, upgradeStopped, upgrading } from "../operations.ts";
 import { World } from "../world.ts";
 

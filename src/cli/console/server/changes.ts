@@ -3,7 +3,7 @@ import * as z from "zod";
 import { backupSpec } from "../../../api/backup.ts";
 import { API_VERSION, pgBackups, pgClusters, pgOperations, type Kind } from "../../../api/kinds.ts";
 import type { PgBackup, PgCluster, PgOperation } from "../../../api/kinds.ts";
-import { operationSpec, verbOf, type OperationSpec, type Verb } from "../../../api/operation.ts";
+import { dangers, operationSpec, verbOf, type OperationSpec } from "../../../api/operation.ts";
 import { readDocuments } from "../../../api/documents.ts";
 import type { Action, Applied, Draft, Proposal } from "../../model/console.ts";
 import {
@@ -49,15 +49,6 @@ export const action: z.ZodType<Action> = z.discriminatedUnion("kind", [
   }),
 ]);
 
-const DANGERS: Partial<Record<Verb, string>> = {
-  failover: "Commits that this member lacks are lost.",
-  promote: "Commits that have not arrived from the source are lost, and the cluster never follows again.",
-  restore: "The present data is replaced, and every commit after that moment is dropped.",
-  rebuild: "That standby's data is discarded.",
-  rollbackUpgrade: "Every write since the upgrade is dropped.",
-  finishUpgrade: "The old version's volumes are deleted, and with them the way back.",
-};
-
 export async function changeOf({ client, namespace }: Session, asked: Action): Promise<Change> {
   if (asked.kind === "create") {
     const manifest = onlyCluster(asked.yaml);
@@ -78,7 +69,7 @@ export async function changeOf({ client, namespace }: Session, asked: Action): P
     case "operation": {
       checkRequest(cluster, asked.request);
       const operation = operationManifest(cluster, asked.request);
-      const danger = DANGERS[verbOf(operation.spec)] ?? (await lossBySwitchover(session, cluster, operation.spec));
+      const danger = dangers[verbOf(operation.spec)] ?? (await lossBySwitchover(session, cluster, operation.spec));
       const change = { ...(await task(session, pgOperations, operation)), danger };
       if (asked.request.restore) return following(change, () => beginRestore(session, cluster, operation));
       return asked.request.rollbackUpgrade ? following(change, () => beginRollback(session, operation)) : change;

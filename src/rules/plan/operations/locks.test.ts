@@ -1,5 +1,13 @@
 import { describe, expect, test } from "vitest";
-import { BACKUPS, drilling, jobEnds, jobSays, membersStop, obey, restoring } from "../../../../test/planner/operations.ts";
+import {
+  BACKUPS,
+  drilling,
+  jobEnds,
+  jobSays,
+  membersStop,
+  obey,
+  restoring,
+} from "../../../../test/planner/operations.ts";
 import { started, taskEnds, through, upgradeLanded, upgrading } from "../../../../test/planner/operations.ts";
 import { World } from "../../../../test/planner/world.ts";
 

@@ -41,7 +41,8 @@ export const majorUpgrade: Verb<Options, Step> = {
   steps: ({ options }) => (options.checkOnly ? CHECK_STEPS : STEPS),
   advance: (running) => (hasLanded(running.view, running.run) ? afterCutover(running) : beforeCutover(running)),
   job,
-  task: ({ view, run: { uid } }) => (view.record?.succession?.id === uid ? { kind: "afterUpgrade", id: uid } : undefined),
+  task: ({ view, run: { uid } }) =>
+    view.record?.succession?.id === uid ? { kind: "afterUpgrade", id: uid } : undefined,
   // Until an upgrade has stopped the members, an outage is not of its making.
   activity: (view) => (view.serving || !view.memo.succession || isHalted(view) ? "Upgrading" : undefined),
   changesVersion: () => true,
@@ -79,7 +80,9 @@ function beforeCutover({ view, options, run }: Running<Options>): Turn<Step> {
   if (!succession?.member) {
     const beginning = { id: run.uid, kind: "upgrade", since: view.now, pins: pinsAsked(view) } as const;
     const blocker = unsettled(view);
-    return blocker ? at("copy", blocker) : copy(view, run, beginning, `Trying PostgreSQL ${view.spec.postgres.version}`);
+    return blocker
+      ? at("copy", blocker)
+      : copy(view, run, beginning, `Trying PostgreSQL ${view.spec.postgres.version}`);
   }
 
   const pod = jobName(succession.member);
@@ -102,8 +105,7 @@ function beforeCutover({ view, options, run }: Running<Options>): Turn<Step> {
         ? "check"
         : "copy";
   const results = { findings: report?.findings };
-  if (report?.phase === "Done" && options.checkOnly)
-    return { ...complete(report.message), step, results };
+  if (report?.phase === "Done" && options.checkOnly) return { ...complete(report.message), step, results };
   if (report?.phase === "Done" && !trouble?.stranded) return commit(view, succession, report);
 
   // While the cluster is stopped, a job that cannot run is not waited for.

@@ -8,7 +8,10 @@ import { at, complete, failed, noting, type OptionsOf, type Verb } from "../verb
 export const rebuild: Verb<OptionsOf<"rebuild">, "discard" | "clone"> = {
   // A switchover would break the clone, and take a second member away.
   locks: () => ["primary", "members"],
-  steps: ({ options }) => ({ discard: `Discard the data of ${options.member}`, clone: "Clone the primary and catch up" }),
+  steps: ({ options }) => ({
+    discard: `Discard the data of ${options.member}`,
+    clone: "Clone the primary and catch up",
+  }),
   advance({ view, options: { member: name }, run }) {
     const member = memberNamed(view, name);
     if (!member) return noSuchMember(view, name);
@@ -29,7 +32,9 @@ export const rebuild: Verb<OptionsOf<"rebuild">, "discard" | "clone"> = {
     }
     const message = `An operation asks that ${name} be cloned again`;
     const order = giveOrder(view, "rebuild", member, { id: run.uid, message });
-    const gated = member.healthy ? throughGate(view, member, order) : (unsettled(view) ?? { ...order, stops: undefined });
+    const gated = member.healthy
+      ? throughGate(view, member, order)
+      : (unsettled(view) ?? { ...order, stops: undefined });
     return at(step, noting(gated, run, { ordered: name }));
   },
 };

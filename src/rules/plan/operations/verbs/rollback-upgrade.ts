@@ -24,7 +24,9 @@ export const rollbackUpgrade: Verb<OptionsOf<"rollbackUpgrade">, Step> = {
   steps: () => STEPS,
   advance: ({ view, run }) => (hasLanded(view, run) ? afterCutover(view, run) : beforeCutover(view, run)),
   task: ({ view, run: { uid } }) =>
-    view.record?.succession?.id === uid && canDisableSubscriptions(view) ? { kind: "afterRollback", id: uid } : undefined,
+    view.record?.succession?.id === uid && canDisableSubscriptions(view)
+      ? { kind: "afterRollback", id: uid }
+      : undefined,
   activity: () => "RollingBack",
   changesVersion: () => true,
 };
