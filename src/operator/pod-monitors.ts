@@ -2,12 +2,14 @@
 import { labels, monitorName } from "../api/names.ts";
 import type { KubeClient } from "../drivers/kubernetes/client.ts";
 import { ApiError, isNotFound, NoAnswer } from "../drivers/kubernetes/errors.ts";
-import { MINUTE, SECOND, stall, type Stall } from "../rules/plan/finding.ts";
+import { MINUTE, stall, type Stall } from "../rules/plan/finding.ts";
 import { hash } from "../rules/plan/hash.ts";
 import { podMonitorFor, podMonitors, type PodMonitor } from "../rules/plan/objects/monitor.ts";
 import type { View } from "../rules/plan/view.ts";
+import { waitMs } from "../wire/waits.ts";
 
-const LOOK_AGAIN_MS = { missing: 30 * SECOND, present: 10 * MINUTE };
+/** Between looks at a PodMonitor that is in place. */
+const LOOK_AGAIN_MS = 10 * MINUTE;
 
 export interface MonitorState {
   /** A hash of what was wanted. */
@@ -40,10 +42,10 @@ export class PodMonitors {
     const [goal, known] = [hash(wanted), this.#states.get(key)];
     if (known?.goal === goal && view.now < known.lookAgainAt) return known;
 
-    const state: MonitorState = { goal, lookAgainAt: view.now + LOOK_AGAIN_MS.missing };
+    const state: MonitorState = { goal, lookAgainAt: view.now + waitMs(view.waits, "podMonitorKind") };
     try {
       state.problem = await this.#converge(view, wanted, known?.goal === goal && !known.problem);
-      if (!state.problem) state.lookAgainAt = wanted ? view.now + LOOK_AGAIN_MS.present : Infinity;
+      if (!state.problem) state.lookAgainAt = wanted ? view.now + LOOK_AGAIN_MS : Infinity;
     } catch (error) {
       if (!(error instanceof ApiError) || [429, 503].includes(error.status)) throw error;
       if (!wanted) state.lookAgainAt = Infinity;

@@ -28,6 +28,8 @@ export const DEFAULT_WAIT_MS = {
   collationCheck: 60_000,
   /** Between tries to follow a source, while something stands in the way. */
   followRetry: 15_000,
+  /** Between looks for the kind PodMonitor, while it is missing or the PodMonitor is refused. */
+  podMonitorKind: 30_000,
 };
 
 export type WaitName = keyof typeof DEFAULT_WAIT_MS;

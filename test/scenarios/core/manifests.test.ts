@@ -2,8 +2,11 @@
 import { expect } from "vitest";
 import { parse } from "yaml";
 import { clusterSpec } from "../../../src/api/cluster.ts";
-import { attempt } from "../../../src/cli/image/programs.ts";
+import { pgOperations } from "../../../src/api/kinds.ts";
+import { services } from "../../../src/api/resources.ts";
+import { answerTo, clientAs } from "../support/identities.ts";
 import { applyObjects, bareScenario, DEFAULT_SPEC, kubectl } from "../support/scenario.ts";
+import type { Stage } from "../support/trial.ts";
 
 const object = (kind: string, name: string, spec: object) => ({
   apiVersion: "howdah.dev/v1",
@@ -15,14 +18,15 @@ const cluster = (spec: object, name = "shop") => object("PgCluster", name, { ...
 const postgres = (fields: object) => cluster({ postgres: { version: 17, ...fields } });
 const operation = (spec: object) => object("PgOperation", "job", { cluster: "shop", ...spec });
 
-async function refusal(args: string[], input?: object) {
-  const { status, stderr } = await attempt(["kubectl", ...args], { input: input && JSON.stringify(input) });
-  return status === 0 ? "accepted" : stderr;
+/** Asks as kubectl does, which has unknown fields refused. */
+function tryCreating({ kube, namespace }: Stage, body: ReturnType<typeof object>) {
+  const path = `/apis/${body.apiVersion}/namespaces/${namespace}/${body.kind.toLowerCase()}s`;
+  return answerTo(kube.request({ method: "POST", path, query: { dryRun: "All", fieldValidation: "Strict" }, body }));
 }
 
 const dryRun = (namespace: string) => ["apply", "-n", namespace, "--dry-run=server", "-f", "-"];
 
-const BAD_MANIFESTS: [manifest: object, refusal: RegExp][] = [
+const BAD_MANIFESTS: [manifest: ReturnType<typeof object>, refusal: RegExp][] = [
   [cluster({ instance: 3 }), /unknown field "spec.instance"/],
   [cluster({ instances: 0 }), /spec.instances.*greater than or equal to 1/],
   [cluster({ instances: 10 }), /spec.instances.*less than or equal to 9/],
@@ -62,9 +66,9 @@ const BAD_MANIFESTS: [manifest: object, refusal: RegExp][] = [
   [operation({ restart: {}, runAt: "tomorrow" }), /spec.runAt.*date-time/],
 ];
 
-bareScenario("a bad manifest is refused with the field and the cause", async ({ namespace }) => {
+bareScenario("a bad manifest is refused with the field and the cause", async (stage) => {
   for (const [manifest, expected] of BAD_MANIFESTS) {
-    expect.soft(await refusal(dryRun(namespace), manifest), JSON.stringify(manifest)).toMatch(expected);
+    expect.soft(await tryCreating(stage, manifest), JSON.stringify(manifest)).toMatch(expected);
   }
 });
 
@@ -101,10 +105,9 @@ bareScenario("good manifests are accepted whole, with the schema's own defaults"
   expect(spec.postgres.parameters.jit).toBe(false);
 });
 
-bareScenario("an operation cannot be changed, only cancelled", async ({ namespace }) => {
+bareScenario("an operation cannot be changed, only cancelled", async ({ kube, namespace }) => {
   await applyObjects(namespace, operation({ switchover: { to: "shop-2" }, runAt: "2999-01-01T00:00:00Z" }));
-  const patch = (spec: object) =>
-    refusal(["patch", "-n", namespace, "pgop/job", "--type=merge", "-p", JSON.stringify({ spec })]);
+  const patch = (spec: object) => answerTo(kube.patch(pgOperations, { namespace, name: "job" }, { spec }));
 
   expect(await patch({ cluster: "other" })).toMatch(/spec.cluster: Forbidden: cannot be changed/);
   expect(await patch({ switchover: { to: "shop-3" } })).toMatch(/spec.switchover: Forbidden/);
@@ -115,7 +118,8 @@ bareScenario("an operation cannot be changed, only cancelled", async ({ namespac
   expect(await patch({ cancel: null })).toMatch(/spec.cancel: Forbidden: cannot be taken back/);
 });
 
-bareScenario("an agent can point its Service at another member, and change nothing else", async ({ namespace }) => {
+bareScenario("an agent can point its Service at another member, and change nothing else", async (stage) => {
+  const { namespace } = stage;
   const service = (name: string, owner?: string) => ({
     apiVersion: "v1",
     kind: "Service",
@@ -130,9 +134,9 @@ bareScenario("an agent can point its Service at another member, and change nothi
   );
   await kubectl(["create", "rolebinding", "-n", namespace, "wide", "--role=wide", ...accounts]);
 
-  const patch = (change: object, name = "shop-rw", account = "shop.agent") => {
-    const as = `--as=system:serviceaccount:${namespace}:${account}`;
-    return refusal(["patch", "-n", namespace, as, `service/${name}`, "--type=merge", "-p", JSON.stringify(change)]);
+  const patch = async (change: object, name = "shop-rw", account = "shop.agent") => {
+    const client = await clientAs(stage, { user: `system:serviceaccount:${namespace}:${account}` });
+    return answerTo(client.patch(services, { namespace, name }, change));
   };
   const route = (member: string | null) => ({ spec: { selector: { "howdah.dev/member": member } } });
 

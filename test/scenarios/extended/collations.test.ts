@@ -64,30 +64,34 @@ bareScenario("a member whose image sorts differently neither serves nor leads", 
   await expectRefusal(cluster, /database app was built with version 2.17/);
 });
 
-bareScenario("only locales in use bind an image, and a backup's bind its restore", { seconds: 420 }, async (stage) => {
-  const { cluster } = stage;
-  const [image] = await Promise.all([
-    loadAs(stage, "sandbox.local/bytewise:17", { bytewise: true }),
-    provideKeys(stage),
-  ]);
-  await cluster.apply({ ...DEFAULT_SPEC, ...WITH_S3, instances: 1 });
-  await cluster.ready();
-  const file = `${paths.data}/howdah.collations.json`;
-  const noted = expect.poll(() => cluster.exec("shop-1", ["cat", file]), { timeout: 90_000, interval: 2000 });
-  await cluster.sql("create database words template template0 locale 'en_US.utf8'");
-  await noted.toContain("en_US");
-  const withWords = await backUp(cluster);
-  await cluster.sql("drop database words with (force)");
-  await noted.not.toContain("en_US");
-  await cluster.patch({ postgres: { image } });
-  await cluster.ready();
+bareScenario(
+  "only locales in use bind an image, and a backup's bind its restore",
+  { seconds: 420, waits: { collationCheck: "2s" } },
+  async (stage) => {
+    const { cluster } = stage;
+    const [image] = await Promise.all([
+      loadAs(stage, "sandbox.local/bytewise:17", { bytewise: true }),
+      provideKeys(stage),
+    ]);
+    await cluster.apply({ ...DEFAULT_SPEC, ...WITH_S3, instances: 1 });
+    await cluster.ready();
+    const file = `${paths.data}/howdah.collations.json`;
+    const noted = expect.poll(() => cluster.exec("shop-1", ["cat", file]), { interval: 1000 });
+    await cluster.sql("create database words template template0 locale 'en_US.utf8'");
+    await noted.toContain("en_US");
+    const withWords = await backUp(cluster);
+    await cluster.sql("drop database words with (force)");
+    await noted.not.toContain("en_US");
+    await cluster.patch({ postgres: { image } });
+    await cluster.ready();
 
-  const clusterUID = (await cluster.object()).metadata.uid;
-  await expect(cluster.operate({ clusterUID, restore: { target: { backup: withWords.label } } })).rejects.toThrow(
-    /The data is as it was.*another order of the libc locale en_US.utf8/,
-  );
-  // One from before the fingerprints is judged by its catalogs.
-  await cluster.exec("shop-1", ["rm", file]);
-  await cluster.operate({ clusterUID, restore: { target: { backup: (await backUp(cluster)).label } } });
-  await cluster.ready();
-});
+    const clusterUID = (await cluster.object()).metadata.uid;
+    await expect(cluster.operate({ clusterUID, restore: { target: { backup: withWords.label } } })).rejects.toThrow(
+      /The data is as it was.*another order of the libc locale en_US.utf8/,
+    );
+    // One from before the fingerprints is judged by its catalogs.
+    await cluster.exec("shop-1", ["rm", file]);
+    await cluster.operate({ clusterUID, restore: { target: { backup: (await backUp(cluster)).label } } });
+    await cluster.ready();
+  },
+);

@@ -1,8 +1,9 @@
-// Parameters and HBA rules: the cheapest path for good ones, and no harm from bad ones.
+// Changes of parameters, HBA rules and the pooler: the cheapest path for good ones, and no harm from bad ones.
 import { expect } from "vitest";
-import { stallsOn } from "../support/clients.ts";
+import { deployments, secrets, services } from "../../../src/api/resources.ts";
+import { ask, connect, pooled, poolerNames, SOON, stallsOn } from "../support/clients.ts";
 import type { Cluster } from "../support/cluster.ts";
-import { scenario } from "../support/scenario.ts";
+import { sharedCluster } from "../support/scenario.ts";
 
 async function everywhere(cluster: Cluster, parameter: string) {
   const members = await cluster.members();
@@ -12,56 +13,56 @@ async function everywhere(cluster: Cluster, parameter: string) {
 
 const postmasterRestarts = (cluster: Cluster) => Object.values(cluster.restarts()).map(({ postmaster }) => postmaster);
 
-scenario("bad configuration is refused with the cause, and the last good one outlives every pod", async (given) => {
-  const { cluster, ledger } = given;
-  await cluster.patch({ postgres: { parameters: { work_mem: "7MB" } } });
-  await cluster.ready();
-  expect(await everywhere(cluster, "work_mem")).toBe("7MB");
+sharedCluster({ waits: { podTrouble: "2s" } }, (scenario) => {
+  scenario(
+    "bad configuration is refused with the cause, and the last good one outlives every pod",
+    { outages: 1 },
+    async (given) => {
+      const { cluster, ledger } = given;
+      await cluster.patch({ postgres: { parameters: { work_mem: "7MB" } } });
+      await cluster.ready();
+      expect(await everywhere(cluster, "work_mem")).toBe("7MB");
 
-  const refuses = (cause: string) =>
-    cluster.until(`Stalled to name ${cause}`, ({ status }) =>
-      status?.conditions?.some(
-        ({ type, status, message }) => type === "Stalled" && status === "True" && message?.includes(cause),
-      ),
-    );
-  await cluster.patch({ postgres: { parameters: { work_mem: "9MB", shared_bufers: "64MB" } } });
-  await refuses('unrecognized configuration parameter "shared_bufers"');
-  await cluster.patch({ postgres: { parameters: { shared_bufers: null, shared_preload_libraries: "absent" } } });
-  await refuses('could not access file "absent"');
-  const rule = "host all all 10.0.0.0/99 scram-sha-256";
-  await cluster.patch({ postgres: { parameters: { shared_preload_libraries: null }, hba: [rule] } });
-  await refuses(rule);
-  expect(postmasterRestarts(cluster)).toEqual([0, 0, 0]);
+      await cluster.patch({ postgres: { parameters: { work_mem: "9MB", shared_bufers: "64MB" } } });
+      await stallsOn(cluster, 'unrecognized configuration parameter "shared_bufers"');
+      await cluster.patch({ postgres: { parameters: { shared_bufers: null, shared_preload_libraries: "absent" } } });
+      await stallsOn(cluster, 'could not access file "absent"');
+      const rule = "host all all 10.0.0.0/99 scram-sha-256";
+      await cluster.patch({ postgres: { parameters: { shared_preload_libraries: null }, hba: [rule] } });
+      await stallsOn(cluster, rule);
+      expect(postmasterRestarts(cluster)).toEqual([0, 0, 0]);
 
-  await Promise.all((await cluster.members()).map((member) => cluster.deletePod(member, 1)));
-  await expect.poll(() => Object.values(cluster.restarts()).map(({ pod }) => pod)).toEqual([1, 1, 1]);
-  await ledger.resumes();
-  await expect.poll(() => everywhere(cluster, "work_mem")).toBe("7MB");
-  await refuses(rule);
+      await Promise.all((await cluster.members()).map((member) => cluster.deletePod(member, 1)));
+      await expect.poll(() => Object.values(cluster.restarts()).map(({ pod }) => pod)).toEqual([1, 1, 1]);
+      await ledger.resumes();
+      await expect.poll(() => everywhere(cluster, "work_mem")).toBe("7MB");
+      await stallsOn(cluster, rule);
 
-  await cluster.patch({ postgres: { hba: null } });
-  await cluster.ready();
-  expect(await everywhere(cluster, "work_mem")).toBe("9MB");
-});
+      await cluster.patch({ postgres: { hba: null } });
+      await cluster.ready();
+      expect(await everywhere(cluster, "work_mem")).toBe("9MB");
+    },
+  );
 
-scenario("max_connections goes up, down, and back to its default, each with one restart", async ({ cluster }) => {
-  cluster.mayRestart("postmaster");
-  let rounds = 0;
-  for (const value of [200, 60, null]) {
-    await cluster.patch({ postgres: { parameters: { max_connections: value } } });
-    await cluster.ready();
+  scenario(
+    "max_connections goes up, down, and back to its default, each with one restart",
+    { outages: 3 },
+    async ({ cluster }) => {
+      let rounds = 0;
+      for (const value of [200, 60, null]) {
+        cluster.mayRestart("postmaster");
+        await cluster.patch({ postgres: { parameters: { max_connections: value } } });
+        await cluster.ready();
 
-    rounds++;
-    expect(await everywhere(cluster, "max_connections")).toBe(String(value ?? 100));
-    expect(postmasterRestarts(cluster)).toEqual([rounds, rounds, rounds]);
-  }
-});
+        rounds++;
+        expect(await everywhere(cluster, "max_connections")).toBe(String(value ?? 100));
+        expect(postmasterRestarts(cluster)).toEqual([rounds, rounds, rounds]);
+      }
+    },
+  );
 
-scenario(
-  "a change that awaits a restart is withdrawn, and nothing restarts",
-  { spec: { updates: { policy: "Manual" } } },
-  async ({ cluster }) => {
-    await cluster.patch({ postgres: { parameters: { max_files_per_process: 2000 } } });
+  scenario("a change that awaits a restart is withdrawn, and nothing restarts", async ({ cluster }) => {
+    await cluster.patch({ updates: { policy: "Manual" }, postgres: { parameters: { max_files_per_process: 2000 } } });
     const status = await cluster.until(
       "the change to be pending",
       ({ status }) => status?.pending?.[0]?.members.length === 3,
@@ -71,37 +72,48 @@ scenario(
     await cluster.patch({ postgres: { parameters: null } });
 
     expect((await cluster.ready()).pending ?? []).toEqual([]);
-  },
-);
+    await cluster.patch({ updates: null });
+  });
 
-for (const version of [16, 18]) {
   scenario(
-    `on PostgreSQL ${version}, ALTER SYSTEM is refused and a failover works`,
-    { spec: { postgres: { version } }, before: ({ sandbox }) => sandbox.image(String(version)) },
-    async ({ sandbox, cluster, ledger }) => {
-      await expect(cluster.sql("alter system set synchronous_standby_names = ''")).rejects.toThrow();
-      await cluster.switchover();
+    "a pooler comes, is tuned, is mistuned and goes, and no member restarts",
+    { outages: 1 },
+    async ({ cluster, kube }) => {
+      const additional = [{ name: "old", target: "pooler" }];
+      await cluster.patch({ pooler: { instances: 1 }, tls: { required: false }, services: { additional } });
       await cluster.ready();
-      await sandbox.powerOff(await cluster.primaryNode());
-      await ledger.resumes();
+      const [target, first] = [await pooled(cluster), await poolerNames(cluster)];
+      const alias = `old.${cluster.namespace}.svc`;
+      const session = await connect({ ...target, host: alias });
+      const plain = () => ask({ ...target, ssl: false }, "select 1").catch((error: Error) => error.message);
+      expect(await plain()).toBe(1);
+
+      await cluster.patch({ pooler: { parameters: { client_tls_sslmode: "require" } } });
+      await expect.poll(plain, SOON).toBe("SSL required");
+      await cluster.patch({ pooler: { parameters: { client_tls_sslmode: null, default_pool_size: "many" } } });
+      await stallsOn(cluster, '"default_pool_size" must be a whole number');
+      expect(await plain()).toBe("SSL required");
+
+      await cluster.patch({ pooler: { parameters: null, resources: { requests: { cpu: "999" } } } });
+      await stallsOn(cluster, "cannot be scheduled");
+      await cluster.patch({ pooler: { resources: null } });
+      await cluster.ready();
+      expect(await poolerNames(cluster)).toEqual(first);
+
+      await cluster.patch({ pooler: { resources: { requests: { cpu: "10m" } } } });
+      await cluster.ready();
+      expect(await poolerNames(cluster)).not.toEqual(first);
+      await session.query("select 'the pod that is ending still serves its clients'");
+      await session.end();
+      await cluster.switchover();
+      expect(await ask(target, "select pg_is_in_recovery()")).toBe(false);
+
+      await cluster.patch({ pooler: null, services: null, tls: null });
+      await cluster.ready();
+      expect(await cluster.secret()).not.toHaveProperty("pooler-uri");
+      expect(await kube.get(deployments, cluster.ref("shop-pooler"))).toBeUndefined();
+      expect(await kube.get(services, cluster.ref("shop-pooler"))).toBeUndefined();
+      expect(await kube.get(secrets, cluster.ref("shop.pooler"))).toBeUndefined();
     },
   );
-}
-
-scenario(
-  "a superuser that may not log in is named, and costs no restart",
-  { spec: { instances: 1 } },
-  async (given) => {
-    const { cluster, ledger } = given;
-    await cluster.sql("create role rescue superuser login password 'rescue'");
-    const asRescue = (sql: string) =>
-      cluster.exec("shop-1", ["psql", "user=rescue password=rescue dbname=postgres", "-c", sql]);
-    // Through a session that stayed open, the agent would put that right.
-    await asRescue(`alter role postgres nologin; commit;
-      select pg_terminate_backend(pid) from pg_stat_activity where application_name = 'howdah'`);
-
-    await stallsOn(cluster, "refuses its agent", "is not permitted to log in");
-    await asRescue("alter role postgres login");
-    await ledger.resumes();
-  },
-);
+});

@@ -1,5 +1,4 @@
 // Namespaces that are not as empty or as permissive as one might assume.
-import pg from "pg";
 import { expect } from "vitest";
 import { MAX_CLUSTER_NAME_LENGTH } from "../../../src/api/fields.ts";
 import { secrets } from "../../../src/api/resources.ts";
@@ -10,46 +9,6 @@ import { expectEssentials } from "../support/essentials.ts";
 import { applyObjects, bareScenario, DEFAULT_SPEC, kubectl, scenario } from "../support/scenario.ts";
 import type { Stage } from "../support/trial.ts";
 import { expectWholeOn, raise, upgrade } from "../support/upgrades.ts";
-
-bareScenario("another's Secret and a quota are each named in the status, until they are gone", async (stage) => {
-  const { kube, cluster, namespace } = stage;
-  const theirs = await kube.create(secrets, {
-    metadata: cluster.ref("shop-app"),
-    data: secretData({ password: "theirs" }),
-  });
-  await applyObjects(namespace, {
-    apiVersion: "v1",
-    kind: "ResourceQuota",
-    metadata: { name: "none" },
-    spec: { hard: { pods: 0 } },
-  });
-  await cluster.apply({
-    ...DEFAULT_SPEC,
-    instances: 1,
-    services: { additional: [{ name: "old-name", target: "rw" }] },
-  });
-
-  expect(await cluster.becomes("Stalled")).toMatchObject({
-    reason: "NameClash",
-    message: expect.stringContaining("Secret shop-app"),
-  });
-  expect((await kube.get(secrets, theirs.metadata))?.metadata.resourceVersion).toBe(theirs.metadata.resourceVersion);
-  expect(await cluster.claims()).toEqual([]);
-
-  await kubectl(["label", "-n", namespace, "secret/shop-app", "howdah.dev/cluster=shop"]);
-  await expect
-    .poll(async () => (await cluster.condition("Stalled"))?.message)
-    .toMatch(/create Pod shop-1.*exceeded quota/);
-  await kubectl(["delete", "-n", namespace, "resourcequota/none"]);
-  await cluster.ready();
-
-  const host = `old-name.${namespace}.svc`;
-  const { "ca.crt": ca } = await cluster.secret();
-  const client = new pg.Client({ host, user: "app", password: "theirs", database: "app", ssl: { ca } });
-  await client.connect();
-  expect((await client.query("select pg_is_in_recovery() as standby")).rows).toEqual([{ standby: false }]);
-  await client.end();
-});
 
 const longest = (word: string, length: number) => word.padEnd(length, "x");
 const [ROLE, LOCAL] = [longest("role", 63), longest("local", 30)];
@@ -64,24 +23,60 @@ async function strictNamespace(stage: Stage) {
   await applyObjects(stage.namespace, quota);
 }
 
-bareScenario("each pod that a namespace refuses is named in the status", async (stage) => {
-  const { cluster } = stage;
-  await strictNamespace(stage);
-  const podTemplate = { spec: { hostNetwork: true } };
-  await cluster.apply({ ...DEFAULT_SPEC, instances: 1, resources, podTemplate });
-  await stallsOn(cluster, "shop-1", "violates PodSecurity");
+bareScenario(
+  "another's Secret, and each pod that a namespace refuses, is named in the status",
+  { waits: { podTrouble: "2s" } },
+  async (stage) => {
+    const { kube, cluster, namespace } = stage;
+    const theirs = await kube.create(secrets, {
+      metadata: cluster.ref("shop-app"),
+      data: secretData({ password: "theirs" }),
+    });
+    await strictNamespace(stage);
+    await applyObjects(namespace, {
+      apiVersion: "v1",
+      kind: "ResourceQuota",
+      metadata: { name: "none" },
+      spec: { hard: { pods: 0 } },
+    });
+    await cluster.apply({
+      ...DEFAULT_SPEC,
+      instances: 1,
+      resources,
+      podTemplate: { spec: { hostNetwork: true } },
+      services: { additional: [{ name: "old-name", target: "rw" }] },
+    });
 
-  await cluster.patch({ podTemplate: null });
-  await cluster.ready();
-  await cluster.patch({ pooler: { instances: 1 } });
-  await stallsOn(cluster, "shop-pooler", "failed quota", "limits.cpu");
+    expect(await cluster.becomes("Stalled")).toMatchObject({
+      reason: "NameClash",
+      message: expect.stringContaining("Secret shop-app"),
+    });
+    expect((await kube.get(secrets, theirs.metadata))?.metadata.resourceVersion).toBe(theirs.metadata.resourceVersion);
+    expect(await cluster.claims()).toEqual([]);
 
-  await cluster.patch({
-    pooler: null,
-    backups: { repositories: [{ name: "local", volume: { size: "1Gi", copies: 1 } }] },
-  });
-  await stallsOn(cluster, "shop.local-1", "failed quota", "limits.cpu");
-});
+    await kubectl(["label", "-n", namespace, "secret/shop-app", "howdah.dev/cluster=shop"]);
+    await stallsOn(cluster, "shop-1", "violates PodSecurity");
+    await cluster.patch({ podTemplate: null });
+    await expect
+      .poll(async () => (await cluster.condition("Stalled"))?.message)
+      .toMatch(/create Pod shop-1.*exceeded quota/);
+    await kubectl(["delete", "-n", namespace, "resourcequota/none"]);
+    await cluster.ready();
+
+    const host = `old-name.${namespace}.svc`;
+    const { "ca.crt": ca } = await cluster.secret();
+    const target = { host, user: "app", password: "theirs", database: "app", ssl: { ca } };
+    expect(await ask(target, "select pg_is_in_recovery()")).toBe(false);
+
+    await cluster.patch({ pooler: { instances: 1 } });
+    await stallsOn(cluster, "shop-pooler", "failed quota", "limits.cpu");
+    await cluster.patch({
+      pooler: null,
+      backups: { repositories: [{ name: "local", volume: { size: "1Gi", copies: 1 } }] },
+    });
+    await stallsOn(cluster, "shop.local-1", "failed quota", "limits.cpu");
+  },
+);
 
 // The scenario on IPv6 runs this one again, by its title.
 scenario(
@@ -90,6 +85,8 @@ scenario(
     name: longest("shop", MAX_CLUSTER_NAME_LENGTH),
     before: (stage) => Promise.all([strictNamespace(stage), provideKeys(stage), stage.sandbox.image("18")]),
     seconds: 600,
+    // The failover and the upgrade.
+    outages: 2,
     spec: {
       instances: 2,
       resources,

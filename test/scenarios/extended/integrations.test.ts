@@ -4,13 +4,15 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
+import { pgBackups, pgClusters, pgOperations } from "../../../src/api/kinds.ts";
+import type { KubeObject, Resource } from "../../../src/api/resources.ts";
 import { fromRoot } from "../../../src/cli/image/debian.ts";
 import { exec } from "../../../src/cli/image/programs.ts";
 import { backUp, provideKeys, WITH_S3 } from "../support/backups.ts";
 import { debianRoot } from "../support/debian.ts";
 import { documentedYaml } from "../support/documented.ts";
 import { promtool } from "../support/prometheus.ts";
-import { bareScenario, DEFAULT_SPEC, kubectl } from "../support/scenario.ts";
+import { bareScenario, DEFAULT_SPEC } from "../support/scenario.ts";
 
 function toLua(value: unknown): string {
   if (typeof value === "string") return `"${[...Buffer.from(value)].map((byte) => `\\${byte}`).join("")}"`;
@@ -22,7 +24,7 @@ function toLua(value: unknown): string {
 }
 
 /** Argo CD embeds Lua 5.1, and by default gives a script no library for strings. */
-async function argoHealth(object: { kind: string }) {
+async function argoHealth(object: KubeObject) {
   const { data } = parse(await readFile("assets/argocd/health.yaml", "utf8"));
   const input = `
     local check = assert(loadstring(${toLua(data[`resource.customizations.health.howdah.dev_${object.kind}`])}))
@@ -32,34 +34,33 @@ async function argoHealth(object: { kind: string }) {
 }
 
 bareScenario("Argo CD's health check follows a cluster, a backup and operations", async (stage) => {
-  const { sandbox, cluster, namespace } = stage;
-  const health = async (name: string) =>
-    argoHealth(JSON.parse(await kubectl(["get", "-n", namespace, name, "-ojson"])));
+  const { kube, cluster } = stage;
+  const health = async (kind: Resource<KubeObject> = pgClusters, name?: string) =>
+    argoHealth((await kube.get(kind, cluster.ref(name)))!);
   await provideKeys(stage);
-  await sandbox.stopOperator();
-  await cluster.apply({ ...DEFAULT_SPEC, ...WITH_S3, instances: 1 });
-  const later = await cluster.startOperation({ runAt: "2999-01-01T00:00:00Z", restart: {} });
-  expect(await health("pgc/shop")).toBe("Progressing: The operator has not seen this spec yet.");
-  expect(await health(`pgop/${later}`)).toBe("Progressing: It has not begun.");
+  // The answer to a creation is the object before the operator has seen it.
+  const unseen = await cluster.apply({ ...DEFAULT_SPEC, ...WITH_S3, instances: 1 });
+  expect(await argoHealth(unseen)).toBe("Progressing: The operator has not seen this spec yet.");
+  const spec = { cluster: "shop", runAt: "2999-01-01T00:00:00Z", restart: {} };
+  const later = await kube.create(pgOperations, { metadata: cluster.ref("later"), spec });
+  expect(await argoHealth(later)).toBe("Progressing: It has not begun.");
 
-  await sandbox.startOperator();
-  await expect
-    .poll(() => health("pgc/shop"), { timeout: 120_000 })
-    .toBe("Healthy: Every member runs as the spec asks.");
-  expect(await health(`pgop/${later}`)).toMatch(/^Suspended: It runs at 2999/);
+  await cluster.ready();
+  await expect.poll(health).toBe("Healthy: Every member runs as the spec asks.");
+  expect(await health(pgOperations, "later")).toMatch(/^Suspended: It runs at 2999/);
   await backUp(cluster, {}, "nightly");
-  expect(await health("pgb/nightly")).toMatch(/^Healthy: /);
+  expect(await health(pgBackups, "nightly")).toMatch(/^Healthy: /);
   const failing = await cluster.startOperation({ rebuild: { member: "shop-7" } });
-  await expect.poll(() => health(`pgop/${failing}`)).toMatch(/^Degraded: .*shop-7/);
+  await expect.poll(() => health(pgOperations, failing)).toMatch(/^Degraded: .*shop-7/);
 
   await cluster.patch({ postgres: { parameters: { work_men: "1MB" } } });
-  await expect.poll(() => health("pgc/shop")).toMatch(/^Degraded: .*work_men.*Remedy/);
+  await expect.poll(health).toMatch(/^Degraded: .*work_men.*Remedy/);
   await cluster.patch({ postgres: { parameters: null }, paused: true });
-  expect(await health("pgc/shop")).toBe("Suspended: The cluster is paused.");
+  expect(await health()).toBe("Suspended: The cluster is paused.");
   await cluster.patch({ paused: false, fenced: ["shop-1"] });
-  await expect.poll(() => health("pgc/shop")).toMatch(/^Suspended: Postgres is stopped on shop-1/);
+  await expect.poll(health).toMatch(/^Suspended: Postgres is stopped on shop-1/);
   await cluster.patch({ fenced: null, hibernate: true });
-  await expect.poll(() => health("pgc/shop")).toMatch(/^Suspended: The pods are gone/);
+  await expect.poll(health).toMatch(/^Suspended: The pods are gone/);
 });
 
 test("Prometheus accepts the scrape configuration in the docs", { timeout: 300_000 }, async () => {

@@ -8,12 +8,13 @@ import { exec } from "../../../src/cli/image/programs.ts";
 import { customResourceDefinitions } from "../../../src/api/resources.ts";
 import { podMonitors } from "../../../src/rules/plan/objects/monitor.ts";
 import { CASES, type Case } from "../../monitoring/cases.ts";
-import { provideKeys, WITH_S3 } from "../support/backups.ts";
+import { provideKeys, WITH_S3, writeSegments } from "../support/backups.ts";
 import { ask, pooled, poolerPods, SOON } from "../support/clients.ts";
 import { metricsOf, promtool, query, RULES, startPrometheus } from "../support/prometheus.ts";
-import { applyObjects, scenario } from "../support/scenario.ts";
+import { applyObjects, scenario, sharedCluster } from "../support/scenario.ts";
+import type { TrialOptions } from "../support/trial.ts";
 
-const MINUTES = { timeout: 240_000, interval: 2000 };
+const PATIENTLY = { timeout: 120_000, interval: 1000 };
 
 interface Rule {
   alert: string;
@@ -76,84 +77,119 @@ test("the chart ships the rules and the dashboard when asked", async () => {
   expect(dashboard.data["howdah.json"]).toBe(await readFile("chart/files/dashboard.json", "utf8"));
 });
 
-scenario(
-  "Prometheus scrapes everything, the dashboard has data, and stopping S3 fires the archive alert",
-  {
-    before: provideKeys,
-    seconds: 600,
-    spec: {
-      ...WITH_S3,
-      postgres: { version: 17, parameters: { archive_timeout: "10s" } },
-      pooler: { instances: 1 },
-      monitoring: { queries: [{ name: "ledger", sql: "select count(*) as total from ledger;" }] },
+const exporter = {
+  name: "exporter",
+  image: "sandbox.local/postgres:17",
+  command: [
+    "/howdah/bin/node",
+    "-e",
+    "require('http').createServer((_, out) => out.end('mine 1')).listen(9187); process.on('SIGTERM', process.exit)",
+  ],
+  ports: [{ name: "exporter", containerPort: 9187 }],
+  securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ["ALL"] } },
+  volumeMounts: [
+    { name: "howdah-toolkit", mountPath: "/howdah" },
+    { name: "howdah-run", mountPath: "/var/run/postgresql" },
+  ],
+};
+
+const monitoring = { queries: [{ name: "ledger", sql: "select count(*) as total from ledger;" }] };
+
+const MONITORED: TrialOptions = {
+  before: provideKeys,
+  spec: {
+    ...WITH_S3,
+    instances: 2,
+    pooler: { instances: 1 },
+    monitoring,
+    podTemplate: { spec: { containers: [exporter] } },
+  },
+};
+
+sharedCluster(MONITORED, (scenario) => {
+  scenario(
+    "Prometheus scrapes everything, the dashboard has data, and a store that refuses WAL fires the archive alert",
+    async (trial) => {
+      const { sandbox, cluster, namespace } = trial;
+      await ask(await pooled(cluster), "select 1");
+      await cluster.becomes("BackedUp");
+      await cluster.operate({ verifyBackup: {} });
+      await startPrometheus(trial);
+      for (const pod of [
+        ...(await cluster.pods()),
+        ...(await poolerPods(cluster)),
+        ...(await sandbox.operatorPods()),
+      ]) {
+        expect(await promtool(["check", "metrics"], await metricsOf(pod))).toBe("");
+      }
+      const valueOf = async (expression: string) => Number((await query(expression))[0]?.value[1]);
+      await expect.poll(() => valueOf("sum(up)"), SOON).toBe(4);
+      expect(await valueOf("max(pg_exporter_last_scrape_error)")).toBe(0);
+      expect(await valueOf("count(howdah_replication_lag_seconds and howdah_replication_lag_bytes)")).toBe(1);
+      expect(await valueOf("count(ledger_total > 0)")).toBe(2);
+      expect(await valueOf("max(pg_settings_shared_buffers_bytes)")).toBe(128 * 2 ** 20);
+      expect(await valueOf("max(pg_settings_checkpoint_timeout_seconds)")).toBe(300);
+      expect(await valueOf("count(pg_stat_checkpointer_num_requested_total)")).toBe(2);
+
+      const { panels } = JSON.parse(await readFile("chart/files/dashboard.json", "utf8")) as {
+        panels: { targets?: { expr: string }[] }[];
+      };
+      const filled = (expr: string) =>
+        expr.replaceAll("$namespace", namespace).replaceAll("$pgcluster", "shop").replaceAll("$__rate_interval", "1m");
+      const queries = panels.flatMap(({ targets = [] }) => targets.map(({ expr }) => filled(expr)));
+      const empty = async () =>
+        (await Promise.all(queries.map(async (each) => ((await query(each)).length > 0 ? [] : [each])))).flat();
+      expect(queries.length).toBeGreaterThan(20);
+      await expect.poll(empty, PATIENTLY).toEqual([]);
+
+      const firing = async () => (await query('ALERTS{alertstate="firing"}')).map(({ metric }) => metric.alertname);
+      expect(await firing()).toEqual([]);
+      await provideKeys(trial, { secret: "revoked" });
+      await cluster.ready();
+      await writeSegments(cluster, 1);
+      await expect.poll(firing, PATIENTLY).toEqual(["HowdahArchiveFailing"]);
+      await provideKeys(trial);
+      await expect.poll(firing, PATIENTLY).toEqual([]);
     },
-  },
-  async (trial) => {
-    const { sandbox, cluster, namespace } = trial;
-    await startPrometheus(trial);
-    await ask(await pooled(cluster), "select 1");
-    await cluster.becomes("BackedUp");
-    await cluster.operate({ verifyBackup: {} });
-    for (const pod of [...(await cluster.pods()), ...(await poolerPods(cluster)), ...(await sandbox.operatorPods())]) {
-      expect(await promtool(["check", "metrics"], await metricsOf(pod))).toBe("");
-    }
-    const valueOf = async (expression: string) => Number((await query(expression))[0]?.value[1]);
-    await expect.poll(() => valueOf("sum(up)"), SOON).toBe(5);
-    expect(await valueOf("max(pg_exporter_last_scrape_error)")).toBe(0);
-    expect(await valueOf("count(howdah_replication_lag_seconds and howdah_replication_lag_bytes)")).toBe(2);
-    expect(await valueOf("count(ledger_total > 0)")).toBe(3);
-    expect(await valueOf("max(pg_settings_shared_buffers_bytes)")).toBe(128 * 2 ** 20);
-    expect(await valueOf("max(pg_settings_checkpoint_timeout_seconds)")).toBe(300);
-    expect(await valueOf("count(pg_stat_checkpointer_num_requested_total)")).toBe(3);
+  );
 
-    const { panels } = JSON.parse(await readFile("chart/files/dashboard.json", "utf8")) as {
-      panels: { targets?: { expr: string }[] }[];
+  scenario("a query of one's own holds nothing up, and one that fails says so", async ({ cluster, ledger }) => {
+    await cluster.sql("create table orders as select unnest(array['new', 'new', 'paid']) as state", {
+      database: "app",
+    });
+    const bad = {
+      slow: "select pg_sleep(600), 1 as n",
+      writes: "select lo_create(0) as n",
+      huge: "select generate_series(1, 1000000000) as n",
     };
-    const filled = (expr: string) =>
-      expr.replaceAll("$namespace", namespace).replaceAll("$pgcluster", "shop").replaceAll("$__rate_interval", "1m");
-    const queries = panels.flatMap(({ targets = [] }) => targets.map(({ expr }) => filled(expr)));
-    const empty = async () =>
-      (await Promise.all(queries.map(async (each) => ((await query(each)).length > 0 ? [] : [each])))).flat();
-    expect(queries.length).toBeGreaterThan(20);
-    await expect.poll(empty, SOON).toEqual([]);
+    const orders = { name: "orders", sql: "select state, count(*) as total from orders group by 1", labels: ["state"] };
+    await cluster.patch({
+      monitoring: { queries: [...Object.entries(bad).map(([name, sql]) => ({ name, sql })), orders] },
+    });
+    await cluster.ready();
+    const { epoch } = (await cluster.record())!;
 
-    const firing = async () => (await query('ALERTS{alertstate="firing"}')).map(({ metric }) => metric.alertname);
-    expect(await firing()).toEqual([]);
-    await sandbox.stopS3();
-    await expect.poll(firing, MINUTES).toEqual(["HowdahArchiveFailing"]);
-    await sandbox.startS3();
-    await expect.poll(firing, MINUTES).toEqual([]);
-  },
-);
-
-scenario("a query of one's own can neither write nor hold anything up", async ({ cluster, ledger }) => {
-  await cluster.sql("create table orders as select unnest(array['new', 'new', 'paid']) as state", { database: "app" });
-  const bad = {
-    slow: "select pg_sleep(600), 1 as n",
-    writes: "select lo_create(0) as n",
-    escapes: "select 1; commit; drop table orders",
-    climbs: "select length(set_config('role', 'postgres', false)) as n",
-    kills: "select count(pg_terminate_backend(pid)) as n from pg_stat_activity where usename = 'app'",
-    huge: "select generate_series(1, 1000000000) as n",
-  };
-  const orders = { name: "orders", sql: "select state, count(*) as total from orders group by 1", labels: ["state"] };
-  await cluster.patch({
-    monitoring: { queries: [...Object.entries(bad).map(([name, sql]) => ({ name, sql })), orders] },
+    const [metrics] = await Promise.all([metricsOf(await cluster.pod(await cluster.primary())), ledger.advances(100)]);
+    expect(metrics).toContain('orders_total{state="new",pgcluster="shop"} 2');
+    for (const name of Object.keys(bad))
+      expect(metrics).toContain(`howdah_query_failed{query="${name}",pgcluster="shop"} 1`);
+    expect(await cluster.sql("select count(*) from pg_stat_activity where wait_event = 'PgSleep'")).toBe("0");
+    expect((await cluster.record())!.epoch).toBe(epoch);
+    await cluster.patch({ monitoring });
   });
-  await cluster.ready();
-  const { epoch } = (await cluster.record())!;
 
-  const [metrics] = await Promise.all([metricsOf(await cluster.pod(await cluster.primary())), ledger.advances(100)]);
-  expect(metrics).toContain('orders_total{state="new",pgcluster="shop"} 2');
-  for (const name of Object.keys(bad))
-    expect(metrics).toContain(`howdah_query_failed{query="${name}",pgcluster="shop"} 1`);
-  expect(await cluster.sql("select count(*) from pg_stat_activity where wait_event = 'PgSleep'")).toBe("0");
-  expect((await cluster.record())!.epoch).toBe(epoch);
+  scenario("an exporter of one's own keeps its port, and reaches the socket", async ({ cluster, namespace }) => {
+    const pod = await cluster.pod("shop-1");
+    expect(await (await fetch(`http://${pod.status!.podIP}:9187/metrics`)).text()).toBe("mine 1");
+    expect(await metricsOf(pod)).toContain('pg_up{pgcluster="shop"} 1');
+    const psql = ["psql", "-h", "/var/run/postgresql", "-U", "postgres", "-Atc", "select 1"];
+    expect(await exec(["kubectl", "exec", "-n", namespace, "shop-1", "-c", "exporter", "--", ...psql])).toBe("1\n");
+  });
 });
 
 scenario(
   "a PodMonitor appears once its kind does, and goes with its field",
-  { spec: { instances: 1 } },
+  { spec: { instances: 1 }, alone: true, waits: { podMonitorKind: "1s" } },
   async (given) => {
     const { sandbox, cluster, kube, namespace } = given;
     await cluster.patch({ monitoring: { podMonitor: { labels: { release: "x" } } } });
@@ -174,53 +210,8 @@ scenario(
       },
     });
     const monitor = () => kube.get(podMonitors, cluster.ref("shop.monitor"));
-    await expect.poll(monitor, MINUTES).toMatchObject({ metadata: { labels: { release: "x" } } });
+    await expect.poll(monitor, SOON).toMatchObject({ metadata: { labels: { release: "x" } } });
     await cluster.patch({ monitoring: null });
     await expect.poll(monitor, SOON).toBeUndefined();
-  },
-);
-
-for (const version of [16, 18]) {
-  const queries = [{ name: "ledger", sql: "select count(*) as total from ledger" }];
-  scenario(
-    `on PostgreSQL ${version}, every metric can be read`,
-    {
-      spec: { instances: 1, postgres: { version }, monitoring: { queries } },
-      before: ({ sandbox }) => sandbox.image(String(version)),
-    },
-    async ({ cluster }) => {
-      const metrics = await metricsOf(await cluster.pod("shop-1"));
-      expect(await promtool(["check", "metrics"], metrics)).toBe("");
-      expect(metrics).toContain('pg_exporter_last_scrape_error{pgcluster="shop"} 0');
-      expect(metrics).toContain("ledger_total{");
-    },
-  );
-}
-
-const exporter = {
-  name: "exporter",
-  image: "sandbox.local/postgres:17",
-  command: [
-    "/howdah/bin/node",
-    "-e",
-    "require('http').createServer((_, out) => out.end('mine 1')).listen(9187); process.on('SIGTERM', process.exit)",
-  ],
-  ports: [{ name: "exporter", containerPort: 9187 }],
-  securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ["ALL"] } },
-  volumeMounts: [
-    { name: "howdah-toolkit", mountPath: "/howdah" },
-    { name: "howdah-run", mountPath: "/var/run/postgresql" },
-  ],
-};
-
-scenario(
-  "an exporter of one's own keeps its port, and reaches the socket",
-  { spec: { instances: 1, podTemplate: { spec: { containers: [exporter] } } } },
-  async ({ cluster, namespace }) => {
-    const pod = await cluster.pod("shop-1");
-    expect(await (await fetch(`http://${pod.status!.podIP}:9187/metrics`)).text()).toBe("mine 1");
-    expect(await metricsOf(pod)).toContain('pg_up{pgcluster="shop"} 1');
-    const psql = ["psql", "-h", "/var/run/postgresql", "-U", "postgres", "-Atc", "select 1"];
-    expect(await exec(["kubectl", "exec", "-n", namespace, "shop-1", "-c", "exporter", "--", ...psql])).toBe("1\n");
   },
 );

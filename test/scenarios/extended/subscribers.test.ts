@@ -1,5 +1,6 @@
 import { expect } from "vitest";
 import type { ClusterSpecInput } from "../../../src/api/cluster.ts";
+import { pgClusters } from "../../../src/api/kinds.ts";
 import { claims } from "../../../src/api/resources.ts";
 import { another, backUp, provideKeys, WITH_S3 } from "../support/backups.ts";
 import type { Cluster } from "../support/cluster.ts";
@@ -9,6 +10,9 @@ import { raise, upgrade, withImages } from "../support/upgrades.ts";
 
 const postgres = { ...DEFAULT_SPEC.postgres, parameters: { shared_preload_libraries: "pg_cron" } };
 const SUBSCRIBER = { ...DEFAULT_SPEC, instances: 1, postgres, ...WITH_S3 } as never;
+
+/** Each look starts psql. */
+const SLOWLY = { interval: 1000 };
 
 const STATE = "select subenabled, subslotname, (select bool_or(active) from cron.job) from pg_subscription";
 const rows = (cluster: Cluster) => cluster.sql("select count(*) from prices");
@@ -32,15 +36,6 @@ async function subscribe(stage: Stage, spec: ClusterSpecInput) {
   return publisher;
 }
 
-/** The same, with backups and a scheduled job. */
-async function subscribeBackedUp(stage: Stage) {
-  await provideKeys(stage);
-  const publisher = await subscribe(stage, SUBSCRIBER);
-  await stage.cluster.sql("create extension pg_cron; select cron.schedule('0 0 1 1 *', 'delete from prices')");
-  await stage.cluster.becomes("BackedUp");
-  return publisher;
-}
-
 async function whileWriting(publisher: Cluster, subscriber: Cluster, work: () => Promise<unknown>) {
   await publisher.sql("create table done ()");
   const writing = publisher.sql(`do $$ begin while not exists (select from done) loop
@@ -50,17 +45,21 @@ async function whileWriting(publisher: Cluster, subscriber: Cluster, work: () =>
 }
 
 bareScenario(
-  "a subscriber's copy and its own past leave the publisher's slot alone",
-  { seconds: 450 },
+  "a subscriber's copy and its own past leave the publisher's slot alone, and it comes back from its backups with every change",
+  { seconds: 600 },
   async (stage) => {
-    const { cluster } = stage;
-    const publisher = await subscribeBackedUp(stage);
+    const { cluster, kube } = stage;
+    await provideKeys(stage);
+    const publisher = await subscribe(stage, SUBSCRIBER);
+    await cluster.sql("create extension pg_cron; select cron.schedule('0 0 1 1 *', 'delete from prices')");
+    await cluster.becomes("BackedUp");
     const { label } = await backUp(cluster, { type: "incremental" });
 
     const copy = await another(stage, "copy", { postgres, bootstrap: { restore: { from: { cluster: "shop" } } } });
     await copy.ready();
     expect(await copy.sql(STATE)).toBe("f||f");
     await copy.sql("drop subscription feed");
+    await kube.delete(pgClusters, copy.ref());
     await publisher.sql("insert into prices values (1)");
     await expect.poll(() => rows(cluster)).toBe("2");
 
@@ -68,26 +67,26 @@ bareScenario(
     const restored = await cluster.operate({ restore: { target: { backup: label } }, clusterUID }, 240);
     expect(restored.status?.findings).toEqual([expect.stringContaining("subscription feed")]);
     expect(await cluster.sql(STATE)).toBe("f|feed|t");
+    // The slot is past the row that the restore has undone, so a person must bring that back.
+    await cluster.sql("insert into prices values (1); alter subscription feed enable");
+    await cluster.ready();
+    await cluster.becomes("BackedUp");
+
+    // Its worker is committing while the last segment is closed.
+    await whileWriting(publisher, cluster, () => cluster.delete());
+    for (const { metadata } of await cluster.claims()) await kube.delete(claims, metadata);
+    await expect.poll(() => cluster.claims()).toEqual([]);
+
+    await cluster.apply(SUBSCRIBER);
+    await cluster.ready();
+    expect(await cluster.sql(STATE)).toBe("t|feed|t");
+    await expect.poll(() => rows(cluster), SLOWLY).toBe(await rows(publisher));
+
+    await cluster.patch({ instances: 2 });
+    await cluster.ready();
+    await expect.poll(() => cluster.sql("select subsynccommit from pg_subscription"), SLOWLY).toBe("on");
   },
 );
-
-bareScenario("a subscriber that comes back from its backups misses no change", { seconds: 450 }, async (stage) => {
-  const { cluster, kube } = stage;
-  const publisher = await subscribeBackedUp(stage);
-
-  // Its worker is committing while the last segment is closed.
-  await whileWriting(publisher, cluster, () => cluster.delete());
-  for (const { metadata } of await cluster.claims()) await kube.delete(claims, metadata);
-  await expect.poll(() => cluster.claims()).toEqual([]);
-
-  await cluster.apply(SUBSCRIBER);
-  await cluster.ready();
-  expect(await cluster.sql(STATE)).toBe("t|feed|t");
-  await expect.poll(() => rows(cluster)).toBe(await rows(publisher));
-
-  await cluster.patch({ instances: 2 });
-  await expect.poll(() => cluster.sql("select subsynccommit from pg_subscription"), { timeout: 120_000 }).toBe("on");
-});
 
 bareScenario(
   "an upgrade takes no change from the publisher that its rollback lacks",

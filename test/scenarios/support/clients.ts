@@ -47,3 +47,7 @@ export async function poolerPods({ kube, namespace }: Cluster) {
   const { items } = await kube.list(pods, { namespace, labelSelector: `${labels.component}=pooler` });
   return items.filter(({ metadata }) => !metadata.deletionTimestamp);
 }
+
+export async function poolerNames(cluster: Cluster) {
+  return (await poolerPods(cluster)).map(({ metadata }) => metadata.name);
+}

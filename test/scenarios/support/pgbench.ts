@@ -1,3 +1,4 @@
+import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtemp, readdir, readFile, rm } from "node:fs/promises";
@@ -5,6 +6,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { exec, lines } from "../../../src/cli/image/programs.ts";
+import { waitFor } from "../../../src/cli/sandbox/wait.ts";
+import { ask } from "./clients.ts";
+import type { Cluster } from "./cluster.ts";
 
 export interface Outcome {
   transactions: number;
@@ -49,4 +53,31 @@ export async function underPgbench(uri: string, options: string[], work: () => P
   } finally {
     await rm(cwd, { recursive: true, force: true });
   }
+}
+
+/**
+ * No client of the pooler gets an error during `work`: neither those that write with prepared statements, nor one that
+ * connects for each read. Answers with the transactions of the kind that had fewer.
+ */
+export async function expectUnseenThroughPooler(cluster: Cluster, work: () => Promise<unknown>) {
+  const [{ "pooler-uri": uri = "" }, direct] = [await cluster.secret(), await cluster.connection()];
+  await prepareTables(uri);
+  const written = async () => Number(await ask(direct, "select count(*) from pgbench_history"));
+  const writesAdvance = async () => {
+    const goal = (await written()) + 30;
+    await waitFor("pgbench to write", async () => (await written()) >= goal);
+  };
+
+  let connecting: Outcome | undefined;
+  const prepared = await underPgbench(uri, ["--protocol=prepared", "--client=6", "--rate=60"], async () => {
+    connecting = await underPgbench(uri, ["--connect", "--select-only", "--rate=10"], async () => {
+      await writesAdvance();
+      await work();
+      await writesAdvance();
+    });
+  });
+  assert.deepEqual([...prepared.errors, ...connecting!.errors], []);
+  const transactions = Math.min(prepared.transactions, connecting!.transactions);
+  assert.ok(transactions > 0, "A pgbench finished no transaction");
+  return transactions;
 }

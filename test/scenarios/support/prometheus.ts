@@ -1,6 +1,6 @@
 // Debian's Prometheus, which finds its targets as a PodMonitor would have it do.
 import { spawn } from "node:child_process";
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { isIPv6 } from "node:net";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
@@ -40,7 +40,7 @@ export async function query(expression: string) {
   return body.data.result;
 }
 
-/** It runs until the scenario's faults are healed. */
+/** It runs until the scenario's faults are healed. Its alerts of one minute fire after two scrapes. */
 export async function startPrometheus({ sandbox, namespace }: Stage) {
   const folder = await mkdtemp(join(tmpdir(), "prometheus-"));
   const from = (name: string) => ({ source_labels: [`__meta_kubernetes_${name}`] });
@@ -56,11 +56,17 @@ export async function startPrometheus({ sandbox, namespace }: Stage) {
       { ...from("namespace"), target_label: "namespace" },
       { ...from("pod_name"), target_label: "pod" },
     ],
+    // The operator also tells of the clusters of other scenarios.
+    metric_relabel_configs: [
+      { source_labels: ["namespace"], regex: `${namespace}|${OPERATOR_NAMESPACE}`, action: "keep" },
+    ],
   };
-  const global = { scrape_interval: "5s", evaluation_interval: "5s" };
+  const global = { scrape_interval: "3s", evaluation_interval: "3s" };
+  // How long each alert waits is checked with promtool.
+  await writeFile(join(folder, "rules.yaml"), (await readFile(RULES, "utf8")).replace(/for: 1m$/gm, "for: 6s"));
   await writeFile(
     join(folder, "prometheus.yml"),
-    JSON.stringify({ global, rule_files: [RULES], scrape_configs: [job] }),
+    JSON.stringify({ global, rule_files: ["rules.yaml"], scrape_configs: [job] }),
   );
   const [loader = "", ...args] = await program("prometheus");
   const flags = ["--config.file=prometheus.yml", "--storage.tsdb.path=data", `--web.listen-address=${ADDRESS}`];
