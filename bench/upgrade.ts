@@ -93,7 +93,7 @@ await runProgram<{ megabytes: number[]; json?: boolean }>(command, async ({ mega
       postgres: { version: FROM },
       storage: { size: `${1024 + 3 * megabytes}Mi` },
     } as const;
-    const options = { spec, before: withImages(FROM, TO), seconds: 3600 };
+    const options = { spec, before: withImages(FROM, TO), seconds: 3600, outages: 1 };
     await step(`${megabytes} MB by Howdah`, () =>
       runTrial("upgrade", options, async (trial) => Object.assign(figure, await byHowdah(trial, megabytes))),
     );

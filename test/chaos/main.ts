@@ -7,7 +7,7 @@ import { together } from "../../src/cli/sandbox/wait.ts";
 import { positiveInteger, runProgram } from "../scenarios/support/program.ts";
 import { runTrial, type Trial } from "../scenarios/support/trial.ts";
 import { CAUSES, type Target } from "./faults.ts";
-import { schedule, type Fault } from "./schedule.ts";
+import { HARMLESS, schedule, type Fault } from "./schedule.ts";
 
 const RECOVERY_SECONDS = 180;
 
@@ -19,6 +19,8 @@ interface Options {
 
 class Chaos {
   caused = 0;
+  /** The faults that may interrupt writes, once each. */
+  harmful = 0;
   readonly #trial: Trial;
   readonly #began = performance.now();
 
@@ -28,9 +30,6 @@ class Chaos {
 
   async run({ seed, faults, minutes }: Options) {
     const { cluster, ledger } = this.#trial;
-    // Any member may lose an election or be rewound. Pods, containers and agents still need a reason each.
-    cluster.mayRestart("postmaster");
-
     for (const round of schedule(seed, (await cluster.members()).length)) {
       if (minutes ? this.#seconds >= minutes * 60 : this.caused >= faults) return;
       const targets = await this.#targets();
@@ -56,6 +55,11 @@ class Chaos {
     await sleep(afterMs);
     const hit = await CAUSES[kind](this.#trial, target);
     if (!hit) return;
+    if (!HARMLESS.includes(kind)) {
+      this.harmful++;
+      // Any member may be deposed or rewound for it. Pods, containers and agents restart only as a fault's victim.
+      this.#trial.cluster.mayRestart("postmaster");
+    }
     this.#say(`#${++this.caused} ${kind}: ${hit.victim}${lastsMs ? `, for ${(lastsMs / 1000).toFixed(1)} s` : ""}`);
     await sleep(lastsMs);
     await hit.end?.();
@@ -86,9 +90,17 @@ await runProgram<Options>(command, async (options) => {
   console.log(`Seed ${options.seed}`);
   const seconds = 600 + (options.minutes ? options.minutes * 60 : options.faults * 60);
   let chaos: Chaos | undefined;
-  const { acknowledged, longestGapMs } = await runTrial(`chaos ${options.seed}`, { seconds }, (trial) =>
+  const allowance = {
+    seconds,
+    // The closing checks read it.
+    get outages() {
+      return chaos?.harmful;
+    },
+  };
+  const { acknowledged, longestGapMs, outages, restarts } = await runTrial(`chaos ${options.seed}`, allowance, (trial) =>
     (chaos = new Chaos(trial)).run(options),
   );
   console.log(`\n${chaos?.caused} faults, ${acknowledged} acknowledged commits, 0 lost, no needless restart.`);
+  console.log(`${outages} outages, of ${chaos?.harmful} allowed. Restarts: ${restarts}.`);
   console.log(`The cluster ended Ready with no help. The longest write gap was ${(longestGapMs / 1000).toFixed(1)} s.`);
 });

@@ -17,6 +17,9 @@ export const KINDS = {
   "stop-operator": { weight: 1, longestMs: 5000, needsApi: true },
 } as const;
 
+/** These leave every member running and in touch, so they explain no outage and no restart. */
+export const HARMLESS: Kind[] = ["restart-kubelet", "stop-api", "stop-operator"];
+
 export type Kind = keyof typeof KINDS;
 
 export interface Fault {

@@ -2,7 +2,7 @@
 import { expect } from "vitest";
 import type { Image } from "../../../src/cli/image/oci.ts";
 import { provideKeys, WITH_S3 } from "../support/backups.ts";
-import { expectEssentials } from "../support/essentials.ts";
+import { expectEssentials, expectFitForItsMajor } from "../support/essentials.ts";
 import { likeCloudNativePg, likeCrunchy, likeSpilo } from "../support/layouts.ts";
 import { scenario } from "../support/scenario.ts";
 import type { TrialOptions } from "../support/trial.ts";
@@ -25,8 +25,9 @@ scenario("an image like CloudNativePG's runs as its uid 26", running(likeCloudNa
   await expectEssentials(trial);
 });
 
-scenario("an image like Crunchy's has PostgreSQL off its PATH", running(likeCrunchy, 16), async (trial) => {
+scenario("an image like Crunchy's has PostgreSQL off its PATH", { ...running(likeCrunchy, 16), outages: 2 }, async (trial) => {
   expect(await trial.cluster.sql("select setting from pg_config where name = 'BINDIR'")).toBe("/usr/pgsql-16/bin");
+  await expectFitForItsMajor(trial);
   await expectEssentials(trial);
 });
 
