@@ -2,7 +2,7 @@
 import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { parse, parseAllDocuments } from "yaml";
 import { exec } from "../../../src/cli/image/programs.ts";
 import { customResourceDefinitions } from "../../../src/api/resources.ts";
@@ -57,11 +57,19 @@ test("each alert fires when it should, and has a runbook", { timeout: 300_000 },
   }
 
   const folder = await mkdtemp(join(tmpdir(), "rules-"));
-  const tests = rules.flatMap((rule) => CASES[rule.alert]!.flatMap((each) => promtoolTests(rule, each)));
-  await writeFile(join(folder, "tests.yaml"), JSON.stringify({ rule_files: [RULES], tests }));
+  onTestFinished(() => rm(folder, { recursive: true }));
+  const save = async (name: string, content: object) => {
+    await writeFile(join(folder, name), JSON.stringify(content));
+    return join(folder, name);
+  };
+  // promtool evaluates every rule for each minute of a case, and a case may last days. So each rule has a file.
+  const files = rules.map(async (rule) => {
+    const ruleFile = await save(`${rule.alert}.yaml`, { groups: [{ name: "howdah", rules: [rule] }] });
+    const tests = CASES[rule.alert]!.flatMap((each) => promtoolTests(rule, each));
+    return save(`${rule.alert}.test.yaml`, { rule_files: [ruleFile], tests });
+  });
   expect(await promtool(["check", "rules", RULES])).toBe("");
-  expect(await promtool(["test", "rules", join(folder, "tests.yaml")])).toBe("");
-  await rm(folder, { recursive: true });
+  expect(await promtool(["test", "rules", ...(await Promise.all(files))])).toBe("");
 });
 
 test("the chart ships the rules and the dashboard when asked", async () => {
