@@ -97,8 +97,10 @@ await runProgram<Options>(command, async (options) => {
       return chaos?.harmful;
     },
   };
-  const { acknowledged, longestGapMs, outages, restarts } = await runTrial(`chaos ${options.seed}`, allowance, (trial) =>
-    (chaos = new Chaos(trial)).run(options),
+  const { acknowledged, longestGapMs, outages, restarts } = await runTrial(
+    `chaos ${options.seed}`,
+    allowance,
+    (trial) => (chaos = new Chaos(trial)).run(options),
   );
   console.log(`\n${chaos?.caused} faults, ${acknowledged} acknowledged commits, 0 lost, no needless restart.`);
   console.log(`${outages} outages, of ${chaos?.harmful} allowed. Restarts: ${restarts}.`);

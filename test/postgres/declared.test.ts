@@ -1,6 +1,6 @@
 // What the spec declares, as the roles that it names then find it: access, scripts and monitoring queries.
 import pg from "pg";
-import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { runQuery } from "../../src/drivers/postgres/metrics/query.ts";
 import type { DatabaseInput, SqlInput } from "../../src/wire/sql.ts";
 import { LocalPostgres } from "./local.ts";
@@ -31,6 +31,7 @@ describe.each([13, 18])("PostgreSQL %i", (major) => {
     return (await reconcile(local, sql)).problems.map(({ cause }) => cause);
   }
   const as = (user: string, text: string) => askAs(local, user, text);
+  const monitor = (sql: string) => runQuery(local.installation, { ...QUERY, sql }, new AbortController().signal);
 
   test("readers and writers reach the tables that are there, and those that come later", async () => {
     await as("app", "create table early (id serial)");
@@ -70,7 +71,6 @@ describe.each([13, 18])("PostgreSQL %i", (major) => {
 
   test.each([
     ["select pg_sleep(600), 1 as n", /statement timeout/],
-    ["select lo_create(0) as n", /read-only transaction|permission denied/],
     ["select 1; commit; drop table orders", /multiple commands/],
     ["select length(set_config('role', 'postgres', false)) as n", /permission denied/],
     ["select count(pg_terminate_backend(pid)) as n from pg_stat_activity where usename = 'app'", /terminate/],
@@ -78,10 +78,14 @@ describe.each([13, 18])("PostgreSQL %i", (major) => {
     await as("app", "create table orders ()");
     const client = new pg.Client({ host: local.home, user: "app" });
     await client.connect();
-    const query = runQuery(local.installation, { ...QUERY, sql }, new AbortController().signal);
+    onTestFinished(() => client.end());
 
-    await expect(query).rejects.toThrow(refusal);
+    await expect(monitor(sql)).rejects.toThrow(refusal);
     await client.query("table orders");
-    await client.end();
+  });
+
+  test("a monitoring query leaves no large object, which older majors let a read-only transaction make", async () => {
+    await Promise.allSettled([monitor("select lo_create(0) as n")]);
+    expect(await as("postgres", "select count(*) from pg_largeobject_metadata")).toBe("0");
   });
 });

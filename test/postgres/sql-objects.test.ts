@@ -4,19 +4,16 @@ import pg from "pg";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import type { Installation } from "../../src/drivers/postgres/installation.ts";
 import { vacuum } from "../../src/drivers/postgres/maintenance/maintenance.ts";
-import { applyObjects } from "../../src/drivers/postgres/objects/apply.ts";
-import { Attempts } from "../../src/drivers/postgres/objects/attempts.ts";
-import { applyOwnRoles, isLockout, readmitSuperuser } from "../../src/drivers/postgres/objects/own-roles.ts";
+import { isLockout, readmitSuperuser } from "../../src/drivers/postgres/objects/own-roles.ts";
 import { scratchReader } from "../../src/drivers/postgres/objects/scratch-reader.ts";
-import { runScripts } from "../../src/drivers/postgres/objects/scripts.ts";
-import { localServer, withSession } from "../../src/drivers/postgres/session.ts";
+import { localServer } from "../../src/drivers/postgres/session.ts";
 import { noTimeouts } from "../../src/drivers/postgres/session-settings.ts";
 import { admitTablespaces, refuseTablespaces } from "../../src/drivers/postgres/data/tablespaces.ts";
 import { asClient, run } from "../../src/drivers/postgres/process/tools.ts";
 import type { ScriptInput, SqlInput } from "../../src/wire/sql.ts";
 import { LocalPostgres } from "./local.ts";
+import { ask, askAs, reconcile, VERIFIER } from "./sql.ts";
 
-const VERIFIER = `SCRAM-SHA-256$4096:${btoa("salt")}$${btoa("a".repeat(32))}:${btoa("b".repeat(32))}`;
 const CONTENTS = { extensions: [{ name: "pg_trgm" }], schemas: [{ name: "sales" }], readers: ["bi"], writers: [] };
 const DECLARED: SqlInput = {
   roles: ["app", "bi"].map((name) => ({ name, verifier: VERIFIER, traits: { attributes: [], memberOf: [] } })),
@@ -50,22 +47,10 @@ describe.each([13, 16, 18])("PostgreSQL %i", (major) => {
 
   async function look(scripts: Partial<ScriptInput>[] = [], more: Partial<SqlInput> = {}) {
     const full = scripts.map((script, index) => ({ name: `s${index}`, database: "app", sql: "", ...script }));
-    const attempts = new Attempts();
-    const pass = { installation, sql: { ...DECLARED, scripts: full, ...more }, attempts, isRecheck: true };
-    await applyOwnRoles(pass);
-    await applyObjects(pass);
-    await runScripts({ ...pass, admit: () => undefined, onRun: () => undefined });
-    return attempts;
+    return reconcile(local, { ...DECLARED, scripts: full, ...more });
   }
 
-  /** The first value of the last statement. */
-  const ask = (server: pg.ClientConfig, text: string) =>
-    withSession(
-      server,
-      async (session) => [await session.query({ text, rowMode: "array" })].flat().at(-1)?.rows[0]?.[0],
-    );
-  const as = (user: string, text: string, database = "app") =>
-    ask({ host: local.home, user, database, application_name: "test" }, text);
+  const as = (user: string, text: string, database?: string) => askAs(local, user, text, database);
   const stolen = () => ask(localServer(installation), "select rolsuper from pg_roles where rolname = 'app'");
 
   test("a look at what is in order changes nothing, and commits nothing", async () => {

@@ -25,11 +25,15 @@ scenario("an image like CloudNativePG's runs as its uid 26", running(likeCloudNa
   await expectEssentials(trial);
 });
 
-scenario("an image like Crunchy's has PostgreSQL off its PATH", { ...running(likeCrunchy, 16), outages: 2 }, async (trial) => {
-  expect(await trial.cluster.sql("select setting from pg_config where name = 'BINDIR'")).toBe("/usr/pgsql-16/bin");
-  await expectFitForItsMajor(trial);
-  await expectEssentials(trial);
-});
+scenario(
+  "an image like Crunchy's has PostgreSQL off its PATH",
+  { ...running(likeCrunchy, 16), outages: 2 },
+  async (trial) => {
+    expect(await trial.cluster.sql("select setting from pg_config where name = 'BINDIR'")).toBe("/usr/pgsql-16/bin");
+    await expectFitForItsMajor(trial);
+    await expectEssentials(trial);
+  },
+);
 
 scenario(
   "an image like Spilo runs its older version, and upgrades to its newer",
