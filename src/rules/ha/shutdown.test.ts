@@ -33,6 +33,8 @@ test("the primary serves for as long as the checkpoint advances", () => {
   const situation = { ...ALONE, orders: { ...ONE, restart: { id: "one", member: "a" } } };
   expect(later(situation, 3_600_000, 1000, { task: "checkpoint" })).toMatch(/^rest: it serves/);
   expect(later(situation, 3_600_000, 61_000, { task: "checkpoint" })).toMatch(/^shutDown/);
+  const impatient = { ...situation, orders: { ...situation.orders, waits: { stuckCheckpoint: 5000 } } };
+  expect(later(impatient, 3_600_000, 6000, { task: "checkpoint" })).toMatch(/^shutDown/);
 });
 
 test("a shutdown that nobody waits to succeed is killed only when it has long stood still", () => {
