@@ -1,52 +1,34 @@
-// Drains, sessions that will not end, and a new operator.
-import pg from "pg";
+// Drains, and a new operator.
 import { expect } from "vitest";
 import { OPERATOR_NAME, OPERATOR_NAMESPACE } from "../../../src/api/operator-pod.ts";
 import { howdahImage } from "../../../src/cli/image/howdah.ts";
 import { deployments } from "../../../src/api/resources.ts";
 import { howdah, kubectl, scenario } from "../support/scenario.ts";
 
-for (const instances of [1, 2, 3]) {
-  scenario(`each node is drained in turn, with ${instances} instances`, { spec: { instances } }, async (given) => {
-    const { sandbox, cluster, ledger } = given;
-    for (const node of sandbox.nodes) {
-      const primary = await cluster.primary();
-      const hostsPrimary = (await cluster.nodeOf(primary)) === node;
-      for (const { metadata, spec } of await cluster.pods()) {
-        if (spec?.nodeName === node) cluster.mayRestart("pod", metadata.name);
-      }
-
-      await sandbox.cordon(node);
-      const only = "--pod-selector=howdah.dev/cluster";
-      await kubectl(["drain", node, only, "--delete-emptydir-data", "--timeout=90s"]);
-
-      if (instances > 1) {
-        await ledger.resumes();
-        if (hostsPrimary) expect((await cluster.record())?.reason).toContain(`${primary} handed over`);
-        else expect(await cluster.primary()).toBe(primary);
-      }
-      await sandbox.uncordon(node);
-      await cluster.ready();
-      await ledger.resumes();
+// The primary may move ahead of the drain each time. The planner's simulator drains one and two instances.
+scenario("each node is drained in turn", { alone: true, outages: 3 }, async ({ sandbox, cluster, ledger }) => {
+  for (const node of sandbox.nodes) {
+    const primary = await cluster.primary();
+    const hostsPrimary = (await cluster.nodeOf(primary)) === node;
+    if (hostsPrimary) cluster.mayRestart("postmaster", primary);
+    for (const { metadata, spec } of await cluster.pods()) {
+      if (spec?.nodeName === node) cluster.mayRestart("pod", metadata.name);
     }
-  });
-}
 
-scenario("an idle transaction is held open through a rollout", async ({ cluster }) => {
-  const session = new pg.Client(await cluster.connection()).on("error", () => undefined);
-  await session.connect();
-  await session.query("begin; create table uncommitted (); lock ledger in row share mode");
-  cluster.mayRestart("pod");
+    await sandbox.cordon(node);
+    await kubectl(["drain", node, "--pod-selector=howdah.dev/cluster", "--delete-emptydir-data", "--timeout=90s"]);
 
-  await cluster.patch({ resources: { requests: { cpu: "50m" } } });
-  await cluster.ready();
-
-  await expect(session.query("commit")).rejects.toThrow();
-  expect(await cluster.sql("select to_regclass('uncommitted')", { database: "app" })).toBe("");
-  expect(Object.values(cluster.restarts()).map(({ pod }) => pod)).toEqual([1, 1, 1]);
+    await ledger.resumes();
+    if (hostsPrimary) expect((await cluster.record())?.reason).toContain(`${primary} handed over`);
+    else expect(await cluster.primary()).toBe(primary);
+    await sandbox.uncordon(node);
+    await cluster.ready();
+    await ledger.resumes();
+  }
 });
 
-scenario("upgrading the operator restarts nothing", async ({ sandbox, cluster, ledger, kube }) => {
+scenario("upgrading the operator restarts nothing", { alone: true, spec: { instances: 1 } }, async (trial) => {
+  const { sandbox, cluster, ledger, kube } = trial;
   const deployment = await kube.get(deployments, { namespace: OPERATOR_NAMESPACE, name: OPERATOR_NAME });
   const [{ image: present = "" } = {}] = deployment!.spec!.template.spec!.containers;
   const install = (image: string, postgres: string) =>

@@ -1,3 +1,4 @@
+// The planner's simulator has the moves of clusters with more members.
 import { expect } from "vitest";
 import { STORAGE_CLASS } from "../../../src/cli/sandbox/provisioner/plan.ts";
 import type { Cluster } from "../support/cluster.ts";
@@ -12,41 +13,30 @@ async function volumes(cluster: Cluster) {
 }
 
 scenario(
-  "members move to another class and a smaller size, with one switchover",
-  { spec: { instances: 2 } },
+  "a single instance moves to another class, a smaller size and a WAL volume, after too small a size is refused",
+  { spec: { instances: 1 }, outages: 1 },
   async (trial) => {
     const { cluster, sandbox, namespace } = trial;
     await applyObjects(namespace, { ...STORAGE_CLASS, metadata: { name: namespace } });
     sandbox.onHeal(() => kubectl(["delete", "storageclass", namespace]));
 
-    cluster.mayRestart("pod");
-    const course = await courseOf(trial, () => cluster.patch({ storage: { className: namespace, size: "800Mi" } }));
-    expect(course).toEqual({ ended: ["shop-2", "shop-1"], promotions: 1, fewestUp: 2 });
-    await expect.poll(() => volumes(cluster)).toEqual([`shop-3 ${namespace} 800Mi`, `shop-4 ${namespace} 800Mi`]);
-  },
-);
-
-scenario(
-  "a single instance gets a volume for WAL, after a size that would not fit is refused",
-  { spec: { instances: 1 } },
-  async (trial) => {
-    const { cluster } = trial;
     await cluster.patch({ storage: { size: "64Mi" } });
     expect(await cluster.becomes("Stalled")).toMatchObject({ reason: "VolumeTooSmall" });
     expect(await volumes(cluster)).toEqual(["shop-1 standard 1Gi"]);
 
-    cluster.mayRestart("pod");
-    const course = await courseOf(trial, () => cluster.patch({ storage: { size: "1Gi", wal: { size: "512Mi" } } }));
+    cluster.mayRestart("postmaster", "shop-1");
+    const storage = { className: namespace, size: "800Mi", wal: { size: "512Mi" } };
+    const course = await courseOf(trial, () => cluster.patch({ storage }));
     expect(course).toEqual({ ended: ["shop-1"], promotions: 1, fewestUp: 1 });
-    await expect.poll(() => volumes(cluster)).toEqual(["shop-2 standard 1Gi", "shop-2-wal standard 512Mi"]);
+    await expect.poll(() => volumes(cluster)).toEqual([`shop-2 ${namespace} 800Mi`, "shop-2-wal standard 512Mi"]);
     const wal = await cluster.exec("shop-2", ["/howdah/bin/busybox", "realpath", "/var/lib/howdah/pgdata/pg_wal"]);
     expect(wal).toMatch(/^\/var\/lib\/howdah-wal\//);
   },
 );
 
 bareScenario("a misspelt storage class can be corrected", async ({ cluster }) => {
-  await cluster.apply({ ...DEFAULT_SPEC, instances: 2, storage: { size: "1Gi", className: "standrad" } });
-  await cluster.until("the pods to be stuck", ({ status }) => status?.waitingFor?.what.includes("cannot be scheduled"));
+  await cluster.apply({ ...DEFAULT_SPEC, instances: 1, storage: { size: "1Gi", className: "standrad" } });
+  await cluster.until("the pod to be stuck", ({ status }) => status?.waitingFor?.what.includes("cannot be scheduled"));
   await cluster.patch({ storage: { className: "standard" } });
-  expect(await cluster.ready()).toMatchObject({ readyInstances: 2 });
+  expect(await cluster.ready()).toMatchObject({ readyInstances: 1 });
 });

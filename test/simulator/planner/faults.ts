@@ -77,9 +77,9 @@ export const faults = {
     return all(() => (operator.flakiness = 0), world.blind());
   },
   "operator-crash": ({ operator, variant }) => void (operator.writesLeft = 1 + (variant % 4)),
-  "operator-crashes": ({ world, operator }) => {
+  "operator-crashes": ({ operator }) => {
     operator.writesLeft = operator.lifespan = 1;
-    return all(() => (operator.writesLeft = operator.lifespan = Infinity), world.blind());
+    return () => (operator.writesLeft = operator.lifespan = Infinity);
   },
 
   "silent-source": ({ world: { source } }) => {

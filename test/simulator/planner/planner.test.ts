@@ -2,10 +2,11 @@ import { describe, expect, test } from "vitest";
 import { loadPlanner, type PlannerSimulator } from "../load.ts";
 import { mutations } from "./mutations.ts";
 import { plots, type PlotName } from "./plots.ts";
+import type { Plot } from "./scenario.ts";
 
 const simulator = await loadPlanner();
 
-async function violations({ run, scenarioOf }: PlannerSimulator, seeds: number, plot?: PlotName) {
+async function violations({ run, scenarioOf }: PlannerSimulator, seeds: number, plot?: Plot) {
   const found = [];
   for (let seed = 1; seed <= seeds; seed++) {
     const result = await run(scenarioOf(seed, plot));
@@ -21,7 +22,7 @@ describe("the planner", () => {
   });
 
   test.each(Object.keys(plots) as PlotName[])("survives when %s", async (plot) => {
-    expect(await violations(simulator, 2, plot)).toEqual([]);
+    expect(await violations(simulator, 2, plots[plot])).toEqual([]);
   });
 });
 
@@ -29,7 +30,7 @@ describe("the planner's simulator", () => {
   test.each(Object.entries(mutations))("catches the planner without %s", async (_, { edits, breaks, plot }) => {
     const { run, scenarioOf } = await loadPlanner(edits);
     for (let seed = 1; seed <= 20; seed++) {
-      const result = await run(scenarioOf(seed, plot));
+      const result = await run(scenarioOf(seed, plots[plot]));
       if (result.ending === "violation" && result.property === breaks) return;
     }
     expect.unreachable(`no run broke ${breaks}`);

@@ -1,7 +1,5 @@
 // Scripts that random faults would take long to come upon. The seed still chooses every delay.
-import type { Plot } from "./scenario.ts";
-
-const FOLLOW = { follow: { host: "old-rw", secretName: "source" } };
+import { FOLLOW, type Plot } from "./scenario.ts";
 
 export const plots = {
   "the pods of three members are replaced": { faults: [{ kind: "resources" }] },

@@ -47,7 +47,7 @@ export const requests = {
   "impossible-resources": editing(() => cpu(IMPOSSIBLE.cpu), cpu(null)),
   "missing-image": editing(() => ({ postgres: { image: IMPOSSIBLE.image } }), { postgres: { image: null } }),
   manual: editing(() => ({ updates: { policy: "Manual" } }), { updates: { policy: "Automatic" } }),
-  "closed-window": editing(() => ({ updates: { windows: [{ start: "0 2 * * SUN", duration: "1h" }] } }), {
+  "closed-window": editing(() => ({ updates: { windows: [{ start: "0 2 * * *", duration: "1h" }] } }), {
     updates: { windows: null },
   }),
   scale: editing((variant) => ({ instances: 1 + (variant % 4) })),

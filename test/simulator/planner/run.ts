@@ -2,8 +2,9 @@
 import { clusterSpec } from "../../../src/api/cluster.ts";
 import { pgClusters } from "../../../src/api/kinds.ts";
 import { Violation } from "../checks/violation.ts";
-import { Judge, type Course } from "./checks/judge.ts";
+import { Judge } from "./checks/judge.ts";
 import { isOver } from "./checks/witness.ts";
+import { Course } from "./course.ts";
 import { faults, type Strike } from "./faults.ts";
 import { isDeleted } from "./model/api-server.ts";
 import { componentOf } from "./model/kubernetes.ts";
@@ -42,17 +43,17 @@ class Director {
   readonly #operator: Operator;
   #lasting: { kind: string; until: number; end: () => void }[] = [];
   #changedAt = START;
-  #said = "";
+  #course: Course;
 
   constructor(world: World) {
     this.#world = world;
+    this.#course = new Course(world);
     this.#judge = new Judge(world);
     this.#operator = new Operator(world, this.#judge);
   }
 
   async play({ instances, spec, early, faults: script }: Scenario): Promise<Result> {
     const world = this.#world;
-    const judge = this.#judge;
     const defaults = { instances, postgres: { version: 17 }, storage: { size: "10Gi" } };
     const metadata = { name: CLUSTER, namespace: "test" };
     world.api.of(pgClusters).create({ metadata, spec: clusterSpec.parse({ ...defaults, ...spec }) });
@@ -60,7 +61,7 @@ class Director {
     if (!early && !(await this.#until(() => this.#isReady, 10 * MINUTE))) this.#fail("it is never created");
     if (!early) await this.#until(() => false, 20 * SECOND);
 
-    judge.course = { ended: [], promotions: 0, fewestUp: Infinity };
+    this.#course = new Course(world);
     for (const fault of script) await this.#strike(fault);
     await this.#until(() => this.#lasting.length === 0, Infinity);
     world.source.writes = false;
@@ -68,7 +69,7 @@ class Director {
 
     const ending = await this.#mend();
     await this.#expectSilence();
-    return { ending, course: judge.course };
+    return { ending, course: this.#course };
   }
 
   get #isReady() {
@@ -123,7 +124,7 @@ class Director {
   }
 
   #fail(what: string): never {
-    return this.#world.fail("liveness", `${what}: ${this.#said}`);
+    return this.#world.fail("liveness", `${what}: ${this.#course.said.at(-1)}`);
   }
 
   async #strike({ kind, who, afterMs, cue, lastsMs, variant }: Fault) {
@@ -189,15 +190,8 @@ class Director {
       this.#judge.look();
       await this.#operator.step();
       if (world.api.version !== version) this.#changedAt = world.now;
-      this.#tellStatus();
+      this.#course.look();
     }
     return true;
-  }
-
-  #tellStatus() {
-    const ready = this.#world.cluster.status?.conditions?.find(({ type }) => type === "Ready");
-    const said = `${ready?.reason}: ${ready?.message}`;
-    if (said !== this.#said) this.#world.log?.("status", said);
-    this.#said = said;
   }
 }

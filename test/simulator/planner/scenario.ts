@@ -2,7 +2,6 @@
 import type { ClusterSpecInput } from "../../../src/api/cluster.ts";
 import { Random } from "../model/random.ts";
 import type { faults } from "./faults.ts";
-import { plots, type PlotName } from "./plots.ts";
 import type { requests } from "./requests.ts";
 
 export type Kind = keyof typeof faults | keyof typeof requests;
@@ -68,7 +67,7 @@ const THEMES = {
 export type Theme = keyof typeof THEMES;
 export const themes = Object.keys(THEMES) as Theme[];
 
-export function scenarioOf(seed: number, plot?: PlotName): Scenario {
+export function scenarioOf(seed: number, plot?: Plot): Scenario {
   const random = new Random(~seed);
   const theme: { first: Weights; then: Weights; spec?: Scenario["spec"] } = THEMES[themes[seed % themes.length]!];
   const spec: Scenario["spec"] = {
@@ -95,9 +94,9 @@ export function scenarioOf(seed: number, plot?: PlotName): Scenario {
     variant: random.below(1000),
   });
   if (plot) {
-    const { faults, ...given } = plots[plot] as Plot;
+    const { faults, ...given } = plot;
     const script = faults.map((fault) => ({ ...draw(fault.kind), afterMs: 0, cue: undefined, ...fault }));
-    return { seed, instances: given.instances ?? 3, spec: given.spec ?? {}, early: false, faults: script };
+    return { seed, instances: given.instances ?? 3, spec: given.spec ?? {}, early: given.early ?? false, faults: script };
   }
   const rest = Array.from({ length: 1 + random.below(7) }, () =>
     random.weighted(random.chance(0.4) ? theme.then : FAULTS),
@@ -109,5 +108,6 @@ export function scenarioOf(seed: number, plot?: PlotName): Scenario {
 export interface Plot {
   instances?: number;
   spec?: Scenario["spec"];
+  early?: boolean;
   faults: (Pick<Fault, "kind"> & Partial<Fault>)[];
 }

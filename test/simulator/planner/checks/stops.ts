@@ -1,9 +1,10 @@
 // Every stop of a member that the operator causes must have a reason, and must come while the others are there.
+import type { ClusterSpec } from "../../../../src/api/cluster.ts";
 import type { Pod } from "../../../../src/api/resources.ts";
 import type { AgentInput, Orders } from "../../../../src/wire/input.ts";
 import type { Agent } from "../model/agent.ts";
 import { isDeleted } from "../model/api-server.ts";
-import type { World } from "../model/world.ts";
+import { START, type World } from "../model/world.ts";
 import type { Witness } from "./witness.ts";
 
 export class Stops {
@@ -66,7 +67,16 @@ export class Stops {
   }
 
   #lacks(agent: Agent, what: "parameter" | "pod" | "volume") {
-    return this.#witness.wasAsked((spec) => this.#witness.lacks(agent, spec)[what]);
+    const witness = this.#witness;
+    const isOrdered = witness.open(({ restart, securityUpgrade }) => restart ?? securityUpgrade).length > 0;
+    return witness.wasAsked((spec) => witness.lacks(agent, spec)[what] && (isOrdered || this.#allowsUpdates(spec)));
+  }
+
+  /** The model's windows open once a day, at a minute and an hour, and no run lasts until they close. */
+  #allowsUpdates({ updates: { policy, windows } }: ClusterSpec) {
+    const [minute = 0, hour = 0] = windows?.[0]?.start.split(" ").map(Number) ?? [];
+    const opens = new Date(START).setUTCHours(hour, minute);
+    return policy === "Automatic" && (!windows || (opens >= START && this.#world.now >= opens));
   }
 
   #needsNewPod(agent: Agent) {
@@ -90,7 +100,7 @@ export class Stops {
     // A drain does not wait for absent standbys, so neither does the switchover that goes ahead of it.
     if (kubernetes.isCordoned(primary.volume.node) || !witness.knows(`node ${primary.name}`)) return;
     const isNeeded = (agent: Agent) =>
-      this.#needsNewPod(agent) || this.#lacks(agent, "parameter") || this.#lacks(agent, "volume");
+      !witness.isIntact(agent.name) || this.#needsNewPod(agent) || this.#lacks(agent, "parameter") || this.#lacks(agent, "volume");
     this.#judge(primary.name, "told to switch over", isNeeded);
     this.#stopped.delete(primary.name);
   }
@@ -111,7 +121,7 @@ export class Stops {
     const agent = world.agent(name);
     // Repair waits for nothing, and a member that has only just come back may still be taken to need it.
     if (!agent || !witness.wasUp(name) || !witness.knows(`up ${name}`)) return;
-    if (!isNeeded(agent)) world.fail("needless", `${name} is ${deed}, though it runs as the spec asks`);
+    if (!isNeeded(agent)) world.fail("needless", `${name} is ${deed}, though the spec does not ask for that now`);
 
     const others = witness.members.filter((other) => other !== name);
     const absent = others.find(
