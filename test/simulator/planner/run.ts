@@ -85,7 +85,7 @@ class Director {
     const world = this.#world;
     const patience = world.now + REST_PATIENCE_MS;
     for (;;) {
-      const { version = 17 } = world.histories[Number(world.record?.systemId)] ?? {};
+      const { version = 17 } = world.history ?? {};
       edit(world, { postgres: { version }, ...(world.record && { follow: null }) });
       await this.#rest(() => this.#isReady || this.#isStalled);
       if (this.#isReady) return "ready";

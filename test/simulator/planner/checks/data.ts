@@ -34,7 +34,7 @@ export class DataChecks {
   look() {
     const world = this.#world;
     const { record } = world;
-    const [before, next] = [this.#present, world.histories[Number(record?.systemId)]];
+    const [before, next] = [this.#present, world.history];
     if (!next || next === before) return;
     this.#present = next;
     this.#kept.delete(next);

@@ -40,7 +40,7 @@ export class StatusChecks {
     const { spec } = world.cluster;
     const { members } = witness;
     if (spec.hibernate) return world.agents[0] && `${world.agents[0].name} runs`;
-    if (members.length !== spec.instances) return `it has ${members.length} members`;
+    if (members.length !== spec.instances && witness.knows("members")) return `it has ${members.length} members`;
     for (const name of members.filter((member) => witness.knows(`up ${member}`))) {
       if (!witness.isUp(name)) return `${name} is down`;
       const { parameter, pod, volume } = witness.lacks(world.agent(name)!, spec);
@@ -74,7 +74,7 @@ export class StatusChecks {
     if (spec.restore ?? spec.rollbackUpgrade ?? (spec.majorUpgrade && !spec.majorUpgrade.checkOnly))
       return record?.succession?.id !== metadata.uid && "its data has not taken over";
     if (!spec.finishUpgrade) return undefined;
-    const { version } = world.histories[Number(record?.systemId)] ?? {};
+    const { version } = world.history ?? {};
     const left = world.claims.list().find((claim) => {
       const { history } = kubernetes.volumes.get(claim.metadata.name)?.data ?? {};
       const wasUpgraded = world.histories.some((next) => next.origin?.history === history && next.version === version);

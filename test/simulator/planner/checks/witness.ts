@@ -36,6 +36,7 @@ export class Witness {
       const openAt = isOver(operation) ? (this.#operations.get(name)?.openAt ?? now) : now;
       this.#operations.set(name, { operation, openAt });
     }
+    this.#note("members", this.members.join());
     for (const name of this.members) {
       this.#note(`up ${name}`, this.isUp(name));
       this.#note(`sync ${name}`, record?.sync.members.includes(name));
@@ -51,7 +52,7 @@ export class Witness {
   }
 
   /** Whether a fact has stayed as it is for so long that the operator must know. */
-  knows(fact: `${"up" | "sync" | "volume" | "node"} ${string}`) {
+  knows(fact: "members" | `${"up" | "sync" | "volume" | "node"} ${string}`) {
     return (this.#facts.get(fact)?.since ?? Infinity) < this.#world.knownUntil;
   }
 

@@ -81,10 +81,7 @@ export class Failover {
     const { standbys } = this;
     const lags = ({ name }: Agent) => Number(world.has(`lagging ${name}`));
     const named = standbys.filter(({ name }) => sync.members.includes(name)).sort((a, b) => lags(a) - lags(b));
-    if (named.length >= sync.required) {
-      world.served = data.history;
-      data.history.acknowledged = ++data.lsn;
-    }
+    if (named.length >= sync.required) data.history.acknowledged = ++data.lsn;
     for (const standby of standbys) {
       this.#lastUp.set(standby.name, world.now);
       if (!lags(standby) || named.slice(0, sync.required).includes(standby)) standby.volume.data = { ...data };

@@ -51,7 +51,7 @@ export class Job implements Program {
   }
 
   #restore({ id, kind, source }: Exclude<JobInput, { kind: "upgrade" }>): Outcome {
-    const history = this.#world.served!;
+    const history = this.#world.history!;
     const ends = source.stores.flatMap((store) => reach(this.#world, store)?.archives.get(history)?.lsn ?? []);
     const end = Math.max(...ends);
     if (end < (source.reach ?? 0)) return { phase: "Refused", step: "files" };

@@ -52,8 +52,6 @@ export class World {
   readonly failover = new Failover(this);
   readonly source: Source;
   readonly histories: History[] = [];
-  /** The history on which clients last committed. */
-  served?: History;
   readonly installation = { toolkitImage: "howdah:1", postgresImage: "postgres:{major}", clusterDomain: "local" };
   readonly log?: (who: string, what: string) => void;
 
@@ -87,6 +85,11 @@ export class World {
 
   get record() {
     return this.#parse<ClusterRecord>(this.recordObject, () => this.recordObject?.data?.[RECORD_KEY]);
+  }
+
+  /** The one that the record names. */
+  get history(): History | undefined {
+    return this.histories[Number(this.record?.systemId)];
   }
 
   get founder() {
