@@ -57,6 +57,10 @@ const courses: Record<string, Plot & Partial<Course>> = {
     faults: [{ kind: "misspelt-class", lastsMs: 40_000 }],
     said: saying(/cannot be scheduled/),
   },
+  "a standby that does not start gets a new pod, and is then replaced": {
+    faults: [{ kind: "break-volume", who: 0 }],
+    ...{ ended: ["shop-2", "shop-2"], promotions: 0, fewestUp: 2 },
+  },
   "a drain evicts a single instance": { instances: 1, faults: drain("primary"), ended: ["shop-1"] },
   "a drain switches over one of two": { instances: 2, faults: drain("primary"), ended: ["shop-1"], promotions: 1 },
   "a drain of the only standby leaves the primary": { instances: 2, faults: drain(0), ended: ["shop-2"], promotions: 0 },

@@ -1,6 +1,6 @@
 // What goes wrong. A fault that lasts returns the function that ends it.
 import type { Operator } from "./model/operator.ts";
-import type { Condition, World } from "./model/world.ts";
+import { UNNOTICED_MS, type Condition, type World } from "./model/world.ts";
 
 export interface Target {
   world: World;
@@ -11,9 +11,6 @@ export interface Target {
 }
 
 export type Strike = (target: Target) => (() => void) | void;
-
-/** Kubernetes takes this long to notice a dead node, and until then its pods' last reports stand. */
-const UNNOTICED_MS = 45_000;
 
 const all =
   (...undos: (() => void)[]) =>
@@ -57,6 +54,10 @@ export const faults = {
     kubernetes.cordon(node, true);
     return () => kubernetes.cordon(node, false);
   },
+  "break-volume": ({ world, member }) => {
+    const standby = world.failover.standbys.find(({ name }) => name === member);
+    if (world.record && standby) standby.volume.broken = true;
+  },
   "delete-pvc": ({ world, member }) => world.claims.get(member) && world.claims.delete(member),
   "lose-volume": ({ world: { claims, pods }, member }) => {
     for (const store of [claims, pods]) if (store.get(member)) store.delete(member);
@@ -66,12 +67,11 @@ export const faults = {
     (target) =>
       `stale ${among(["Pod", "ConfigMap", "PersistentVolumeClaim", "Node", "PgCluster", "PgOperation", "Secret"], target)}`,
   ),
-  refusal: (target) =>
-    all(
-      target.world.impose(
-        `refused ${among(["Pod", "PersistentVolumeClaim", "Secret", "ConfigMap", "Service"], target)}`,
-      ),
-    ),
+  refusal: (target) => {
+    const kind = among(["Pod", "PersistentVolumeClaim", "Secret", "ConfigMap", "Service"], target);
+    // An order that has passed the gate is given as soon as the input can be written, whatever has happened since.
+    return kind === "Secret" ? misleading(() => "refused Secret")(target) : target.world.impose(`refused ${kind}`);
+  },
   "flaky-api": ({ world, operator }) => {
     operator.flakiness = 0.3;
     return all(() => (operator.flakiness = 0), world.blind());

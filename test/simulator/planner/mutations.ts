@@ -26,4 +26,44 @@ export const mutations: Record<string, Mutation> = {
     breaks: "exposure",
     edits: [edit("members/roster.ts", " && !record.sync.members.includes(member)", "")],
   },
+  "waiting-for-a-member-that-is-down": {
+    plot: "a standby dies, and then the pods are to be replaced",
+    breaks: "gate",
+    edits: [edit("members/gate.ts", "others.find(({ healthy }) => !healthy)", "undefined")],
+  },
+  "keeping-what-a-restore-may-lack": {
+    plot: "the primary's agent hangs while a restore stops it",
+    breaks: "loss",
+    edits: [edit("operations/restore.ts", "keepsAll(options) && !hasAll", "false")],
+  },
+  "keeping-the-former-version": {
+    plot: "the operator keeps dying while an upgrade is finished",
+    breaks: "loss",
+    edits: [edit("operations/major-upgrade.ts", "keeps: true", "keeps: false")],
+  },
+  "keeping-the-pod-of-a-deleted-pvc": {
+    plot: "a single instance's PVC is deleted, and it is told to hibernate",
+    breaks: "loss",
+    edits: [edit("members/hibernation.ts", "if (isClaimDeleted(member))", "if (false)")],
+  },
+  "keeping-a-lost-copy": {
+    plot: "the only copy of a repository loses its node",
+    breaks: "loss",
+    edits: [edit("backups/copies.ts", "from < (copy.strandedSince ?? 0)", "true")],
+  },
+  "the-update-policy": {
+    plot: "a change waits under Manual",
+    breaks: "needless",
+    edits: [edit("rollout/rollout.ts", 'policy === "Manual"', "false")],
+  },
+  "distrust-of-a-last-report": {
+    plot: "a standby dies, and then the pods are to be replaced",
+    breaks: "honesty",
+    edits: [edit("members/members.ts", "serving?.streaming.includes(member.name) ??", "true ??")],
+  },
+  "replacing-an-ended-pod": {
+    plot: "the kubelet never restarts a single instance",
+    breaks: "liveness",
+    edits: [edit("members/repair.ts", "replaceEnded(view, member) ??", "")],
+  },
 };

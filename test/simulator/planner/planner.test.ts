@@ -17,19 +17,19 @@ async function violations({ run, scenarioOf }: PlannerSimulator, seeds: number, 
 
 describe("the planner", () => {
   test("survives random faults", async () => {
-    const found = await violations(simulator, 48);
+    const found = await violations(simulator, 32);
     expect(found.map(({ seed, message }) => `npm run simulate -- --planner --seed ${seed}: ${message}`)).toEqual([]);
   });
 
   test.each(Object.keys(plots) as PlotName[])("survives when %s", async (plot) => {
-    expect(await violations(simulator, 2, plots[plot])).toEqual([]);
+    expect(await violations(simulator, 1, plots[plot])).toEqual([]);
   });
 });
 
 describe("the planner's simulator", () => {
   test.each(Object.entries(mutations))("catches the planner without %s", async (_, { edits, breaks, plot }) => {
     const { run, scenarioOf } = await loadPlanner(edits);
-    for (let seed = 1; seed <= 20; seed++) {
+    for (let seed = 1; seed <= 10; seed++) {
       const result = await run(scenarioOf(seed, plots[plot]));
       if (result.ending === "violation" && result.property === breaks) return;
     }

@@ -1,5 +1,5 @@
 // Scripts that random faults would take long to come upon. The seed still chooses every delay.
-import { FOLLOW, type Plot } from "./scenario.ts";
+import { FOLLOW, REPOSITORY, type Plot } from "./scenario.ts";
 
 export const plots = {
   "the pods of three members are replaced": { faults: [{ kind: "resources" }] },
@@ -17,6 +17,49 @@ export const plots = {
       { kind: "deaf-agent", who: "primary", lastsMs: 60_000 },
       { kind: "scale", variant: 1 },
     ],
+  },
+  "the operator keeps dying while an upgrade is finished": {
+    instances: 2,
+    faults: [
+      { kind: "upgrade", variant: 0 },
+      { kind: "operator-crashes", cue: "rest", lastsMs: 30_000 },
+      { kind: "finish", variant: 0 },
+    ],
+  },
+  "a standby dies, and then the pods are to be replaced": {
+    faults: [
+      { kind: "power-off", who: 1, lastsMs: 60_000 },
+      { kind: "resources", afterMs: 20_000 },
+    ],
+  },
+  "the primary's agent hangs while a restore stops it": {
+    instances: 1,
+    spec: REPOSITORY,
+    faults: [
+      { kind: "slow-agent", who: "primary", lastsMs: 200_000 },
+      { kind: "restore", variant: 0 },
+    ],
+  },
+  "a single instance's PVC is deleted, and it is told to hibernate": {
+    instances: 1,
+    faults: [
+      { kind: "pause", lastsMs: 30_000 },
+      { kind: "delete-pvc", who: "primary" },
+      { kind: "hibernate", lastsMs: 90_000 },
+    ],
+  },
+  "the only copy of a repository loses its node": {
+    instances: 1,
+    spec: { ...REPOSITORY, failover: { replaceAfter: "30s" } },
+    faults: [{ kind: "power-off", who: "copy", lastsMs: 150_000 }],
+  },
+  "the operator's cache of pods is behind in a rollout": {
+    faults: [{ kind: "resources" }, { kind: "stale-cache", variant: 0, cue: "pod", lastsMs: 60_000 }],
+  },
+  "a change waits under Manual": { instances: 1, faults: [{ kind: "manual", lastsMs: 30_000 }, { kind: "resources" }] },
+  "the kubelet never restarts a single instance": {
+    instances: 1,
+    faults: [{ kind: "crash", who: "primary", variant: 0 }],
   },
 } satisfies Record<string, Plot>;
 

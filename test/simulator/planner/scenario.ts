@@ -37,7 +37,7 @@ export const REPOSITORY = { backups: { repositories: [{ name: "local", volume: {
 export const FOLLOW = { follow: { host: "old-rw", secretName: "source" } };
 
 const AGENTS = { "slow-agent": 4, "mute-agent": 4, "deaf-agent": 3, lag: 2, crash: 4, "delete-pod": 3, "held-pod": 2 };
-const MACHINES = { "power-off": 5, "lose-node": 2, drain: 2, "delete-pvc": 1, "lose-volume": 1 };
+const MACHINES = { "power-off": 5, "lose-node": 2, drain: 2, "delete-pvc": 1, "lose-volume": 1, "break-volume": 1 };
 const API = { "stale-cache": 6, refusal: 4, "flaky-api": 3, "operator-crash": 5, "operator-crashes": 3 };
 const FAULTS: Weights = { ...AGENTS, ...MACHINES, ...API };
 

@@ -4,7 +4,7 @@ import type { Claim, Pod } from "../../../../src/api/resources.ts";
 import { recordedPrimary } from "../../../../src/wire/record.ts";
 import { isDeleted } from "../model/api-server.ts";
 import type { History, Volume } from "../model/data.ts";
-import type { World } from "../model/world.ts";
+import { UNNOTICED_MS, type World } from "../model/world.ts";
 import type { Witness } from "./witness.ts";
 
 export class DataChecks {
@@ -83,7 +83,9 @@ export class DataChecks {
     const present = this.#present;
     if (!present) return require("the last copy of the source", ({ data }) => data !== undefined);
     require("the last copy of acknowledged commits", (each) => each.hasAllOf(present));
-    require("the last backup", ({ archives }) => archives.has(present));
+    // A copy that was begun after this one's node was lost cannot restore to any moment before.
+    const since = (world.kubernetes.off.get(volume.node) ?? Infinity) + UNNOTICED_MS;
+    require("the last backup from before", ({ archives }) => archives.has(present) && archives.get(present)!.since <= since);
     for (const [history, mayGo] of this.#kept) {
       if (!mayGo()) require("the last copy of the data that was to be kept", (each) => each.hasAllOf(history));
     }

@@ -138,6 +138,7 @@ export class Agent implements Program {
       if (this.postgres?.role === "primary") this.#world.failover.handOverToAny(this);
       return this.stop("Fenced");
     }
+    if (this.volume.broken) return this.stop("Starting");
     const { restart, switchover } = orders;
     if (restart?.member === this.name && isCurrent(restart) && restart.id !== this.volume.done.restarted) {
       this.stop("Stopping");

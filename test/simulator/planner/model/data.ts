@@ -18,6 +18,8 @@ export interface Data {
 
 export class Volume {
   data?: Data;
+  /** Postgres does not start on it, and its agent does not know why. */
+  broken = false;
   /** When the data was last cloned. */
   clonedAt = 0;
   /** The ids of the last orders that its agent carried out. */
@@ -31,6 +33,6 @@ export class Volume {
   }
 
   hasAllOf(history: History) {
-    return this.data?.history === history && this.data.lsn >= history.acknowledged;
+    return !this.broken && this.data?.history === history && this.data.lsn >= history.acknowledged;
   }
 }

@@ -109,7 +109,7 @@ export class Failover {
       ({ name, input, volume, isFenced, isSlow }) =>
         volume.data?.history.id === systemId &&
         input?.orders.members.includes(name) &&
-        !(isFenced || isSlow || succession?.superseded.includes(name)),
+        !(volume.broken || isFenced || isSlow || succession?.superseded.includes(name)),
     );
   }
 

@@ -19,6 +19,9 @@ export const MINUTE = 60 * SECOND;
 export const CLUSTER = "shop";
 export const START = Date.parse("2026-01-05T12:00:00Z");
 
+/** Kubernetes takes this long to notice a dead node, and until then its pods' last reports stand. */
+export const UNNOTICED_MS = 45 * SECOND;
+
 /** With no fault in the way, whatever happens has reached the operator's caches by then. */
 const NEWS_MS = 14 * SECOND;
 
