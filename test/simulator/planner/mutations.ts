@@ -58,8 +58,13 @@ export const mutations: Record<string, Mutation> = {
   },
   "distrust-of-a-last-report": {
     plot: "a standby dies, and then the pods are to be replaced",
-    breaks: "honesty",
+    breaks: "gate",
     edits: [edit("members/members.ts", "serving?.streaming.includes(member.name) ??", "true ??")],
+  },
+  "awaiting-a-rebuild": {
+    plot: "a standby is rebuilt by a slow agent",
+    breaks: "honesty",
+    edits: [edit("operations/verbs.ts", "if (rebuilt && member.healthy)", "if (member.healthy)")],
   },
   "replacing-an-ended-pod": {
     plot: "the kubelet never restarts a single instance",

@@ -53,8 +53,9 @@ export const plots = {
     spec: { ...REPOSITORY, failover: { replaceAfter: "30s" } },
     faults: [{ kind: "power-off", who: "copy", lastsMs: 150_000 }],
   },
-  "the operator's cache of pods is behind in a rollout": {
-    faults: [{ kind: "resources" }, { kind: "stale-cache", variant: 0, cue: "pod", lastsMs: 60_000 }],
+  "a standby is rebuilt by a slow agent": {
+    instances: 2,
+    faults: [{ kind: "slow-agent", who: 0, lastsMs: 30_000 }, { kind: "rebuild", who: 0, variant: 0 }],
   },
   "a change waits under Manual": { instances: 1, faults: [{ kind: "manual", lastsMs: 30_000 }, { kind: "resources" }] },
   "the kubelet never restarts a single instance": {

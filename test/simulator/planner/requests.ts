@@ -18,7 +18,7 @@ export function edit(world: World, patch: object) {
   world.api.of(pgClusters).replace({ ...cluster, metadata, spec });
 }
 
-function operate(world: World, asked: Omit<OperationSpec, "cluster">) {
+export function operate(world: World, asked: Omit<OperationSpec, "cluster">) {
   const name = `operation-${world.api.version}`;
   world.log?.("person", `${name} ${JSON.stringify(asked)}`);
   const spec = { cluster: CLUSTER, clusterUID: world.cluster.metadata.uid, ...asked };

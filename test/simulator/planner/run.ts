@@ -10,7 +10,7 @@ import { isDeleted } from "./model/api-server.ts";
 import { componentOf } from "./model/kubernetes.ts";
 import { Operator } from "./model/operator.ts";
 import { CLUSTER, MINUTE, SECOND, START, World } from "./model/world.ts";
-import { edit, requests } from "./requests.ts";
+import { edit, operate, requests } from "./requests.ts";
 import type { Cue, Fault, Scenario } from "./scenario.ts";
 
 export { scenarioOf } from "./scenario.ts";
@@ -80,13 +80,14 @@ class Director {
     return /Remedy: \S/.test(this.#judge.status.condition("Stalled")?.message ?? "");
   }
 
-  /** Does what the remedies ask, as far as a spec can. Only a node that is gone for good may then stand in the way. */
+  /** Does what the remedies ask. Only a node that is gone for good may then stand in the way. */
   async #mend(): Promise<Ending> {
     const world = this.#world;
     const patience = world.now + REST_PATIENCE_MS;
     for (;;) {
       const { version = 17 } = world.history ?? {};
       edit(world, { postgres: { version }, ...(world.record && { follow: null }) });
+      if (this.#judge.status.condition("Stalled")?.reason === "DrillFailed") operate(world, { verifyBackup: {} });
       await this.#rest(() => this.#isReady || this.#isStalled);
       if (this.#isReady) return "ready";
       if (!this.#judge.data.survives) return "destroyed";
