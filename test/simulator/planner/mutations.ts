@@ -44,12 +44,12 @@ export const mutations: Record<string, Mutation> = {
   "keeping-the-pod-of-a-deleted-pvc": {
     plot: "a single instance's PVC is deleted, and it is told to hibernate",
     breaks: "loss",
-    edits: [edit("members/hibernation.ts", "if (isClaimDeleted(member))", "if (false)")],
+    edits: [edit("lifecycle/reconcile.ts", "if (!isClaimDeleted(instance))", "if (true)")],
   },
   "keeping-a-lost-copy": {
     plot: "the only copy of a repository loses its node",
     breaks: "loss",
-    edits: [edit("backups/copies.ts", "from < (copy.strandedSince ?? 0)", "true")],
+    edits: [edit("backups/copies.ts", "from < (copy.stranded?.since ?? 0)", "true")],
   },
   "the-update-policy": {
     plot: "a change waits under Manual",
@@ -69,6 +69,6 @@ export const mutations: Record<string, Mutation> = {
   "replacing-an-ended-pod": {
     plot: "the kubelet never restarts a single instance",
     breaks: "liveness",
-    edits: [edit("members/repair.ts", "replaceEnded(view, member) ??", "")],
+    edits: [edit("members/repair.ts", "replaceEnded(view, member, pod) ??", "")],
   },
 };
