@@ -63,7 +63,12 @@ const courses: Record<string, Plot & Partial<Course>> = {
   },
   "a drain evicts a single instance": { instances: 1, faults: drain("primary"), ended: ["shop-1"] },
   "a drain switches over one of two": { instances: 2, faults: drain("primary"), ended: ["shop-1"], promotions: 1 },
-  "a drain of the only standby leaves the primary": { instances: 2, faults: drain(0), ended: ["shop-2"], promotions: 0 },
+  "a drain of the only standby leaves the primary": {
+    instances: 2,
+    faults: drain(0),
+    ended: ["shop-2"],
+    promotions: 0,
+  },
 };
 
 test.each(Object.entries(courses))("%s", async (_, { instances, spec, early, faults, ...expected }) => {

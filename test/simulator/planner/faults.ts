@@ -58,7 +58,8 @@ export const faults = {
     const standby = world.failover.standbys.find(({ name }) => name === member);
     if (world.record && standby) standby.volume.broken = true;
   },
-  "delete-pvc": ({ world, member }) => world.claims.get(member) && world.claims.delete(member),
+  // A standby cluster does not move a member off a PVC that is deleted.
+  "delete-pvc": ({ world, member }) => world.record && world.claims.get(member) && world.claims.delete(member),
   "lose-volume": ({ world: { claims, pods }, member }) => {
     for (const store of [claims, pods]) if (store.get(member)) store.delete(member);
   },

@@ -34,12 +34,12 @@ export const mutations: Record<string, Mutation> = {
   "keeping-what-a-restore-may-lack": {
     plot: "the primary's agent hangs while a restore stops it",
     breaks: "loss",
-    edits: [edit("operations/restore.ts", "keepsAll(options) && !hasAll", "false")],
+    edits: [edit("operations/verbs/restore.ts", "keepsAll(options) && !hasAll", "false")],
   },
   "keeping-the-former-version": {
     plot: "the operator keeps dying while an upgrade is finished",
     breaks: "loss",
-    edits: [edit("operations/major-upgrade.ts", "keeps: true", "keeps: false")],
+    edits: [edit("operations/verbs/major-upgrade.ts", "keeps: true", "keeps: false")],
   },
   "keeping-the-pod-of-a-deleted-pvc": {
     plot: "a single instance's PVC is deleted, and it is told to hibernate",
@@ -64,7 +64,7 @@ export const mutations: Record<string, Mutation> = {
   "awaiting-a-rebuild": {
     plot: "a standby is rebuilt by a slow agent",
     breaks: "honesty",
-    edits: [edit("operations/verbs.ts", "if (rebuilt && member.healthy)", "if (member.healthy)")],
+    edits: [edit("operations/verbs/rebuild.ts", "if (rebuilt && member.healthy)", "if (member.healthy)")],
   },
   "replacing-an-ended-pod": {
     plot: "the kubelet never restarts a single instance",

@@ -55,7 +55,10 @@ export const plots = {
   },
   "a standby is rebuilt by a slow agent": {
     instances: 2,
-    faults: [{ kind: "slow-agent", who: 0, lastsMs: 30_000 }, { kind: "rebuild", who: 0, variant: 0 }],
+    faults: [
+      { kind: "slow-agent", who: 0, lastsMs: 30_000 },
+      { kind: "rebuild", who: 0, variant: 0 },
+    ],
   },
   "a change waits under Manual": { instances: 1, faults: [{ kind: "manual", lastsMs: 30_000 }, { kind: "resources" }] },
   "the kubelet never restarts a single instance": {

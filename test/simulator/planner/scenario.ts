@@ -96,7 +96,13 @@ export function scenarioOf(seed: number, plot?: Plot): Scenario {
   if (plot) {
     const { faults, ...given } = plot;
     const script = faults.map((fault) => ({ ...draw(fault.kind), afterMs: 0, cue: undefined, ...fault }));
-    return { seed, instances: given.instances ?? 3, spec: given.spec ?? {}, early: given.early ?? false, faults: script };
+    return {
+      seed,
+      instances: given.instances ?? 3,
+      spec: given.spec ?? {},
+      early: given.early ?? false,
+      faults: script,
+    };
   }
   const rest = Array.from({ length: 1 + random.below(7) }, () =>
     random.weighted(random.chance(0.4) ? theme.then : FAULTS),

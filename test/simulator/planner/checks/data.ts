@@ -85,7 +85,8 @@ export class DataChecks {
     require("the last copy of acknowledged commits", (each) => each.hasAllOf(present));
     // A copy that was begun after this one's node was lost cannot restore to any moment before.
     const since = (world.kubernetes.off.get(volume.node) ?? Infinity) + UNNOTICED_MS;
-    require("the last backup from before", ({ archives }) => archives.has(present) && archives.get(present)!.since <= since);
+    require("the last backup from before", ({ archives }) =>
+      archives.has(present) && archives.get(present)!.since <= since);
     for (const [history, mayGo] of this.#kept) {
       if (!mayGo()) require("the last copy of the data that was to be kept", (each) => each.hasAllOf(history));
     }

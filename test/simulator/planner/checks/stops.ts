@@ -100,7 +100,10 @@ export class Stops {
     // A drain does not wait for absent standbys, so neither does the switchover that goes ahead of it.
     if (kubernetes.isCordoned(primary.volume.node) || !witness.knows(`node ${primary.name}`)) return;
     const isNeeded = (agent: Agent) =>
-      !witness.isIntact(agent.name) || this.#needsNewPod(agent) || this.#lacks(agent, "parameter") || this.#lacks(agent, "volume");
+      !witness.isIntact(agent.name) ||
+      this.#needsNewPod(agent) ||
+      this.#lacks(agent, "parameter") ||
+      this.#lacks(agent, "volume");
     this.#judge(primary.name, "told to switch over", isNeeded);
     this.#stopped.delete(primary.name);
   }
