@@ -196,7 +196,7 @@ export class Agent {
       backups,
       commitGuard: commitGuard.report,
       sealedAt: this.#backups.sealedAt,
-      errand: this.#maintenance.report,
+      maintenance: this.#maintenance.report,
       draining: draining !== undefined,
       silentPoolers: this.#links?.poolers.silent,
     };

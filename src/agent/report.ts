@@ -9,7 +9,7 @@ import type { View } from "../rules/ha/view.ts";
 import type { PendingRestart } from "../drivers/postgres/configuration/pending-restart.ts";
 import { PROTOCOL } from "../wire/protocol.ts";
 import type { BackupsReport, BootstrapReport } from "../wire/backups.ts";
-import type { ErrandReport } from "../wire/errand.ts";
+import type { MaintenanceReport } from "../wire/maintenance.ts";
 import type { StartParameters, Unreplicated } from "../wire/preview.ts";
 import type { CommitGuardReport, DiskUse, MemberReport, MemberState, Problem } from "../wire/report.ts";
 import type { SqlProblem, SqlRepair } from "../wire/sql.ts";
@@ -41,7 +41,7 @@ export interface Findings {
   founding?: Problem;
   backups?: BackupsReport;
   sealedAt?: number;
-  errand?: ErrandReport;
+  maintenance?: MaintenanceReport;
   /** Postgres has stopped, but its last WAL is still being archived. */
   draining?: boolean;
 }
@@ -75,7 +75,7 @@ export function reportOf(
     bootstrap: findings.bootstrap,
     backups: findings.backups,
     sealedAt: findings.sealedAt,
-    errand: findings.errand,
+    errand: findings.maintenance,
     stopping: isStoppingCleanly(view) || findings.draining || undefined,
     stoppedAt:
       leads(view) && isFenced(view, view.self) && view.postgres.state === "stopped"

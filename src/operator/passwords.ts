@@ -23,7 +23,7 @@ const copies = z.object({
   format: z.literal(1),
   roles: z.array(z.object({ name: z.string(), password: z.string(), verifier: z.string() })),
 });
-type Copy = z.infer<typeof copies>["roles"][number];
+type PasswordCopy = z.infer<typeof copies>["roles"][number];
 
 export interface Passwords extends Pick<Credentials, "secrets" | "problems"> {
   verifiers: Map<string, string>;
@@ -44,7 +44,7 @@ export async function passwordsFor(sources: Sources, declared: Declared, ca: str
   const decoded = decode(copies, secretText(named(objects.secrets, copiesName), COPIES_KEY) ?? "");
   const inForce = presentInput(sources)?.sql.roles ?? [];
   const found: Passwords = { verifiers: new Map(), secrets: formerBindings(sources, ca), problems: [] };
-  const kept: Copy[] = [];
+  const kept: PasswordCopy[] = [];
 
   for (const role of declared.roles.filter(({ logsIn }) => logsIn)) {
     const { name, secretName } = role;

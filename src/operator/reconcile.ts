@@ -19,7 +19,7 @@ import { recordEvent } from "./events.ts";
 import { failOrphans, publishProgress } from "./progress.ts";
 import { Unreadable } from "./reference-watches.ts";
 
-export interface Outcome {
+export interface PassResult {
   /** When to look again if nothing happens. */
   afterMs?: number;
   refused?: boolean;
@@ -29,7 +29,7 @@ export interface Outcome {
   crowded?: boolean;
 }
 
-export async function reconcile(context: Context, key: string): Promise<Outcome> {
+export async function reconcile(context: Context, key: string): Promise<PassResult> {
   const cluster = context.caches.clusters.get(refOf(key));
   if (!cluster || cluster.metadata.deletionTimestamp) {
     for (const keeper of [context.references, context.monitors, context.slots]) keeper.forget(key);
@@ -41,7 +41,7 @@ export async function reconcile(context: Context, key: string): Promise<Outcome>
 }
 
 /** All of a pass that follows from its snapshot. It reads no clock and makes no keys, so a simulator can replay it. */
-export async function actOn(context: Context, key: string, snapshot: Snapshot): Promise<Outcome> {
+export async function actOn(context: Context, key: string, snapshot: Snapshot): Promise<PassResult> {
   const { cluster } = snapshot;
   const decided = await owningUp(context, cluster, () => decide(context, key, snapshot));
   const refusals = await carryOut(context, cluster, decided.acts);

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { backupsInput } from "./backups.ts";
 import { usableEntries } from "./codec.ts";
-import { errand } from "./errand.ts";
+import { maintenanceTask } from "./maintenance.ts";
 import { followInput } from "./follow.ts";
 import { jobInput } from "./job.ts";
 import { count } from "./position.ts";
@@ -99,7 +99,7 @@ export const agentInput = z.object({
   sql: sqlInput,
   backups: z.optional(backupsInput),
   /** Work of a kind that an agent does not know must not keep it from its orders. */
-  errand: z.optional(z.catch(z.optional(errand), undefined)),
+  errand: z.optional(z.catch(z.optional(maintenanceTask), undefined)),
   follow: z.optional(followInput),
   jobs: z.optional(usableEntries(jobInput)),
 });

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { backupsReport, bootstrapReport } from "./backups.ts";
-import { errandReport } from "./errand.ts";
+import { maintenanceReport } from "./maintenance.ts";
 import { followReport } from "./follow.ts";
 import { count, position } from "./position.ts";
 import { startParameters, unreplicated } from "./preview.ts";
@@ -71,7 +71,7 @@ export const memberReport = z.object({
   /** Set by a primary that has stopped: every commit lies in the closed segments before this. */
   sealedAt: z.optional(count),
   following: z.optional(followReport),
-  errand: z.optional(errandReport),
+  errand: z.optional(maintenanceReport),
   /** It has yet to finish a clean stop that it was fenced for, and has not given that up. */
   stopping: z.optional(z.boolean()),
   /** Set by a primary that is fenced: the end of its WAL. */

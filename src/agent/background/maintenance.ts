@@ -3,12 +3,12 @@ import { afterRollback, afterUpgrade, benchmark, vacuum } from "../../drivers/po
 import type { MaintenanceResult, MaintenanceContext } from "../../drivers/postgres/maintenance/maintenance.ts";
 import { Worker } from "../../drivers/system/worker.ts";
 import { leadingPostgres, leads } from "../../rules/ha/members.ts";
-import type { Errand, ErrandReport } from "../../wire/errand.ts";
+import type { MaintenanceTask, MaintenanceReport } from "../../wire/maintenance.ts";
 import { messageOf } from "../../drivers/system/log.ts";
 import type { Member } from "../member.ts";
 
 export class Maintenance {
-  report: ErrandReport | undefined;
+  report: MaintenanceReport | undefined;
 
   readonly #member: Member;
   readonly #onNews: () => void;
@@ -17,7 +17,7 @@ export class Maintenance {
     round: (signal) => this.#run(signal),
     onFailure: (error) => this.#tell("Failed", { message: messageOf(error) }),
   });
-  #current: { task: Errand; key: string } | undefined;
+  #current: { task: MaintenanceTask; key: string } | undefined;
 
   constructor(member: Member, onNews: () => void) {
     this.#member = member;
@@ -45,7 +45,7 @@ export class Maintenance {
     this.#tell("Done", result);
   }
 
-  #perform(task: Errand, context: MaintenanceContext): Promise<MaintenanceResult> {
+  #perform(task: MaintenanceTask, context: MaintenanceContext): Promise<MaintenanceResult> {
     switch (task.kind) {
       case "vacuum":
         return vacuum(context, task);
@@ -58,7 +58,7 @@ export class Maintenance {
     }
   }
 
-  #tell(phase: ErrandReport["phase"], result: MaintenanceResult): void {
+  #tell(phase: MaintenanceReport["phase"], result: MaintenanceResult): void {
     const id = this.#current?.task.id;
     this.report = id === undefined ? undefined : { id, phase, ...result, message: result.message.slice(0, 2000) };
     this.#onNews();

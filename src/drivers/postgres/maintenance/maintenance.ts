@@ -1,13 +1,13 @@
 // vacuumdb, pgbench and what follows a change of version, on the local primary.
 import { statfs } from "node:fs/promises";
-import type { Errand, ErrandReport } from "../../../wire/errand.ts";
+import type { MaintenanceTask, MaintenanceReport } from "../../../wire/maintenance.ts";
 import type { Installation } from "../installation.ts";
 import { connectionString } from "../quote.ts";
 import { databasesOf, localServer, rowsOf, withSession } from "../session.ts";
 import { disableSubscriptions } from "../replication/subscriptions.ts";
 import { asClient, run } from "../process/tools.ts";
 
-export type MaintenanceResult = Pick<ErrandReport, "message" | "findings" | "benchmark">;
+export type MaintenanceResult = Pick<MaintenanceReport, "message" | "findings" | "benchmark">;
 
 export interface MaintenanceContext {
   installation: Installation;
@@ -25,7 +25,7 @@ const target = (dbname: string): string => `--dbname=${connectionString({ dbname
 
 export async function vacuum(
   { installation, signal, onProgress }: MaintenanceContext,
-  options: Errand & { kind: "vacuum" },
+  options: MaintenanceTask & { kind: "vacuum" },
 ): Promise<MaintenanceResult> {
   const present = await databasesOf(installation);
   const { databases = present, analyze, full } = options;
@@ -77,7 +77,7 @@ export async function afterRollback({ installation }: MaintenanceContext): Promi
 
 export async function benchmark(
   { installation, signal, onProgress }: MaintenanceContext,
-  options: Errand & { kind: "benchmark" },
+  options: MaintenanceTask & { kind: "benchmark" },
 ): Promise<MaintenanceResult> {
   const { seconds, clients, scale } = options;
   const sql = (statement: string): Promise<unknown> =>
@@ -112,7 +112,7 @@ export async function benchmark(
   }
 }
 
-function benchmarkIn(output: string): NonNullable<ErrandReport["benchmark"]> {
+function benchmarkIn(output: string): NonNullable<MaintenanceReport["benchmark"]> {
   const figure = (pattern: RegExp): number => {
     const found = pattern.exec(output)?.[1];
     if (found === undefined) throw new Error(`pgbench gave no result: ${output.trim().split("\n").at(-1)}`);

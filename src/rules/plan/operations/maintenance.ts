@@ -1,5 +1,5 @@
 // Maintenance tasks: work that the primary's agent carries out, and that a new primary begins again.
-import type { ErrandReport as MaintenanceReport } from "../../../wire/errand.ts";
+import type { MaintenanceReport } from "../../../wire/maintenance.ts";
 import { unsettled } from "../members/gate.ts";
 import type { RunningOperation } from "../memo.ts";
 import { isEnding } from "../pod-state.ts";

@@ -1,7 +1,7 @@
 // What every verb implements. A verb is a function from what is observed to how far the operation has come, so an
 // operator that restarts resumes it.
 import type { OperationSpec, OperationStatus, Verb as VerbName } from "../../../api/operation.ts";
-import type { Errand as MaintenanceTask } from "../../../wire/errand.ts";
+import type { MaintenanceTask } from "../../../wire/maintenance.ts";
 import type { Finding } from "../finding.ts";
 import type { Job } from "../jobs/job.ts";
 import { withRun, type Memo, type RunningOperation } from "../memo.ts";

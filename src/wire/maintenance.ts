@@ -4,7 +4,7 @@ import { count } from "./position.ts";
 
 const id = z.string();
 
-export const errand = z.discriminatedUnion("kind", [
+export const maintenanceTask = z.discriminatedUnion("kind", [
   z.object({
     kind: z.literal("vacuum"),
     id,
@@ -18,15 +18,15 @@ export const errand = z.discriminatedUnion("kind", [
   /** Disables the subscriptions, whose publishers would skip all that they sent to the data that was dropped. */
   z.object({ kind: z.literal("afterRollback"), id }),
 ]);
-export type Errand = z.infer<typeof errand>;
+export type MaintenanceTask = z.infer<typeof maintenanceTask>;
 
 const sentence = z.string().check(z.maxLength(2000));
 
-export const errandReport = z.object({
+export const maintenanceReport = z.object({
   id,
   phase: z.enum(["Running", "Done", "Failed"]),
   message: sentence,
   findings: z.optional(z.array(sentence)),
   benchmark: z.optional(z.object({ transactions: count, transactionsPerSecond: z.number(), latencyMs: z.number() })),
 });
-export type ErrandReport = z.infer<typeof errandReport>;
+export type MaintenanceReport = z.infer<typeof maintenanceReport>;
