@@ -19,7 +19,6 @@ import { named, type Snapshot } from "../snapshot.ts";
 export type State = MemberState | "NoPod" | "Pending" | "Terminating" | "Down" | "Unreachable" | "NotStreaming";
 
 interface Sighting extends Instance {
-  walClaim?: Claim;
   /** From the agent that runs now. */
   report?: MemberReport;
   /** From any of its pods. What it says of the volume still holds. */
@@ -142,7 +141,6 @@ function sight({ cluster, objects }: Snapshot, memo: Memo, instance: Instance): 
   const live = lastReport?.podUid === pod?.metadata.uid && isRunning(pod) && !nodeLost;
   return {
     ...instance,
-    walClaim: instance.volumes[1]?.claim,
     report: live ? lastReport : undefined,
     lastReport,
     notes: memo.members[name] ?? {},

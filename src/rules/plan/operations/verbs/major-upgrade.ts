@@ -197,7 +197,7 @@ function commit(view: View, succession: Succession, { data, message, findings }:
   const { lead, sync, async, floor, systemId, timeline, lineage } = record;
   const terms = { lead, sync, async, floor, systemId, timeline, lineage };
   const heirs = everyone.map(({ name }) => name);
-  const claims = everyone.flatMap(({ name, walClaim }) => (walClaim ? [name, walClaim.metadata.name] : name));
+  const claims = everyone.flatMap(({ volumes }) => volumes.map(({ claim }) => claim.metadata.name));
   const former = { since: view.now, pins, heirs, claims, record: terms, findings };
   const decided = { ...succession, former, commit: { ...termsFor(view, succession.member, data), keeps: true } };
   return at("upgrade", halt(view, succession, "") ?? advancing(decided, "Committing", `${message}, and takes over`));

@@ -1,8 +1,8 @@
 // Goes back to the volumes from before a major upgrade.
-import { walClaimName } from "../../../../api/names.ts";
 import { recordedPrimary } from "../../../../wire/record.ts";
 import type { Memo, RunningOperation } from "../../memo.ts";
-import { isNodeReady, SELECTED_NODE } from "../../pod-state.ts";
+import { silentHomeOf } from "../../lifecycle/instance.ts";
+import { claimNamesOf } from "../../lifecycle/volumes.ts";
 import { agentsBefore } from "../../protocol.ts";
 import { named, operationWithUid } from "../../snapshot.ts";
 import { timestamp } from "../../status/conditions.ts";
@@ -51,11 +51,11 @@ function beforeCutover(view: View, run: RunningOperation): Turn<Step> {
 function obstacleTo(view: View, upgrade: NonNullable<Memo["upgrade"]>): Turn | undefined {
   const primary = recordedPrimary(upgrade.record) ?? "";
   const kept = keptByUpgrade(view);
-  const gone = [primary, walClaimName(primary)].find((name) => upgrade.claims.includes(name) && !named(kept, name));
+  const gone = claimNamesOf(primary).find((name) => upgrade.claims.includes(name) && !named(kept, name));
   if (gone)
     return failed("VolumeLost", `Claim ${gone}, which the old primary needs, is gone. Restore a backup instead`);
-  const node = named(view.nodes, named(kept, primary)?.metadata.annotations?.[SELECTED_NODE] ?? "");
-  if (!node || isNodeReady(node)) return undefined;
+  const node = silentHomeOf(view.nodes, named(kept, primary));
+  if (!node) return undefined;
   const cause = `Node ${node.metadata.name}, which has claim ${primary}, does not report`;
   return failed("NodeLost", `${cause}. Try again when it is back, or restore a backup`);
 }
