@@ -32,6 +32,8 @@ sharedCluster({ waits: { podTrouble: "2s" } }, (scenario) => {
       await stallsOn(cluster, rule);
       expect(postmasterRestarts(cluster)).toEqual([0, 0, 0]);
 
+      // In its new pod it may lose the election, and stop to be rewound.
+      cluster.mayRestart("postmaster", await cluster.primary());
       await Promise.all((await cluster.members()).map((member) => cluster.deletePod(member, 1)));
       await expect.poll(() => Object.values(cluster.restarts()).map(({ pod }) => pod)).toEqual([1, 1, 1]);
       await ledger.resumes();

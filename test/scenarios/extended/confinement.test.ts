@@ -76,11 +76,11 @@ function dial(host: string, keys: ConnectionOptions) {
 }
 
 /** The lines of the operator's log that are about this namespace. Other scenarios keep the operator busy too. */
-async function operatorLog({ namespace }: Stage, { name }: RunningOperator, since: Date) {
-  const log = await kubectl(["logs", "-n", OPERATOR_NAMESPACE, name, `--since-time=${since.toISOString()}`]);
+async function operatorLog({ namespace }: Stage, { name }: RunningOperator) {
+  const log = await kubectl(["logs", "-n", OPERATOR_NAMESPACE, name]);
   return lines(log)
     .filter((line) => line.includes(namespace))
-    .map((line) => JSON.parse(line) as { level: string });
+    .map((line) => JSON.parse(line) as { level: string; time: string });
 }
 
 sharedCluster(SHOP_BESIDE_BANK, (scenario) => {
@@ -237,9 +237,9 @@ sharedCluster(SHOP_BESIDE_BANK, (scenario) => {
     }
 
     expect(Object.keys(await cluster.reports())).toEqual(["shop-1", "shop-2"]);
-    const logged = await operatorLog(stage, operator, since);
+    const logged = await operatorLog(stage, operator);
     expect(logged).not.toEqual([]);
-    expect(logged.filter(({ level }) => level === "error")).toEqual([]);
+    expect(logged.filter(({ level, time }) => level === "error" && new Date(time) >= since)).toEqual([]);
     expect((await RunningOperator.find(sandbox)).pid).toBe(operator.pid);
   });
 
