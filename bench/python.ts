@@ -1,7 +1,7 @@
 import { readdir } from "node:fs/promises";
 import { fromRoot, unpackDebian, type DebianPackages } from "../src/cli/image/debian.ts";
 import { layer } from "../src/cli/image/oci.ts";
-import { exec } from "../src/cli/image/programs.ts";
+import { exec } from "../src/drivers/system/programs.ts";
 import { step } from "../src/cli/image/progress.ts";
 
 /** A peer that is written in Python, from Debian's packages. */

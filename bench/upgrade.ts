@@ -6,7 +6,7 @@ import { Command } from "commander";
 import pg from "pg";
 import { cached } from "../src/cli/image/cache.ts";
 import { installConda } from "../src/cli/image/conda.ts";
-import { exec } from "../src/cli/image/programs.ts";
+import { exec } from "../src/drivers/system/programs.ts";
 import { step } from "../src/cli/image/progress.ts";
 import { waitFor } from "../src/cli/sandbox/wait.ts";
 import { positiveInteger, runProgram } from "../test/scenarios/support/program.ts";

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { Command } from "commander";
 import { expect, test } from "vitest";
-import { lines } from "../../src/cli/image/programs.ts";
+import { lines } from "../../src/drivers/system/programs.ts";
 import { commandLines, fieldLines, surface } from "./surface.ts";
 
 const FILE = new URL("surface.txt", import.meta.url);

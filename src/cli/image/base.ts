@@ -2,7 +2,7 @@ import { copyFile, mkdir, readFile, symlink, writeFile } from "node:fs/promises"
 import { join } from "node:path";
 import { cached } from "./cache.ts";
 import { unpackDebian } from "./debian.ts";
-import { exec, lines } from "./programs.ts";
+import { exec, lines } from "../../drivers/system/programs.ts";
 import { step } from "./progress.ts";
 
 export const SUITE = "trixie";

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, open, rm, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { exec } from "./programs.ts";
+import { exec } from "../../drivers/system/programs.ts";
 
 export function cachePath(...parts: string[]): string {
   return resolve(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "howdah", ...parts);

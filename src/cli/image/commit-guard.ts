@@ -5,7 +5,7 @@ import { commitGuardFile } from "../../wire/pod.ts";
 import { cached, sha256 } from "./cache.ts";
 import { installConda } from "./conda.ts";
 import { layer, type Descriptor } from "./oci.ts";
-import { exec } from "./programs.ts";
+import { exec } from "../../drivers/system/programs.ts";
 import { step } from "./progress.ts";
 import { assetPath } from "./shipped.ts";
 

@@ -1,7 +1,8 @@
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { cachePath, locked } from "./cache.ts";
-import { exec, online } from "./programs.ts";
+import { exec } from "../../drivers/system/programs.ts";
+import { online } from "./online.ts";
 
 /** Installs conda-forge packages in a new directory. `runsAt` is where an image will hold it. */
 export async function installConda(prefix: string, specs: readonly string[], runsAt?: string): Promise<void> {

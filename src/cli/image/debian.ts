@@ -3,7 +3,8 @@ import { existsSync } from "node:fs";
 import { mkdir, readdir, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { cachePath, locked, withScratch } from "./cache.ts";
-import { exec, lines, online, type Argv } from "./programs.ts";
+import { exec, lines, type Argv } from "../../drivers/system/programs.ts";
+import { online } from "./online.ts";
 
 export const LIBRARY_DIRECTORY = "usr/lib/x86_64-linux-gnu";
 export const LOADER = "ld-linux-x86-64.so.2";

@@ -7,7 +7,7 @@ import { commitGuardLayer } from "./commit-guard.ts";
 import { condaVersions, installConda } from "./conda.ts";
 import { fromRoot, LOADER } from "./debian.ts";
 import { assemble, layer, type Descriptor, type Image } from "./oci.ts";
-import { exec } from "./programs.ts";
+import { exec } from "../../drivers/system/programs.ts";
 import { step } from "./progress.ts";
 import { relocate } from "./relocate.ts";
 import { assetPath, bundlePath, shippedPrograms } from "./shipped.ts";

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { assemble, layer, writeArchive } from "./oci.ts";
-import { exec, lines } from "./programs.ts";
+import { exec, lines } from "../../drivers/system/programs.ts";
 
 describe.runIf(process.platform === "linux")("images", () => {
   let cache: string;

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
 import { cached, cachePath, withScratch } from "./cache.ts";
-import { exec } from "./programs.ts";
+import { exec } from "../../drivers/system/programs.ts";
 
 export interface Descriptor {
   mediaType: string;

@@ -5,7 +5,7 @@ import { addBusybox, debianBase, SUITE } from "./base.ts";
 import { installConda } from "./conda.ts";
 import { fromRoot, LIBRARY_DIRECTORY, LOADER, unpackDebian } from "./debian.ts";
 import { assemble, layer, type Descriptor, type Image, type RuntimeConfig } from "./oci.ts";
-import { exec } from "./programs.ts";
+import { exec } from "../../drivers/system/programs.ts";
 import { step } from "./progress.ts";
 
 export const POSTGRES_REPOSITORY = "sandbox.local/postgres";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { cached, withScratch } from "./cache.ts";
 import { installConda } from "./conda.ts";
 import { compressed, writeLayout, type Image } from "./oci.ts";
-import { attempt } from "./programs.ts";
+import { attempt } from "../../drivers/system/programs.ts";
 import { step } from "./progress.ts";
 
 const CRANE = ["crane=0.21.6"];

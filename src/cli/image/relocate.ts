@@ -4,7 +4,7 @@ import { basename, join } from "node:path";
 import { cached } from "./cache.ts";
 import { installConda } from "./conda.ts";
 import { LIBRARY_DIRECTORY, LOADER } from "./debian.ts";
-import { exec } from "./programs.ts";
+import { exec } from "../../drivers/system/programs.ts";
 
 const PATCHELF = ["patchelf=0.19"];
 

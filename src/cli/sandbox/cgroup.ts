@@ -1,7 +1,7 @@
 // A cgroup per program and per node is how a sandbox finds, freezes and ends exactly its own processes.
 import { existsSync, mkdirSync, rmdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { lines } from "../image/programs.ts";
+import { lines } from "../../drivers/system/programs.ts";
 import { contentOf, entriesOf, unlessGone } from "./files.ts";
 import { mountsOf } from "./mounts.ts";
 import { waitFor } from "./wait.ts";

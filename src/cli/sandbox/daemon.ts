@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { mkdir, open, readlink, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { sha256 } from "../image/cache.ts";
-import type { Argv } from "../image/programs.ts";
+import type { Argv } from "../../drivers/system/programs.ts";
 import { assetPath } from "../image/shipped.ts";
 import type { Cgroup } from "./cgroup.ts";
 import { contentOf } from "./files.ts";

@@ -1,5 +1,5 @@
 import { writeFile } from "node:fs/promises";
-import { attempt, exec, type Argv } from "../image/programs.ts";
+import { attempt, exec, type Argv } from "../../drivers/system/programs.ts";
 import type { Cgroup } from "./cgroup.ts";
 import { launch, type Site } from "./daemon.ts";
 import { contentOf } from "./files.ts";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { addBusybox, SUITE } from "../image/base.ts";
 import { withScratch } from "../image/cache.ts";
 import { assemble, layer, writeArchive, type Image } from "../image/oci.ts";
-import { lines, type Argv } from "../image/programs.ts";
+import { lines, type Argv } from "../../drivers/system/programs.ts";
 import { step } from "../image/progress.ts";
 import { PAUSE_IMAGE } from "./components.ts";
 import { contentOf, entriesOf } from "./files.ts";

@@ -1,4 +1,4 @@
-import { lines } from "../image/programs.ts";
+import { lines } from "../../drivers/system/programs.ts";
 import { contentOf } from "./files.ts";
 
 export interface Mount {

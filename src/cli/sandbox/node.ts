@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
-import { attempt, exec, type Argv, type ExecOptions } from "../image/programs.ts";
+import { attempt, exec, type Argv, type ExecOptions } from "../../drivers/system/programs.ts";
 import type { Cgroup } from "./cgroup.ts";
 import { containerd, kubelet, KUBELET_READY_URL, kubeProxy } from "./components.ts";
 import { ensureDaemon, launch, type Site } from "./daemon.ts";

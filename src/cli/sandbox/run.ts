@@ -2,7 +2,8 @@ import { spawn, type ChildProcess, type SpawnOptions } from "node:child_process"
 import { once } from "node:events";
 import { constants } from "node:os";
 import { delimiter, dirname } from "node:path";
-import { HOST_PID_VARIABLE, type Argv } from "../image/programs.ts";
+import { HOST_PID_VARIABLE } from "../image/online.ts";
+import type { Argv } from "../../drivers/system/programs.ts";
 import { assetPath } from "../image/shipped.ts";
 import { contentOf } from "./files.ts";
 import type { Hub } from "./hub.ts";

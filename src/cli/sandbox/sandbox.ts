@@ -4,7 +4,7 @@ import { locked } from "../image/cache.ts";
 import { howdahImage } from "../image/howdah.ts";
 import type { Image } from "../image/oci.ts";
 import { DEBIAN_MAJOR, POSTGRES_REPOSITORY, postgresImage } from "../image/postgres.ts";
-import { attempt, exec, type Argv, type ExecOptions, type Exit } from "../image/programs.ts";
+import { attempt, exec, type Argv, type ExecOptions, type Exit } from "../../drivers/system/programs.ts";
 import { step } from "../image/progress.ts";
 import { bundlePath } from "../image/shipped.ts";
 import { awaitCluster, restartControllers, startApi, startControllers, stopApi } from "./control-plane.ts";

@@ -1,4 +1,5 @@
-import { HOST_PID_VARIABLE, type Argv } from "../image/programs.ts";
+import { HOST_PID_VARIABLE } from "../image/online.ts";
+import type { Argv } from "../../drivers/system/programs.ts";
 import { attend } from "./run.ts";
 import type { Sandbox } from "./sandbox.ts";
 import { NAME_VARIABLE } from "./layout.ts";

@@ -1,7 +1,7 @@
 // A volume is XFS in a sparse file, mounted inside its node through a loop device that goes away with its last user.
 import { mkdir, open, rename, rm, stat, statfs, truncate, writeFile } from "node:fs/promises";
 import { existsSync } from "node:fs";
-import { attempt, exec, lines, type Argv } from "../image/programs.ts";
+import { attempt, exec, lines, type Argv } from "../../drivers/system/programs.ts";
 import { launch } from "./daemon.ts";
 import { entriesOf } from "./files.ts";
 import type { Layout } from "./layout.ts";

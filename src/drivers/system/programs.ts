@@ -74,3 +74,7 @@ export async function exec(argv: Argv, options: ExecOptions = {}): Promise<strin
   const ending = status === null ? "was killed" : `exited with status ${status}`;
   throw new Error(`\`${command}\` ${ending}: ${(stderr || stdout).trim()}`);
 }
+
+export function lines(output: string): string[] {
+  return output.split("\n").filter((line) => line !== "");
+}

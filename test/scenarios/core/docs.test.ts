@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import Ajv from "ajv";
 import { expect, test } from "vitest";
 import { API_VERSION } from "../../../src/api/kinds.ts";
-import { attempt } from "../../../src/cli/image/programs.ts";
+import { attempt } from "../../../src/drivers/system/programs.ts";
 import { documentedYaml, type Example } from "../support/documented.ts";
 import { bareScenario, DEFAULT_SPEC } from "../support/scenario.ts";
 

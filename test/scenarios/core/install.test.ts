@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { parseAllDocuments } from "yaml";
-import { attempt, exec } from "../../../src/cli/image/programs.ts";
+import { attempt, exec } from "../../../src/drivers/system/programs.ts";
 import { bareScenario, howdah, kubectl } from "../support/scenario.ts";
 
 function objects(text: string) {

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import pg from "pg";
 import { expect, onTestFinished } from "vitest";
-import { exec } from "../../../src/cli/image/programs.ts";
+import { exec } from "../../../src/drivers/system/programs.ts";
 import { DEFAULT_SPEC, howdah, kubectl, scenario, sharedCluster } from "../support/scenario.ts";
 
 async function ask(config: pg.ClientConfig, sql: string) {

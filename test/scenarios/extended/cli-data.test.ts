@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { attempt } from "../../../src/cli/image/programs.ts";
+import { attempt } from "../../../src/drivers/system/programs.ts";
 import { OFFSITE, provideKeys } from "../support/backups.ts";
 import { openConsole } from "../support/console.ts";
 import { bareScenario, DEFAULT_SPEC, howdah, kubectl } from "../support/scenario.ts";

@@ -2,7 +2,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
-import { attempt, exec } from "../../../src/cli/image/programs.ts";
+import { attempt, exec } from "../../../src/drivers/system/programs.ts";
 import { secrets } from "../../../src/api/resources.ts";
 import { OFFSITE, provideKeys } from "../support/backups.ts";
 import { startHowdah } from "../support/running.ts";

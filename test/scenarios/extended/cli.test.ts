@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { parse } from "yaml";
 import { pgOperations } from "../../../src/api/kinds.ts";
-import { attempt } from "../../../src/cli/image/programs.ts";
+import { attempt } from "../../../src/drivers/system/programs.ts";
 import { bareScenario, howdah, kubectl, sharedCluster } from "../support/scenario.ts";
 
 const run = (...args: string[]) => attempt(["howdah", ...args]);

@@ -3,7 +3,7 @@ import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
-import { exec } from "../../../src/cli/image/programs.ts";
+import { exec } from "../../../src/drivers/system/programs.ts";
 import { ask, connect, pooled, putSecret, SOON } from "../support/clients.ts";
 import { askByJdbc } from "../support/jdbc.ts";
 import { expectUnseenThroughPooler } from "../support/pgbench.ts";

@@ -4,7 +4,7 @@ import { connect, type ConnectionOptions } from "node:tls";
 import { expect, onTestFinished } from "vitest";
 import { GROUP, pgClusters } from "../../../src/api/kinds.ts";
 import { OPERATOR_NAMESPACE } from "../../../src/api/operator-pod.ts";
-import { lines } from "../../../src/cli/image/programs.ts";
+import { lines } from "../../../src/drivers/system/programs.ts";
 import type { KubeClient } from "../../../src/drivers/kubernetes/client.ts";
 import { configMaps, networkPolicies, pods, secrets, services } from "../../../src/api/resources.ts";
 import { secretText } from "../../../src/api/secret-data.ts";

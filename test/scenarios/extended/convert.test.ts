@@ -1,7 +1,7 @@
 // What `howdah convert` writes, given to a real API server and operator.
 import { expect } from "vitest";
 import type { ClusterSpecInput } from "../../../src/api/cluster.ts";
-import { attempt, exec } from "../../../src/cli/image/programs.ts";
+import { attempt, exec } from "../../../src/drivers/system/programs.ts";
 import { SANDBOX_S3 } from "../../../src/cli/sandbox/s3.ts";
 import { converted, filledIn, fixture, fixtureNames, fixturePath, valuesIn, zalando } from "../../convert/support.ts";
 import { ask, SOON } from "../support/clients.ts";

@@ -2,7 +2,7 @@
 import { expect } from "vitest";
 import { pgClusters, trueCondition, type PgCluster } from "../../../src/api/kinds.ts";
 import { OPERATOR_NAME, OPERATOR_NAMESPACE } from "../../../src/api/operator-pod.ts";
-import { attempt } from "../../../src/cli/image/programs.ts";
+import { attempt } from "../../../src/drivers/system/programs.ts";
 import { namespaces } from "../../../src/api/resources.ts";
 import { stallsOn } from "../support/clients.ts";
 import { annotationsFor, Cluster } from "../support/cluster.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { OPERATOR_NAMESPACE } from "../../../src/api/operator-pod.ts";
 import { howdahImage } from "../../../src/cli/image/howdah.ts";
-import { exec } from "../../../src/cli/image/programs.ts";
+import { exec } from "../../../src/drivers/system/programs.ts";
 import { NEXT } from "../support/operator-upgrade.ts";
 import { installedImages } from "../support/rollout.ts";
 import { kubectl, scenario } from "../support/scenario.ts";

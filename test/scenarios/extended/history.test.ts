@@ -1,6 +1,6 @@
 // A restore gives what was asked for, whatever the cluster's history and whatever was left under its name.
 import { expect } from "vitest";
-import { attempt } from "../../../src/cli/image/programs.ts";
+import { attempt } from "../../../src/drivers/system/programs.ts";
 import { commandLineOf } from "../../../src/cli/sandbox/processes.ts";
 import { another, provideKeys } from "../support/backups.ts";
 import { contentOf, copyAt, deleteVolumes, note, restoredInto, SHOP } from "../support/history.ts";

@@ -7,7 +7,7 @@ import { parse } from "yaml";
 import { pgBackups, pgClusters, pgOperations } from "../../../src/api/kinds.ts";
 import type { KubeObject, Resource } from "../../../src/api/resources.ts";
 import { fromRoot } from "../../../src/cli/image/debian.ts";
-import { exec } from "../../../src/cli/image/programs.ts";
+import { exec } from "../../../src/drivers/system/programs.ts";
 import { backUp, provideKeys, WITH_S3 } from "../support/backups.ts";
 import { debianRoot } from "../support/debian.ts";
 import { documentedYaml } from "../support/documented.ts";

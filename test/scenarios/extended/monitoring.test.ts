@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { parse, parseAllDocuments } from "yaml";
-import { exec } from "../../../src/cli/image/programs.ts";
+import { exec } from "../../../src/drivers/system/programs.ts";
 import { customResourceDefinitions } from "../../../src/api/resources.ts";
 import { podMonitors } from "../../../src/rules/plan/objects/monitor.ts";
 import { CASES, type Case } from "../../monitoring/cases.ts";

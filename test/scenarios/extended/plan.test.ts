@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { attempt } from "../../../src/cli/image/programs.ts";
+import { attempt } from "../../../src/drivers/system/programs.ts";
 import { bareScenario, DEFAULT_SPEC, howdah, kubectl, scenario } from "../support/scenario.ts";
 
 const manifest = (spec: object, name = "shop") =>

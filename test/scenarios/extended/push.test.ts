@@ -4,7 +4,7 @@ import { writeFile } from "node:fs/promises";
 import { delimiter, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { howdahImage } from "../../../src/cli/image/howdah.ts";
-import { attempt, exec } from "../../../src/cli/image/programs.ts";
+import { attempt, exec } from "../../../src/drivers/system/programs.ts";
 import { bundlePath } from "../../../src/cli/image/shipped.ts";
 import { LOGIN, registryTool, startRegistry } from "../support/registry.ts";
 

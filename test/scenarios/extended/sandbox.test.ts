@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { existsSync, writeFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { exec } from "../../../src/cli/image/programs.ts";
+import { exec } from "../../../src/drivers/system/programs.ts";
 import { PAUSE_IMAGE } from "../../../src/cli/sandbox/components.ts";
 import { Layout } from "../../../src/cli/sandbox/layout.ts";
 import { Sandbox } from "../../../src/cli/sandbox/sandbox.ts";

@@ -4,7 +4,8 @@ import { createHmac, randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { cached } from "../../../src/cli/image/cache.ts";
-import { exec, online } from "../../../src/cli/image/programs.ts";
+import { exec } from "../../../src/drivers/system/programs.ts";
+import { online } from "../../../src/cli/image/online.ts";
 import { HUB_ADDRESS } from "../../../src/cli/sandbox/layout.ts";
 import { waitFor } from "../../../src/cli/sandbox/wait.ts";
 

@@ -1,5 +1,5 @@
 // The programs that a user would type, from the PATH of `sandbox run`.
-import { exec } from "../../../src/cli/image/programs.ts";
+import { exec } from "../../../src/drivers/system/programs.ts";
 
 export async function kubectl(args: string[], input?: string) {
   return (await exec(["kubectl", ...args], { input })).trim();

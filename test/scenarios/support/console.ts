@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { chromium, type Locator } from "playwright-core";
 import { expect, onTestFinished } from "vitest";
-import { attempt } from "../../../src/cli/image/programs.ts";
+import { attempt } from "../../../src/drivers/system/programs.ts";
 import { waitFor } from "../../../src/cli/sandbox/wait.ts";
 import { startHowdah } from "./running.ts";
 

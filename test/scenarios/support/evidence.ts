@@ -2,7 +2,7 @@
 import { closeSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { OPERATOR_NAMESPACE } from "../../../src/api/operator-pod.ts";
-import { attempt, lines } from "../../../src/cli/image/programs.ts";
+import { attempt, lines } from "../../../src/drivers/system/programs.ts";
 import { entriesOf, unlessGone } from "../../../src/cli/sandbox/files.ts";
 import { Layout } from "../../../src/cli/sandbox/layout.ts";
 import type { Sandbox } from "../../../src/cli/sandbox/sandbox.ts";

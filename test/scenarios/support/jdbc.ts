@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { cached } from "../../../src/cli/image/cache.ts";
 import { installConda } from "../../../src/cli/image/conda.ts";
-import { attempt, exec, lines } from "../../../src/cli/image/programs.ts";
+import { attempt, exec, lines } from "../../../src/drivers/system/programs.ts";
 import { debianRoot } from "./debian.ts";
 
 const PROGRAM = fileURLToPath(new URL("java/Connect.java", import.meta.url));

@@ -5,7 +5,7 @@ import { mkdtemp, readdir, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { exec, lines } from "../../../src/cli/image/programs.ts";
+import { exec, lines } from "../../../src/drivers/system/programs.ts";
 import { waitFor } from "../../../src/cli/sandbox/wait.ts";
 import { ask } from "./clients.ts";
 import type { Cluster } from "./cluster.ts";

@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { OPERATOR_NAMESPACE } from "../../../src/api/operator-pod.ts";
 import { fromRoot } from "../../../src/cli/image/debian.ts";
-import { attempt } from "../../../src/cli/image/programs.ts";
+import { attempt } from "../../../src/drivers/system/programs.ts";
 import type { Pod } from "../../../src/api/resources.ts";
 import { waitFor } from "../../../src/cli/sandbox/wait.ts";
 import { debianRoot } from "./debian.ts";

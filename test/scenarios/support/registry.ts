@@ -10,7 +10,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 import { fromRoot } from "../../../src/cli/image/debian.ts";
-import { exec } from "../../../src/cli/image/programs.ts";
+import { exec } from "../../../src/drivers/system/programs.ts";
 import { waitFor } from "../../../src/cli/sandbox/wait.ts";
 import { debianRoot } from "./debian.ts";
 

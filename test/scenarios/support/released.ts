@@ -3,7 +3,8 @@ import { readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { cached, cachePath } from "../../../src/cli/image/cache.ts";
 import type { Descriptor, Image } from "../../../src/cli/image/oci.ts";
-import { exec, online } from "../../../src/cli/image/programs.ts";
+import { exec } from "../../../src/drivers/system/programs.ts";
+import { online } from "../../../src/cli/image/online.ts";
 
 /** A shallow clone lacks it: run `git fetch --unshallow`. */
 const RELEASED = "7801632923ea804eec3309388e1253ae35f4a0e5";

@@ -1,5 +1,6 @@
 import { OPERATOR_NAME, OPERATOR_NAMESPACE } from "../../../src/api/operator-pod.ts";
-import { HOST_PID_VARIABLE, lines } from "../../../src/cli/image/programs.ts";
+import { HOST_PID_VARIABLE } from "../../../src/cli/image/online.ts";
+import { lines } from "../../../src/drivers/system/programs.ts";
 import { KubeClient } from "../../../src/drivers/kubernetes/client.ts";
 import { kubeconfigConnection } from "../../../src/drivers/kubernetes/kubeconfig.ts";
 import { deployments, nodes, pods, type Pod } from "../../../src/api/resources.ts";
