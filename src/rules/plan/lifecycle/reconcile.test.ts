@@ -21,6 +21,13 @@ describe("a job", () => {
     expect(mounted(world, "shop-2.job")).toEqual(["shop-2", "shop-2-wal"]);
   });
 
+  test("keeps its WAL volume if the operator ended before it made the data PVC", () => {
+    const world = upgrading();
+    const wal = claim(world, "shop-2-wal")!.metadata.uid;
+    world.remove("pods", "shop-2.job").remove("claims", "shop-2").passes();
+    expect(claim(world, "shop-2-wal")?.metadata).toMatchObject({ uid: wal });
+  });
+
   test("gets no empty volume in the place of one that its pod has worked on", () => {
     const world = upgrading();
     world.remove("claims", "shop-2").passes();

@@ -16,7 +16,7 @@ import { named } from "../snapshot.ts";
 import type { View } from "../view.ts";
 import { isEscapingDrain } from "./drain.ts";
 import { awaitDeparture, plannedHandOver, throughGate, unsettled } from "./gate.ts";
-import type { Member } from "./members.ts";
+import { isScratch, type Member } from "./members.ts";
 import { memberPolicy } from "./policy.ts";
 import { isReturning } from "./repair.ts";
 import { compareInOrder } from "./room.ts";
@@ -106,7 +106,9 @@ function isDispensable({ record, primary }: Pick<View, "record" | "primary">, me
 /** A member's other volumes are of no use without the data PVC that a person has deleted. */
 export function dropOrphanedVolumes(view: View): Act[] {
   const { claims } = view.objects;
-  return claims.flatMap((claim) => {
+  // A job's name is taken before its PVCs are made, so its data PVC may be yet to come.
+  const ofMembers = claims.filter((claim) => !isScratch(claim, view.record));
+  return ofMembers.flatMap((claim) => {
     const member = claim.metadata.labels?.[labels.member] ?? "";
     const orphaned = claimNamesOf(member).includes(claim.metadata.name) && !named(claims, member) && !isDeleted(claim);
     const former = memberOrdinal(member) <= view.memo.lastOrdinal;
