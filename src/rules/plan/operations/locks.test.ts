@@ -55,6 +55,17 @@ describe("a switchover", () => {
     expect(world.input.orders.fenced).toEqual(["shop-1", "shop-2"]);
   });
 
+  test("that began before a restore ends too before that stops the members", () => {
+    const world = started(World.ready({ instances: 2, backups: BACKUPS }), { switchover: {} });
+    through(started(world, { restore: { target: { backup: "b" } } }), pause, jobEnds);
+    expect([phases(world), world.input.orders.fenced]).toEqual([["Running", "Running"], undefined]);
+    through(world, obey);
+    expect([phases(world), world.input.orders.fenced]).toEqual([
+      ["Complete", "Running"],
+      ["shop-1", "shop-2"],
+    ]);
+  });
+
   test("does not begin in the plan in which an upgrade stops the members", () => {
     const world = upgrading();
     jobSays({ step: "follow" })(world);
@@ -78,6 +89,25 @@ describe("a switchover", () => {
     expect(phases(world)).toEqual(["Running", "Pending"]);
     through(world, obey, obey, obey);
     expect([phases(world), world.input.errand?.kind]).toEqual([["Running", "Complete"], "afterUpgrade"]);
+  });
+});
+
+describe("a new password, which only a primary that serves can set,", () => {
+  test("does not hold up the restore that would bring one", () => {
+    const world = through(restoring({ backup: "b" }), pause);
+    world.report("shop-1", { state: "Waiting", primary: null });
+    through(started(world, { rotatePassword: { role: "app" } }), jobEnds);
+    expect([phases(world), world.input.orders.fenced]).toEqual([
+      ["Running", "Running"],
+      ["shop-1", "shop-2"],
+    ]);
+  });
+
+  test("waits for a restore that has stopped the members, also if its job begins again", () => {
+    const world = through(restoring({ backup: "b" }), pause, jobEnds);
+    through(started(world, { rotatePassword: { role: "app" } }), jobSays({ step: "files" }), membersStop);
+    expect(phases(world)).toEqual(["Running", "Pending"]);
+    expect(through(world, jobEnds).input.orders.members).toContain("shop-3");
   });
 });
 

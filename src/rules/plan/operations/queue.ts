@@ -3,7 +3,7 @@ import type { PgOperation } from "../../../api/kinds.ts";
 import { act, DAY, THEN_STALLED, waitFor, type Act, type Stall, type Wait } from "../finding.ts";
 import type { RunningOperation } from "../memo.ts";
 import { operationWithUid } from "../snapshot.ts";
-import { hasLanded } from "../succession.ts";
+import { hasLanded, isHalted } from "../succession.ts";
 import type { View } from "../view.ts";
 import { cutShort, expiry, holdOf, refusalOf } from "./admission.ts";
 import { isFinished, type Progress } from "./status.ts";
@@ -59,7 +59,7 @@ export function planOperations(view: View): OperationsPlan {
   const { excluded, queue } = admit(view);
   const holders = view.memo.operations
     .flatMap((run) => advance(view, run) ?? [])
-    .map((holder, index, all) => behindNewer(holder, all.slice(index + 1)))
+    .map((holder, _, all) => behindSwitchover(holder, all))
     .map((holder) => interrupted(view, holder, queue));
   const waiting = queue.reduce<Waiter[]>(
     (ahead, contender) => [...ahead, { ...contender, obstacle: obstacleTo(view, contender, holders, ahead) }],
@@ -119,7 +119,9 @@ function obstacleTo({ memo }: View, contender: Contender, holders: Holder[], ahe
   const rival = [...holders, ...ahead.filter((other) => !isOvertaken(other))].find((other) => clash(other, contender));
   if (rival) return `It waits for operation ${nameOf(rival)}`;
   // A cutover that has been decided outlives its operation, and the end of following may have had none.
-  const isCuttingOver = memo.succession?.commit !== undefined && clash(contender, { locks: WHOLE_CLUSTER });
+  const isDecided = memo.succession?.commit !== undefined;
+  // The members stay stopped while a restore's job begins again, whatever the locks of that step are.
+  const isCuttingOver = (isDecided || isHalted({ memo })) && clash(contender, { locks: WHOLE_CLUSTER });
   return isCuttingOver ? "It waits until the new data has taken over" : undefined;
 }
 
@@ -142,17 +144,22 @@ function advance(view: View, run: RunningOperation): Holder | undefined {
   return { ...contender, run, turn, locks: verb.locks(options, turn.step) };
 }
 
-/** A newer operation has a lock that this one did not need until now. No further one can begin, so the wait ends. */
-function behindNewer(holder: Holder, newer: Holder[]): Holder {
-  const rival = newer.find((other) => clash(other, holder));
-  if (!rival || holder.turn.finding?.kind !== "act") return holder;
+/**
+ * An operation that began without the lock `primary` and needs it now waits for the switchover that has it, which ends
+ * within minutes. A password rotation is not waited for: it may be waiting for the primary that a restore is to bring.
+ */
+function behindSwitchover(holder: Holder, all: Holder[]): Holder {
+  const { verb, options, locks, turn } = holder;
+  const needsPrimaryNow = locks.includes("primary") && !verb.locks(options).includes("primary");
+  const rival = all.find((other) => other !== holder && other.locks.includes("primary"));
+  if (!needsPrimaryNow || !rival || turn.finding?.kind !== "act") return holder;
   const finding = waitFor(`operation ${nameOf(rival)} to end`, {
     key: `operation/${holder.run.uid}`,
     patienceMs: DAY,
     next: THEN_STALLED,
     remedy: `cancel operation ${nameOf(rival)}`,
   });
-  return { ...holder, turn: { ...holder.turn, finding } };
+  return { ...holder, turn: { ...turn, finding } };
 }
 
 function interrupted(view: View, holder: Holder, queue: Contender[]): Holder {

@@ -7,7 +7,7 @@ import type { Job } from "../jobs/job.ts";
 import { withRun, type Memo, type RunningOperation } from "../memo.ts";
 import type { View } from "../view.ts";
 
-/** Two operations that need the same lock never act side by side. */
+/** No operation begins while another has a lock that it needs. */
 export type Lock =
   /** Which member is the primary, and the one order that may stand in the agents' input. */
   | "primary"
@@ -55,8 +55,8 @@ export interface Turn<Step extends string = never> {
 
 export interface Verb<Options = unknown, Step extends string = string> {
   /**
-   * What it needs for itself during `step`, or in order to begin. Before a step with more locks acts, the operations
-   * that have taken those meanwhile are waited for.
+   * What it needs for itself during `step`, or in order to begin. Before a step that adds `primary` acts, the
+   * operation that has that lock is waited for.
    */
   locks(options: Options, step?: Step): readonly Lock[];
   /** By default 0. A higher one goes first, and ends the lower operations that hold its locks. */
