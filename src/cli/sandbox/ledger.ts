@@ -9,7 +9,9 @@ import { waitFor } from "./wait.ts";
 const LONG_LIVED_SESSIONS = 2;
 /** The full pace takes half a core, counting the servers' part. */
 const FULL_PACE = { writePauseMs: 10, tickMs: 5 };
-const EASY_PACE = { writePauseMs: 120, tickMs: 40, dialPauseMs: 2000, suspectAfterMs: 200 };
+const EASY_PACE = { writePauseMs: 120, tickMs: 40, dialPauseMs: 2000, suspectAfterMs: 400 };
+/** On a machine that runs many clusters, logins at a quicker pace would prolong the gap that set them off. */
+const CROWDED_DIAL_PAUSE_MS = 150;
 const HURRY_MS = 2500;
 const CONNECT_TIMEOUT_MS = 2000;
 /** A session whose commit waits this long is replaced, but kept open: a late acknowledgement counts like any other. */
@@ -143,7 +145,8 @@ export class Ledger {
       const now = performance.now();
       const quietMs = now - (this.#times.at(-1) ?? opened);
       const isEasy = !Ledger.#isHurried && quietMs < EASY_PACE.suspectAfterMs;
-      if (now - dialed >= (isEasy ? EASY_PACE.dialPauseMs : pauseBeforeDialing(quietMs))) {
+      const leastPauseMs = Ledger.#hurriedUntil === Infinity ? 0 : CROWDED_DIAL_PAUSE_MS;
+      if (now - dialed >= (isEasy ? EASY_PACE.dialPauseMs : Math.max(pauseBeforeDialing(quietMs), leastPauseMs))) {
         dialed = now;
         void this.#runSession();
       }
@@ -154,6 +157,7 @@ export class Ledger {
   /** Every connection commits once. It stays on as a long-lived session if there are too few of those. */
   async #runSession(): Promise<void> {
     const session: Session = { client: newClient(this.#target) };
+    const dialed = performance.now();
     this.#sessions.add(session);
     try {
       await session.client.connect();
@@ -166,8 +170,8 @@ export class Ledger {
       } while (session.longLived && this.#stoppedAt === undefined);
     } catch (error) {
       this.#lastError = (error as Error).message;
-      // A commit that others have long overtaken belongs to an outage that is over, however late it fails.
-      const isOvertaken = this.#newestSent - (session.waitingSince ?? Infinity) > STUCK_AFTER_MS;
+      // A login or commit that others have long overtaken tells of no present outage, however late it fails.
+      const isOvertaken = this.#newestSent - (session.waitingSince ?? dialed) > STUCK_AFTER_MS;
       if (!isOvertaken) this.#failures.push(performance.now());
     } finally {
       this.#sessions.delete(session);
