@@ -1,24 +1,12 @@
 // The form in which PostgreSQL stores a password (RFC 5803), so that the password itself never reaches a member.
 import { createHash, createHmac, pbkdf2 } from "node:crypto";
 import { promisify } from "node:util";
-import { saslprep } from "@mongodb-js/saslprep";
+import { saslprep } from "./saslprep.ts";
 
 const ITERATIONS = 4096;
 
-/**
- * Like libpq, it takes a password as it is where SASLprep (RFC 4013) refuses it or leaves nothing of it:
- * https://www.postgresql.org/docs/current/sasl-authentication.html#SASL-SCRAM-SHA-256
- */
-function prepared(password: string): string {
-  try {
-    return saslprep(password) || password;
-  } catch {
-    return password;
-  }
-}
-
 export async function scramVerifier(password: string, salt: Buffer): Promise<string> {
-  const salted = await promisify(pbkdf2)(prepared(password), salt, ITERATIONS, 32, "sha256");
+  const salted = await promisify(pbkdf2)(saslprep(password), salt, ITERATIONS, 32, "sha256");
   const key = (name: string): Buffer => createHmac("sha256", salted).update(name).digest();
   const storedKey = createHash("sha256").update(key("Client Key")).digest("base64");
   return `SCRAM-SHA-256$${ITERATIONS}:${salt.toString("base64")}$${storedKey}:${key("Server Key").toString("base64")}`;

@@ -29,6 +29,12 @@ test.each([
   ["an emoji, which Unicode 3.2 lacks", "\u2764\ufe0f\u{1f418}"],
   ["both directions", "\u05d0\uff21\u05d1"],
   ["a digit after right-to-left letters", "\u0627\uff11"],
+  ["a character newer than Unicode 3.2 that normalises to an older one", "pass\u1d2c"],
+  ["a prohibited character that normalises to an allowed one", "cafe\u0341"],
+  ["a sign among right-to-left letters that normalises to Latin ones", "\u05d0\u2122\u05d1"],
+  ["a right-to-left letter that normalises to end in a mark", "\u05d0\ufb2a"],
+  ["a left-to-right sign that normalises to a right-to-left letter", "a\u2135"],
+  ["a noncharacter", "\ufb01\u{ffffe}"],
 ])("a password with %s gets the verifier that PostgreSQL gives it", async (_, password) => {
   await admin.query(`alter role app password ${admin.escapeLiteral(password)}`);
   const { rows } = await admin.query("select rolpassword from pg_authid where rolname = 'app'");

@@ -27,9 +27,16 @@ test.each([
   expect(() => checkReference(text)).toThrow("is not an image name with a tag");
 });
 
-test.each(["10.1.2.3", "172.16.0.1:5000", "172.31.0.1", "192.168.1.1", "[fd00::1]", "127.0.0.1.example", "a.localhost"])(
-  "a push to %s needs --plain-http, as crane would fall back to HTTP",
-  (host) => expect(() => requireTls(`${host}/howdah:1`)).toThrow("without TLS"),
+test.each([
+  "10.1.2.3",
+  "172.16.0.1:5000",
+  "172.31.0.1",
+  "192.168.1.1",
+  "[fd00::1]",
+  "127.0.0.1.example",
+  "a.localhost",
+])("a push to %s needs --plain-http, as crane would fall back to HTTP", (host) =>
+  expect(() => requireTls(`${host}/howdah:1`)).toThrow("without TLS"),
 );
 
 test.each(["registry.example", "10.example", "172.32.0.1", "team", "localhost:5000", "127.0.0.1:5000", "[::1]:5000"])(
