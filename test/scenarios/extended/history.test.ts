@@ -48,7 +48,7 @@ bareScenario(
     await note(past, "own");
 
     // Edited after its creation, it goes on serving, and says that it is not what the spec asks for.
-    await past.patch(copyAt(two.time));
+    await past.patch({ bootstrap: copyAt(two.time).bootstrap });
     expect(await past.becomes("Stalled")).toMatchObject({ reason: "RestoreNotApplied" });
     expect(await contentOf(past)).toBe("17: one own");
 

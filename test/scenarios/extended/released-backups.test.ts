@@ -23,7 +23,7 @@ bareScenario(
 
     await another(stage, "past", copyAt(after.time));
     expect((await past.becomes("Stalled", true, 120)).message).toContain("did not begin with the restore of");
-    await past.patch(copyAt(before.time));
+    await past.patch({ bootstrap: copyAt(before.time).bootstrap });
     await past.until("the first member to go on", ({ status }) => status?.primary, 120);
     await past.ready();
     expect(await contentOf(past)).toBe("17: before own");
