@@ -3,7 +3,7 @@ import { Command } from "commander";
 import { howdahImage } from "../image/howdah.ts";
 import { unpack, writeArchive } from "../image/oci.ts";
 import { missingBuildPrerequisite } from "../image/prerequisites.ts";
-import { checkReference, requireTls } from "../image/reference.ts";
+import { checkReference } from "../image/reference.ts";
 import { pushImage } from "../image/registry.ts";
 
 const DEFAULT_ARCHIVE = "howdah-image.tar";
@@ -34,7 +34,6 @@ async function build({ tag, output, push, plainHttp, unpack: directory }: BuildO
   if (tag !== undefined) checkReference(tag);
   if (push && !tag) throw new Error("--push needs --tag, such as registry.example/howdah:1.0.");
   if (plainHttp && !push) throw new Error("--plain-http needs --push.");
-  if (push && tag && !plainHttp) requireTls(tag);
   const missing = missingBuildPrerequisite("Building the image");
   if (missing) throw new Error(`${missing}\nOr build the Containerfile, with Docker or Podman.`);
 

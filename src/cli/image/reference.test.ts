@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { checkReference, requireTls } from "./reference.ts";
+import { checkReference, isTriedWithoutTls } from "./reference.ts";
 
 test.each([
   "registry.example/team/howdah:1.0",
@@ -28,18 +28,9 @@ test.each([
 });
 
 test.each([
-  "10.1.2.3",
-  "172.16.0.1:5000",
-  "172.31.0.1",
-  "192.168.1.1",
-  "[fd00::1]",
-  "127.0.0.1.example",
-  "a.localhost",
-])("a push to %s needs --plain-http, as crane would fall back to HTTP", (host) =>
-  expect(() => requireTls(`${host}/howdah:1`)).toThrow("without TLS"),
-);
-
-test.each(["registry.example", "10.example", "172.32.0.1", "team", "localhost:5000", "127.0.0.1:5000", "[::1]:5000"])(
-  "a push to %s has TLS, or stays on this machine",
-  (host) => expect(() => requireTls(`${host}/howdah:1`)).not.toThrow(),
-);
+  ...["10.1.2.3", "172.16.0.1:5000", "172.31.0.1", "192.168.1.1", "[fd00::1]"].map((host) => [host, true]),
+  ...["127.0.0.1.example", "a.localhost"].map((host) => [host, true]),
+  ...["registry.example", "10.example", "172.32.0.1", "team"].map((host) => [host, false]),
+])("whether crane would try %s without TLS", (host, tried) => {
+  expect(isTriedWithoutTls(`${host}/howdah:1`)).toBe(tried);
+});

@@ -11,15 +11,10 @@ export function checkReference(text: string): void {
   }
 }
 
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 /** Where crane falls back to HTTP unasked: https://pkg.go.dev/github.com/google/go-containerregistry/pkg/name#Registry.Scheme */
 const TRIED_WITHOUT_TLS = [/^(10\.\d+|172\.(1[6-9]|2\d|3[01])|192\.168)(\.\d+){2}$/, /127\.0\.0\.1|::1|\.localhost$/];
 
-/** No option keeps crane from that fallback, so it is given no registry to which a login could go in clear text. */
-export function requireTls(reference: string): void {
+export function isTriedWithoutTls(reference: string): boolean {
   const host = REFERENCE.exec(reference)?.[2] ?? "";
-  if (LOOPBACK.test(host) || !TRIED_WITHOUT_TLS.some((pattern) => pattern.test(host))) return;
-  throw new Error(
-    `A push to ${host} could send your login without TLS. Name the registry by a host name in DNS, or add --plain-http.`,
-  );
+  return TRIED_WITHOUT_TLS.some((pattern) => pattern.test(host));
 }

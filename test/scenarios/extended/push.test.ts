@@ -6,6 +6,7 @@ import { describe, expect, test } from "vitest";
 import { howdahImage } from "../../../src/cli/image/howdah.ts";
 import { attempt, exec } from "../../../src/drivers/system/programs.ts";
 import { bundlePath } from "../../../src/cli/image/shipped.ts";
+import { HUB_ADDRESS } from "../../../src/cli/sandbox/layout.ts";
 import { LOGIN, registryTool, startRegistry } from "../support/registry.ts";
 
 type Registry = Awaited<ReturnType<typeof startRegistry>>;
@@ -106,6 +107,19 @@ describe("image build", { timeout: 600_000 }, () => {
     expect(await push(registry, { NODE_EXTRA_CA_CERTS: registry.certificate })).toMatchObject(
       refused(/realm scheme "http" not allowed/),
     );
+  });
+
+  test("reaches a private address by TLS, and by HTTP only when told to", async () => {
+    const secure = await startRegistry({ tls: true, address: HUB_ADDRESS });
+    expect(await push(secure)).toMatchObject(refused(/unknown authority/));
+    expect(await push(secure, { NODE_EXTRA_CA_CERTS: secure.certificate })).toMatchObject(PUSHED);
+
+    const plain = await startRegistry({ address: HUB_ADDRESS });
+    expect(await push(plain, { NO_PROXY: "*" })).toMatchObject(refused(/add --plain-http/));
+    expect(plain.log()).not.toContain("GET /v2/");
+    const told = ["--push", "--plain-http", "--tag", `${plain.host}/team/howdah:1`];
+    expect(await build(plain, told)).toMatchObject(PUSHED);
+    expect(plain.log()).toContain("GET /v2/");
   });
 
   test("unpacks the image for the Containerfile, and only into an empty directory", async () => {

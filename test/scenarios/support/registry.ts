@@ -1,4 +1,4 @@
-// Debian's docker-registry, on loopback until the test ends.
+// Debian's docker-registry, in the sandbox's network until the test ends.
 import { spawn } from "node:child_process";
 import { createPrivateKey, randomUUID, sign, X509Certificate } from "node:crypto";
 import { once } from "node:events";
@@ -21,7 +21,13 @@ export async function registryTool(name: string) {
   return fromRoot(await debianRoot("registry", packages), `usr/bin/${name}`);
 }
 
-export async function startRegistry({ auth, tls }: { auth?: "password" | "token"; tls?: boolean } = {}) {
+interface Options {
+  auth?: "password" | "token";
+  tls?: boolean;
+  address?: string;
+}
+
+export async function startRegistry({ auth, tls, address = "127.0.0.1" }: Options = {}) {
   const folder = await mkdtemp(join(tmpdir(), "registry-"));
   const [certificate, key, passwords] = ["tls.crt", "tls.key", "htpasswd"].map((name) => join(folder, name)) as [
     string,
@@ -33,7 +39,7 @@ export async function startRegistry({ auth, tls }: { auth?: "password" | "token"
     ...["req", "-config", "/dev/null", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=registry"],
     ...[
       "-addext",
-      "subjectAltName=IP:127.0.0.1",
+      `subjectAltName=IP:${address}`,
       "-addext",
       "basicConstraints=CA:true",
       "-keyout",
@@ -52,7 +58,7 @@ export async function startRegistry({ auth, tls }: { auth?: "password" | "token"
   const configuration = {
     version: "0.1",
     storage: { filesystem: { rootdirectory: join(folder, "data") } },
-    http: { addr: "127.0.0.1:0", tls: tls ? { certificate, key } : undefined },
+    http: { addr: `${address}:0`, tls: tls ? { certificate, key } : undefined },
     auth: auth && ways[auth],
   };
   await writeFile(join(folder, "registry.yml"), JSON.stringify(configuration));
@@ -67,7 +73,7 @@ export async function startRegistry({ auth, tls }: { auth?: "password" | "token"
     server.kill("SIGKILL");
     await rm(folder, { recursive: true, maxRetries: 3 });
   });
-  const host: string = await waitFor("the registry", () => /listening on (127\.0\.0\.1:\d+)/.exec(log)?.[1], {
+  const host: string = await waitFor("the registry", () => /listening on ([\d.]+:\d+)/.exec(log)?.[1], {
     explain: () => log,
   });
   return { host, front, folder, certificate, log: () => log };
