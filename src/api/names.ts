@@ -21,7 +21,7 @@ export const reportsName = (cluster: string): string => `${cluster}.reports`;
 export const inputName = (cluster: string): string => `${cluster}.input`;
 export const caName = (cluster: string): string => `${cluster}.ca`;
 export const agentAccountName = (cluster: string): string => `${cluster}.agent`;
-export const memoName = (cluster: string): string => `${cluster}.memo`;
+export const operatorStateName = (cluster: string): string => `${cluster}.memo`;
 export const budgetName = (cluster: string): string => `${cluster}.budget`;
 export const copyName = (cluster: string, repository: string, ordinal: number): string =>
   `${cluster}.${repository}-${ordinal}`;

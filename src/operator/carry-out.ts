@@ -56,7 +56,7 @@ async function send({ client, caches }: Context, write: Write): Promise<void> {
 
   const { target } = write;
   if (write.verb === "patch") {
-    // The memo and the record are changed by compare-and-swap. Elsewhere each field has one writer.
+    // The operator's state and the record are changed by compare-and-swap. Elsewhere each field has one writer.
     const guard = write.kind === "configMaps" ? { resourceVersion: target.resourceVersion } : { uid: target.uid };
     const metadata = { ...(write.patch.metadata as object | undefined), ...guard };
     return cache.offer(await client.patch(resource, target, { ...write.patch, metadata }));

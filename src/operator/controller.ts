@@ -2,7 +2,7 @@ import { recordName } from "../api/names.ts";
 import { DEFAULT_MAX_ROLLOUTS } from "../api/operator-pod.ts";
 import { isConflict } from "../drivers/kubernetes/errors.ts";
 import { WorkQueue } from "../drivers/kubernetes/work-queue.ts";
-import { readMemo } from "../rules/plan/memo.ts";
+import { readOperatorState } from "../rules/plan/operator-state.ts";
 import { Caches, keyOf, refOf, type Change } from "./caches.ts";
 import { requireLease } from "./carry-out.ts";
 import type { Setting, Shared } from "./context.ts";
@@ -91,7 +91,7 @@ export class Controller {
     this.#served.add(caches);
     for (const cluster of caches.clusters.list()) {
       const key = keyOf(cluster.metadata.namespace, cluster.metadata.name);
-      this.#shared.slots.note(key, readMemo({ cluster, objects: caches.objectsOf(key) }));
+      this.#shared.slots.note(key, readOperatorState({ cluster, objects: caches.objectsOf(key) }));
       // What was edited while no operator ran goes ahead of looking the others over, and of creating new ones.
       const observed = cluster.status?.observedGeneration ?? -1;
       this.#queue.add(key, { urgent: observed > 0 && observed !== cluster.metadata.generation });

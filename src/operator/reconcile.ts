@@ -82,7 +82,7 @@ async function observe(context: Context, key: string, cluster: PgCluster): Promi
 /** Nothing is awaited between the offer of a slot and the note that it was taken, so no other pass gets the same one. */
 function decide({ slots }: Context, key: string, snapshot: Snapshot): Plan {
   const decided = plan({ ...snapshot, slotIsFree: slots.isFreeFor(key, snapshot.now) });
-  slots.note(key, decided.memo);
+  slots.note(key, decided.state);
   return decided;
 }
 
@@ -109,7 +109,7 @@ function nextLook({ waits, stalls, operations, view }: Plan, refusals: Stall[]):
     ...waits.map(({ deadline }) => deadline),
     operations.wakeAt ?? Infinity,
     backupsWakeAt(view),
-    spreadRetryAt(view.memo),
+    spreadRetryAt(view.state),
     view.credentials?.renewAt ?? Infinity,
   ];
   return Math.min(usual, ...times.filter((time) => time > view.now).map((time) => time - view.now + 1));

@@ -1,5 +1,5 @@
-// Which clusters roll out, and which are next. All of it follows from their memos, so a new operator carries on.
-import type { Memo } from "../rules/plan/memo.ts";
+// Which clusters roll out, and which are next. That follows from each one's stored state, so a new operator carries on.
+import type { OperatorState } from "../rules/plan/operator-state.ts";
 import { SLOT_WAIT, slotEnds } from "../rules/plan/rollout/slot.ts";
 
 export class RolloutSlots {
@@ -12,10 +12,10 @@ export class RolloutSlots {
     this.#limit = limit;
   }
 
-  note(key: string, memo: Memo): void {
+  note(key: string, state: OperatorState): void {
     this.forget(key);
-    const since = memo.waits[SLOT_WAIT];
-    if (memo.turn) this.#holders.set(key, slotEnds(memo));
+    const since = state.waits[SLOT_WAIT];
+    if (state.turn) this.#holders.set(key, slotEnds(state));
     else if (since !== undefined) this.#waiters.set(key, since);
   }
 

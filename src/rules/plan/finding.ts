@@ -1,6 +1,6 @@
 // What a rule of the planner can conclude: act, wait, or ask for a person. There is no fourth answer.
 import type { KubeObject, Metadata, Pod } from "../../api/resources.ts";
-import type { Memo } from "./memo.ts";
+import type { OperatorState } from "./operator-state.ts";
 import type { OwnedKind } from "./snapshot.ts";
 import type { Stall } from "./stall.ts";
 
@@ -22,7 +22,7 @@ export interface Act {
   reason: string;
   message: string;
   writes: Write[];
-  remember?: (memo: Memo) => Memo;
+  remember?: (state: OperatorState) => OperatorState;
   /** The member whose Postgres this stops on purpose. */
   stops?: string;
   /** Routine work, which is logged but is no event. */

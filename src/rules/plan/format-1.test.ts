@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readMemo } from "./memo.ts";
+import { readOperatorState } from "./operator-state.ts";
 import STATES from "../../../test/planner/format-1/states.json" with { type: "json" };
 import { STORIES } from "../../../test/planner/format-1/stories.ts";
 
@@ -29,8 +29,8 @@ test.each(titles)("format 1 is read whole in the middle of %s", (title) => {
   const { world, operation, stored } = inherited(title);
   const { format, operation: run, ...rest } = stored;
   expect(format).toBe(1);
-  expect(readMemo(world)).toMatchObject({ ...rest, format: 2 });
-  expect(readMemo(world).operations[0]).toMatchObject({ ...run, uid: operation.metadata.uid });
+  expect(readOperatorState(world)).toMatchObject({ ...rest, format: 2 });
+  expect(readOperatorState(world).operations[0]).toMatchObject({ ...run, uid: operation.metadata.uid });
 });
 
 test.each(titles)("%s goes on from format 1 as if this operator had begun it", (title) => {
@@ -41,10 +41,11 @@ test.each(titles)("%s goes on from format 1 as if this operator had begun it", (
   for (const step of steps.filter(({ state }) => state === "Done"))
     expect(operation.status?.steps).toContainEqual(step);
   expect(JSON.parse(world.configMap("memo").data!.memo!)).toMatchObject({ format: 2, operations: [] });
-  expect(readMemo(world)).not.toHaveProperty("operation");
+  expect(readOperatorState(world)).not.toHaveProperty("operation");
 });
 
 test("a restart of format 1 still waits for no rollout slot, and a security upgrade still does", () => {
-  const urgency = (title: keyof typeof STATES) => readMemo(inherited(title).world).operations[0]?.rollout?.urgent;
+  const urgency = (title: keyof typeof STATES) =>
+    readOperatorState(inherited(title).world).operations[0]?.rollout?.urgent;
   expect([urgency("restart"), urgency("securityUpgrade")]).toEqual([true, false]);
 });

@@ -3,7 +3,7 @@ import { labels, memberName, recordName } from "../../api/names.ts";
 import { FOUNDER_KEY, RECORD_KEY } from "../../wire/record.ts";
 import { announceRestore } from "./backups/bootstrap.ts";
 import { act, MINUTE, stall, THEN_STALLED, waitFor, type Finding } from "./finding.ts";
-import { BLANK_MEMO } from "./memo.ts";
+import { BLANK_OPERATOR_STATE } from "./operator-state.ts";
 import { isLeftOver, remove } from "./objects/converge.ts";
 import { metadataFor } from "./objects/metadata.ts";
 import { ownedKinds, type OwnedKind } from "./snapshot.ts";
@@ -28,7 +28,7 @@ export function clearLeftOvers(view: View): Finding[] {
 
 /** Makes sure of the record's ConfigMap. Only a cluster that has never had a volume is given a founder. */
 export function foundRecord(view: View): Finding | undefined {
-  const { recordObject, memo, cluster } = view;
+  const { recordObject, state, cluster } = view;
   const metadata = metadataFor(view, recordName(view.name), { kept: true });
   if (view.everyone.length > 0) {
     if (recordObject) return undefined;
@@ -36,12 +36,12 @@ export function foundRecord(view: View): Finding | undefined {
     return act("RecordLost", `ConfigMap ${metadata.name} is missing, so the members rebuild it`, { writes });
   }
 
-  const hadData = memo.clusterUid === cluster.metadata.uid || (!memo.clusterUid && cluster.status?.postgresVersion);
+  const hadData = state.clusterUid === cluster.metadata.uid || (!state.clusterUid && cluster.status?.postgresVersion);
   if (hadData) {
     return stall(
       "VolumesLost",
       "every PVC of this cluster is gone, and Howdah does not put an empty database in the place of one that had data",
-      `restore the PVCs with their labels, ${memo.upgrade ? "go back with rollbackUpgrade, " : ""}or delete the PgCluster and apply it again, to start from its backups or empty`,
+      `restore the PVCs with their labels, ${state.upgrade ? "go back with rollbackUpgrade, " : ""}or delete the PgCluster and apply it again, to start from its backups or empty`,
     );
   }
   const claims = view.objects.claims.filter(({ metadata }) => metadata.labels?.[labels.repository] === undefined);
@@ -68,7 +68,7 @@ export function foundRecord(view: View): Finding | undefined {
     : ({ verb: "create", object: { metadata, data: { [FOUNDER_KEY]: founder } } } as const);
   return act("Founding", message, {
     writes: [{ ...write, kind: "configMaps" }],
-    remember: () => ({ ...BLANK_MEMO, clusterUid: memo.clusterUid, formerPins: memo.formerPins }),
+    remember: () => ({ ...BLANK_OPERATOR_STATE, clusterUid: state.clusterUid, formerPins: state.formerPins }),
     onlyWithoutClaims: true,
   });
 }

@@ -53,7 +53,7 @@ const FAULTS: Event[] = [
   ],
   ["no pod", (world, member) => world.remove("pods", member)],
   ["no claim", (world, member) => world.remove("pods", member).remove("claims", member)],
-  ["no memo", (world) => world.remove("configMaps", "shop.memo")],
+  ["no operator state", (world) => world.remove("configMaps", "shop.memo")],
   ["node lost", (world, member) => world.setNode(member, { ready: false })],
   ["node cordoned", (world, member) => world.setNode(member, { cordoned: true })],
   ["node back", (world, member) => world.setNode(member, {})],
@@ -134,17 +134,17 @@ let stops = 0;
 
 function stopsNoSecondMember({ view, acts }: Plan) {
   if (view.spec.hibernate) return;
-  // Judged by the writes and the memo, not by what the acts say of themselves.
-  const { order, members: notes } = acts.reduce((memo, { remember }) => remember?.(memo) ?? memo, view.memo);
+  // Judged by the writes and the operator's state, not by what the acts say of themselves.
+  const { order, members: notes } = acts.reduce((state, { remember }) => remember?.(state) ?? state, view.state);
   const ordered =
-    order !== view.memo.order && (order?.kind === "restart" || order?.kind === "rebuild") ? [order.member] : [];
+    order !== view.state.order && (order?.kind === "restart" || order?.kind === "rebuild") ? [order.member] : [];
   const touched = [...deleted(acts, "pods"), ...ordered, ...Object.keys(notes).filter((name) => notes[name]?.leaving)];
   const stopped = view.members.filter(({ name, healthy }) => healthy && touched.includes(name));
   if (stopped.length === 0) return;
   stops++;
   expect(stopped).toHaveLength(1);
   expect(view.members.filter(({ healthy }) => !healthy)).toEqual([]);
-  expect(view.memo.order).toBeUndefined();
+  expect(view.state.order).toBeUndefined();
   if (stopped[0]!.isPrimary && ordered.length === 0) expect(view.members).toHaveLength(1);
 }
 
@@ -174,7 +174,7 @@ function actsWaitsOrStalls(decided: Plan) {
       view.members.every(({ healthy, fenced }) => healthy || fenced) &&
       !status.pending;
   const operating =
-    view.memo.operations.length > 0 &&
+    view.state.operations.length > 0 &&
     decided.operations.progress.every(({ progress }) => progress.phase === "Running");
   if (asAsked && !operating) return;
   const moving = acts.some(({ quiet }) => !quiet) || waits.length > 0 || stalls.length > 0;

@@ -14,7 +14,7 @@ import { diagnose } from "./members/health.ts";
 import { reconcileJobs } from "./jobs/job.ts";
 import { wantedJobs } from "./jobs/wanted.ts";
 import { isClaimDeleted } from "./lifecycle/instance.ts";
-import { openMemo, type Memo } from "./memo.ts";
+import { openOperatorState, type OperatorState } from "./operator-state.ts";
 import { checkMetadata } from "./objects/metadata.ts";
 import { NO_OPERATIONS, planOperations, type OperationsPlan } from "./operations/queue.ts";
 import { isChangingVersion } from "./operations/table.ts";
@@ -30,7 +30,7 @@ import type { Snapshot } from "./snapshot.ts";
 import { declaredIn } from "./sql/declared.ts";
 import { sqlProblems } from "./sql/problems.ts";
 import { commitSuccession, isHalted, reconcileSuperseded } from "./succession.ts";
-import { foundations, saveMemo, surroundings } from "./supporting-objects.ts";
+import { foundations, saveOperatorState, surroundings } from "./supporting-objects.ts";
 import { viewOf, type View } from "./view.ts";
 import { checkWindows } from "./rollout/windows.ts";
 import { readWaits } from "./waits.ts";
@@ -47,7 +47,7 @@ export interface DatedWait {
 export interface Plan {
   view: View;
   /** As the first act stores it. */
-  memo: Memo;
+  state: OperatorState;
   /** In the order in which to do them. */
   acts: Act[];
   /** The most telling first. */
@@ -57,10 +57,10 @@ export interface Plan {
 }
 
 export function plan(snapshot: Snapshot): Plan {
-  const { memo: stored, unreadable } = openMemo(snapshot);
+  const { state: stored, unreadable } = openOperatorState(snapshot);
   const view = viewOf(snapshot, settle(viewOf(snapshot, stored)));
   if (unreadable)
-    return { view, memo: view.memo, acts: [], waits: [], stalls: [unreadable], operations: NO_OPERATIONS };
+    return { view, state: view.state, acts: [], waits: [], stalls: [unreadable], operations: NO_OPERATIONS };
 
   const leftOvers = clearLeftOvers(view);
   const operations = planOperations(view);
@@ -68,30 +68,31 @@ export function plan(snapshot: Snapshot): Plan {
   const { waits, stalls, began } = dated(view, findings);
   const decided = findings.filter((finding) => finding.kind === "act");
 
-  const observed: Memo = { ...view.memo, operations: operations.runs, waits: began };
-  const memo = decided.reduce((sofar, { remember }) => remember?.(sofar) ?? sofar, observed);
-  const after = viewOf(snapshot, memo);
+  const observed: OperatorState = { ...view.state, operations: operations.runs, waits: began };
+  const state = decided.reduce((sofar, { remember }) => remember?.(sofar) ?? sofar, observed);
+  const after = viewOf(snapshot, state);
   const work = leftOvers.length > 0 ? decided : [...foundations(after), ...decided, ...surroundings(after)];
   if (!view.spec.paused)
-    return { view, memo: after.memo, acts: [...saveMemo(after), ...work], waits, stalls, operations };
+    return { view, state: after.state, acts: [...saveOperatorState(after), ...work], waits, stalls, operations };
 
   // Only what was observed is written down, so that waits and steps keep their dates.
-  const acts = saveMemo({ ...view, memo: observed });
+  const acts = saveOperatorState({ ...view, state: observed });
   const withheld = work.find(({ quiet }) => !quiet) ?? work[0];
   const cause = `the cluster is paused, which holds back: ${withheld?.message}`;
   const paused = withheld ? [stall("Paused", cause, "set spec.paused to false")] : [];
-  return { view, memo: observed, acts, waits, stalls: [...paused, ...stalls], operations };
+  return { view, state: observed, acts, waits, stalls: [...paused, ...stalls], operations };
 }
 
 function decide(view: View, { act: forOperation, obstacles, ending }: OperationsPlan): Finding[] {
   const founding = foundRecord(view);
   // With every present volume lost, those from before an upgrade can still take over.
-  const rescue = view.everyone.length === 0 && view.memo.upgrade ? (commitSuccession(view) ?? forOperation) : undefined;
+  const rescue =
+    view.everyone.length === 0 && view.state.upgrade ? (commitSuccession(view) ?? forOperation) : undefined;
   if (founding) return [rescue ?? founding];
   const otherData = refuseInheritance(view);
   if (otherData) return [otherData];
 
-  const { group, members, everyone, memo } = view;
+  const { group, members, everyone, state } = view;
   const refusals = refusalsOf(view);
   const volumes = members.flatMap((member) => reconcileSizes(view, member));
   const commit = commitSuccession(view);
@@ -101,15 +102,15 @@ function decide(view: View, { act: forOperation, obstacles, ending }: Operations
   if (isHalted(view)) return compact([forOperation, ...obstacles]);
 
   // An operation may be taking the next name for a volume of its own.
-  const { lastOrdinal } = forOperation?.remember?.(memo) ?? memo;
-  const repairs = reconcileMembers({ ...view, memo: { ...memo, lastOrdinal } });
+  const { lastOrdinal } = forOperation?.remember?.(state) ?? state;
+  const repairs = reconcileMembers({ ...view, state: { ...state, lastOrdinal } });
   const departures = everyone.filter(({ notes }) => notes.leaving).map((member) => dismiss(view, member));
   // What these do shows only in the next snapshot, so nothing is stopped on the strength of this one.
   const busy = ending === true || [...repairs, ...departures].some(({ kind }) => kind === "act");
   const disruption = forOperation ? [forOperation] : busy ? [] : nextDisruption(view);
   return compact([
     ...refusals,
-    memo.order && awaitOrder(memo.order),
+    state.order && awaitOrder(state.order),
     ...repairs,
     ...diagnose(view),
     ...sqlProblems(view),
@@ -154,7 +155,7 @@ export function refusalsOf(view: View): Stall[] {
 /** The first of these that can act does, and the others wait for a later plan. So at most one member is stopped. */
 function nextDisruption(view: View): Finding[] {
   // These members are about to be left behind. Only a drain cannot wait for that.
-  if (view.memo.succession) return compact([leaveCordonedNode(view)]);
+  if (view.state.succession) return compact([leaveCordonedNode(view)]);
   const allowed = permission(view);
   const awaitsMove =
     allowed.kind !== "granted" && view.members.some((member) => !isClaimDeleted(member) && member.misfit);
@@ -175,7 +176,7 @@ function dated(view: View, findings: Finding[]): Pick<Plan, "waits" | "stalls"> 
   const began: Record<string, number> = {};
   const date = (wait: Wait): DatedWait => {
     const { key, what, next, remedy } = wait;
-    const since = wait.since ?? (began[key] = view.memo.waits[key] ?? view.now);
+    const since = wait.since ?? (began[key] = view.state.waits[key] ?? view.now);
     return { key, what, next, remedy, since, deadline: "until" in wait ? wait.until : since + wait.patienceMs };
   };
   const all = findings.filter((finding) => finding.kind === "wait").map(date);

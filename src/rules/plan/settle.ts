@@ -1,4 +1,4 @@
-// Brings the memo up to date with what has been observed, before anything is decided from it.
+// Brings the operator's state up to date with what has been observed, before anything is decided from it.
 import { trueCondition } from "../../api/kinds.ts";
 import { memberOrdinal } from "../../api/names.ts";
 import { refuseInheritance } from "./backups/bootstrap.ts";
@@ -6,7 +6,7 @@ import { raisedFloor } from "./following/floor.ts";
 import { standingPromotion } from "./following/promotion.ts";
 import { stampedIntent } from "./rollout/intent.ts";
 import { isMemberName, isProgressing, type Member } from "./members/members.ts";
-import type { MemberNotes, Memo, Pins, RunningOperation } from "./memo.ts";
+import type { MemberNotes, OperatorState, Pins, RunningOperation } from "./operator-state.ts";
 import { isFinished } from "./operations/status.ts";
 import { isOrderOver } from "./members/orders.ts";
 import { isCordoned } from "./pod-state.ts";
@@ -17,41 +17,41 @@ import { areAllStopped, pastAfter, unreadRecord, withHaltDated } from "./success
 import { operationWithUid } from "./snapshot.ts";
 import type { View } from "./view.ts";
 
-export function settle(view: View): Memo {
-  const { memo, everyone, now, spec, cluster } = view;
+export function settle(view: View): OperatorState {
+  const { state, everyone, now, spec, cluster } = view;
   const names = [...view.objects.pods, ...view.objects.claims].map(({ metadata }) => metadata.name);
-  const running = memo.operations.filter(({ uid }) => {
+  const running = state.operations.filter(({ uid }) => {
     const operation = operationWithUid(view, uid);
     return operation !== undefined && !isFinished(operation);
   });
-  const ended = memo.operations.filter((run) => !running.includes(run));
-  const orphaned = ended.some(({ uid }) => uid === memo.order?.id);
-  const { succession } = memo;
+  const ended = state.operations.filter((run) => !running.includes(run));
+  const orphaned = ended.some(({ uid }) => uid === state.order?.id);
+  const { succession } = state;
   const isWanted = succession?.commit !== undefined || running.some(({ uid }) => uid === succession?.id);
   const landed = succession?.id === view.record?.succession?.id ? succession : undefined;
   const hasData = everyone.length > 0 && view.founder === undefined;
   return {
-    ...memo,
-    clusterUid: hasData && !refuseInheritance(view) ? cluster.metadata.uid : memo.clusterUid,
+    ...state,
+    clusterUid: hasData && !refuseInheritance(view) ? cluster.metadata.uid : state.clusterUid,
     lastOrdinal: Math.max(
-      memo.lastOrdinal,
+      state.lastOrdinal,
       ...names.filter((name) => isMemberName(view.name, name)).map(memberOrdinal),
     ),
-    pins: landed?.pins ?? (everyone.length > 0 ? pinsAfter(view, ended) : memo.pins),
+    pins: landed?.pins ?? (everyone.length > 0 ? pinsAfter(view, ended) : state.pins),
     ...pastAfter(view, landed),
-    upgrade: landed?.kind === "rollback" ? undefined : (landed?.former ?? memo.upgrade),
+    upgrade: landed?.kind === "rollback" ? undefined : (landed?.former ?? state.upgrade),
     promotion: standingPromotion(view),
     floor: raisedFloor(view),
     succession: succession && !landed && isWanted ? withHaltDated(view, succession) : undefined,
     unread: unreadRecord(view, landed !== undefined),
     members: Object.fromEntries(everyone.map((member) => [member.name, notesOf(view, member)])),
-    order: memo.order && !orphaned && !isOrderOver(view, memo.order) ? memo.order : undefined,
+    order: state.order && !orphaned && !isOrderOver(view, state.order) ? state.order : undefined,
     operations: running.map((run) => (landed?.id === run.uid ? { ...run, landed: true } : run)),
     turn: remainingSlot(view),
     route: routeOf(view),
     vacated: vacatedNode(view),
     spread: fruitlessSpread(view),
-    hibernatingSince: !view.group.running && !spec.paused ? (memo.hibernatingSince ?? now) : undefined,
+    hibernatingSince: !view.group.running && !spec.paused ? (state.hibernatingSince ?? now) : undefined,
   };
 }
 
@@ -68,7 +68,7 @@ function pinsAfter(view: View, ended: RunningOperation[]): Pins {
     : { ...pins, toolkit: former.toolkit, defaultImage: former.defaultImage, digests: former.digests };
 }
 
-function routeOf({ memo: { route }, serving, primary, now }: View): Memo["route"] {
+function routeOf({ state: { route }, serving, primary, now }: View): OperatorState["route"] {
   if (!serving || !primary || route?.member === primary.name) return route;
   return { member: primary.name, since: route && now };
 }

@@ -166,7 +166,7 @@ test("members that were never told to stop are not taken to have had their time"
   expect([world.input.orders.fenced, world.input.jobs]).toEqual([["shop-1", "shop-2"], undefined]);
 });
 
-test("with the memo and the pods lost, the data's version is still the one that runs", () => {
+test("with the operator's state and the pods lost, the data's version is still the one that runs", () => {
   const world = World.ready({ instances: 1 }).change({ postgres: { version: 18, image: "mine:18" } });
   world.remove("configMaps", "shop.memo").remove("pods", "shop-1").passes();
   expect(world.pod("shop-1").spec?.containers[0]?.image).toBe("postgres:17");

@@ -9,7 +9,7 @@ import { presentInput } from "./configuration.ts";
 import { act, MINUTE, type Act, type Wait, type Write } from "./finding.ts";
 import { isDeleted, volumesOf } from "./lifecycle/volumes.ts";
 import { awaitStop } from "./members/stopping.ts";
-import type { Memo, RunningOperation, Succession } from "./memo.ts";
+import type { OperatorState, RunningOperation, Succession } from "./operator-state.ts";
 import { converge, remove } from "./objects/converge.ts";
 import { metadataFor } from "./objects/metadata.ts";
 import { isEnding } from "./pod-state.ts";
@@ -25,26 +25,26 @@ const MOST_ABSENCES = 10;
 const UNSEEN_EPOCHS = 1000;
 
 export function advancing(succession: Succession, reason: string, message: string): Act {
-  return act(reason, message, { remember: (memo) => ({ ...memo, succession }) });
+  return act(reason, message, { remember: (state) => ({ ...state, succession }) });
 }
 
 /** Takes a name for the member that the new data becomes. */
 export function stage(view: View, succession: Omit<Succession, "member">, message: string): Act {
-  const lastOrdinal = view.memo.lastOrdinal + 1;
+  const lastOrdinal = view.state.lastOrdinal + 1;
   const member = memberName(view.name, lastOrdinal);
   return act("Staging", `${message} on a new volume, ${member}`, {
-    remember: (memo) => ({
-      ...memo,
-      lastOrdinal: Math.max(memo.lastOrdinal, lastOrdinal),
+    remember: (state) => ({
+      ...state,
+      lastOrdinal: Math.max(state.lastOrdinal, lastOrdinal),
       succession: { ...succession, member },
     }),
   });
 }
 
-export const isHalted = ({ memo }: Pick<View, "memo">): boolean => memo.succession?.haltedAt !== undefined;
+export const isHalted = ({ state }: Pick<View, "state">): boolean => state.succession?.haltedAt !== undefined;
 
 /** Postgres is to run on no member. */
-export const areAllStopped = (view: Pick<View, "memo" | "group">): boolean => !view.group.running || isHalted(view);
+export const areAllStopped = (view: Pick<View, "state" | "group">): boolean => !view.group.running || isHalted(view);
 
 export const hasLanded = ({ record }: View, run: RunningOperation): boolean =>
   run.landed === true || record?.succession?.id === run.uid;
@@ -58,21 +58,24 @@ export function withHaltDated(view: View, succession: Succession): Succession {
 }
 
 /** The record of a succession, for as long as no heir has reported its epoch. */
-export function unreadRecord({ memo, record, everyone }: View, landed: boolean): Memo["unread"] {
-  const unread = landed ? record : memo.unread;
+export function unreadRecord({ state, record, everyone }: View, landed: boolean): OperatorState["unread"] {
+  const unread = landed ? record : state.unread;
   const heirs = everyone.filter(({ name }) => unread?.succession?.heirs.includes(name));
   return heirs.some(({ lastReport }) => (lastReport?.epoch ?? 0) >= (unread?.epoch ?? 0)) ? undefined : unread;
 }
 
 /** What a later restore needs to know of the data that a succession has just left behind. */
-export function pastAfter({ memo, record, now }: View, landed?: Succession): Pick<Memo, "formerPins" | "absences"> {
-  const { upgrade, absences } = memo;
-  const left = [upgrade?.pins, landed?.pins && memo.pins].flatMap((pins) =>
+export function pastAfter(
+  { state, record, now }: View,
+  landed?: Succession,
+): Pick<OperatorState, "formerPins" | "absences"> {
+  const { upgrade, absences } = state;
+  const left = [upgrade?.pins, landed?.pins && state.pins].flatMap((pins) =>
     pins ? [[pins.version, pins] as const] : [],
   );
   const absence = landed?.kind === "rollback" && upgrade && { from: upgrade.since, to: record?.succession?.at ?? now };
   return {
-    formerPins: left.length > 0 ? { ...memo.formerPins, ...Object.fromEntries(left) } : memo.formerPins,
+    formerPins: left.length > 0 ? { ...state.formerPins, ...Object.fromEntries(left) } : state.formerPins,
     absences: absence ? [...(absences ?? []), absence].slice(-MOST_ABSENCES) : absences,
   };
 }
@@ -92,9 +95,9 @@ export function termsFor(
   member: string,
   { systemId, position }: PreparedData,
 ): NonNullable<Succession["commit"]> {
-  const { durability, spec, memo } = view;
+  const { durability, spec, state } = view;
   const standbys = Array.from({ length: spec.instances - 1 }, (_, index) =>
-    memberName(view.name, memo.lastOrdinal + 1 + index),
+    memberName(view.name, state.lastOrdinal + 1 + index),
   );
   const required = durability === "Required" ? acknowledgementsWanted({ durability, instances: spec.instances }) : 0;
   return {
@@ -111,10 +114,10 @@ export function termsFor(
   };
 }
 
-/** From the moment that the memo says so, this is tried until it has landed, whatever becomes of the operation. */
+/** Once the decision is stored, this write is tried until it has landed, whatever becomes of the operation. */
 export function commitSuccession(view: View): Act | undefined {
-  const { recordObject, record, memo, everyone, now } = view;
-  const { id, commit, kind } = memo.succession ?? {};
+  const { recordObject, record, state, everyone, now } = view;
+  const { id, commit, kind } = state.succession ?? {};
   if (!recordObject) return undefined;
   if (!id || !commit || record?.succession?.id === id) return rewriteUnread(view, recordObject);
 
@@ -140,7 +143,7 @@ export function commitSuccession(view: View): Act | undefined {
   return act("Committed", message, { writes: [writing(recordObject, next)] });
 }
 
-function rewriteUnread({ memo: { unread } }: View, object: ConfigMap): Act | undefined {
+function rewriteUnread({ state: { unread } }: View, object: ConfigMap): Act | undefined {
   if (!unread || object.data?.[RECORD_KEY] !== undefined) return undefined;
   const writes = [writing(object, { ...unread, home: object.metadata.uid ?? "" })];
   return act("Committed", "The record was lost before the new data's members read it, so it is written again", {

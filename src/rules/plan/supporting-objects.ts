@@ -1,11 +1,11 @@
 // The objects around the members, kept as they should be.
-import { memoName, recordName, reportsName } from "../../api/names.ts";
+import { operatorStateName, recordName, reportsName } from "../../api/names.ts";
 import type { KubeObject, Secret } from "../../api/resources.ts";
 import { secretData } from "../../api/secret-data.ts";
 import { presentInput } from "./configuration.ts";
 import { act, type Act } from "./finding.ts";
 import { stableJson } from "./hash.ts";
-import { MEMO_KEY } from "./memo.ts";
+import { OPERATOR_STATE_KEY } from "./operator-state.ts";
 import { agentAccount, agentBinding, agentRole } from "./objects/access.ts";
 import { budgetFor } from "./objects/budget.ts";
 import { claimMetadata } from "./objects/claims.ts";
@@ -23,9 +23,9 @@ const present = (acts: (Act | undefined)[]): Act[] => acts.filter((candidate) =>
 const vital = (acts: (Act | undefined)[]): Act[] => present(acts).map((each) => ({ ...each, vital: true }));
 
 /** A compare-and-swap, so that an operator with an old view does nothing that follows from it. */
-export function saveMemo(view: View): Act[] {
-  const metadata = metadataFor(view, memoName(view.name), { kept: true });
-  return vital([converge(view, "configMaps", { metadata, data: { [MEMO_KEY]: stableJson(view.memo) } })]);
+export function saveOperatorState(view: View): Act[] {
+  const metadata = metadataFor(view, operatorStateName(view.name), { kept: true });
+  return vital([converge(view, "configMaps", { metadata, data: { [OPERATOR_STATE_KEY]: stableJson(view.state) } })]);
 }
 
 /** What must be in place before any pod is: with a clash among these, the name belongs to someone else. */

@@ -9,7 +9,7 @@ import { observeRepositories, type Repository } from "./backups/repositories.ts"
 import { configurationOf, type Configuration } from "./configuration.ts";
 import { memberGroup, type Group } from "./lifecycle/topology.ts";
 import { observeMembers, type Member, type Membership } from "./members/members.ts";
-import type { Memo, Pins } from "./memo.ts";
+import type { OperatorState, Pins } from "./operator-state.ts";
 import { pinsOf } from "./rollout/pins.ts";
 import { named, type Snapshot } from "./snapshot.ts";
 import { readWaits } from "./waits.ts";
@@ -18,7 +18,7 @@ import { readWaits } from "./waits.ts";
 export interface View extends Snapshot, Membership {
   name: string;
   spec: ClusterSpec;
-  memo: Memo;
+  state: OperatorState;
   recordObject?: ConfigMap;
   record?: ClusterRecord;
   /** The member that may run initdb, while none has. */
@@ -34,25 +34,25 @@ export interface View extends Snapshot, Membership {
   waits?: ShortenedWaits;
 }
 
-export function viewOf(snapshot: Snapshot, memo: Memo): View {
+export function viewOf(snapshot: Snapshot, state: OperatorState): View {
   const { metadata, spec } = snapshot.cluster;
   const recordObject = named(snapshot.objects.configMaps, recordName(metadata.name));
   const text = recordObject?.data?.[RECORD_KEY];
   const decoded = decode(clusterRecord, text ?? "");
   const stored = decoded.ok && decoded.value.home === recordObject?.metadata.uid ? decoded.value : undefined;
-  const record = stored ?? memo.unread;
+  const record = stored ?? state.unread;
   const founder = text === undefined ? recordObject?.data?.[FOUNDER_KEY] : undefined;
 
   const group = memberGroup(spec);
-  const membership = observeMembers(snapshot, group, memo, record);
+  const membership = observeMembers(snapshot, group, state, record);
   const members = membership.everyone.filter(({ notes }) => !notes.leaving);
-  const pins = pinsOf(snapshot, memo, { members, founded: founder === undefined });
+  const pins = pinsOf(snapshot, state, { members, founded: founder === undefined });
   return {
     ...snapshot,
     ...membership,
     name: metadata.name,
     spec,
-    memo,
+    state,
     recordObject,
     record,
     founder,

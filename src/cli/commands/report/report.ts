@@ -2,7 +2,7 @@
 import { writeFile } from "node:fs/promises";
 import manifest from "../../../../package.json" with { type: "json" };
 import { pgBackups, pgClusters, pgOperations, type PgCluster } from "../../../api/kinds.ts";
-import { labels, memoName, recordName, reportsName } from "../../../api/names.ts";
+import { labels, operatorStateName, recordName, reportsName } from "../../../api/names.ts";
 import * as kube from "../../../api/resources.ts";
 import { byTime, type LogLine } from "../../model/logs.ts";
 import { explanationOf, explanationText } from "../explain/explanation.ts";
@@ -85,7 +85,7 @@ function objectFiles(session: Session, cluster: PgCluster, redactor: Redactor): 
     "budgets.yaml": () => owned(kube.budgets),
     "record.yaml": () => messages(recordName(name)),
     "reports.yaml": () => messages(reportsName(name)),
-    "memo.yaml": () => messages(memoName(name)),
+    "memo.yaml": () => messages(operatorStateName(name)),
     "events.yaml": async () => {
       const clusters = (await client.list(pgClusters, { namespace })).items.map(({ metadata }) => metadata.name);
       const { items } = await client.list(kube.events, { namespace });

@@ -54,8 +54,8 @@ export const bootstrapReportOf = ({ everyone }: View): BootstrapReport | undefin
 
 /** Whether the volumes are those of an earlier PgCluster of this name, on which this one has not run yet. */
 function isInheriting(view: View): boolean {
-  const { memo, cluster, everyone, founder } = view;
-  const hasRun = memo.clusterUid === cluster.metadata.uid || everyone.some(({ pod }) => pod && !isLeftOver(view, pod));
+  const { state, cluster, everyone, founder } = view;
+  const hasRun = state.clusterUid === cluster.metadata.uid || everyone.some(({ pod }) => pod && !isLeftOver(view, pod));
   return everyone.length > 0 && founder === undefined && !hasRun;
 }
 

@@ -5,7 +5,7 @@ import { timestamp } from "../status/conditions.ts";
 import { act, type Act } from "../finding.ts";
 import { hash } from "../hash.ts";
 import { reportOfJob, troubleOfJob, type Job } from "../jobs/job.ts";
-import type { RunningDrill } from "../memo.ts";
+import type { RunningDrill } from "../operator-state.ts";
 import { declaredIn, firstDatabase } from "../sql/declared.ts";
 import { imageReference } from "../rollout/digests.ts";
 import type { View } from "../view.ts";
@@ -17,7 +17,7 @@ export const podOfDrill = (view: View, { id, attempt }: RunningDrill): string =>
   drillName(view.name, hash([id, attempt]).slice(0, 6));
 
 export function drillJob(view: View, check: { query?: string; database?: string } = {}): Job | undefined {
-  const { drill } = view.memo;
+  const { drill } = view.state;
   const repository = drill && repositoryNamed(view, drill.repository);
   if (!drill || !repository) return undefined;
   const pod = podOfDrill(view, drill);
@@ -33,17 +33,17 @@ export function drillJob(view: View, check: { query?: string; database?: string 
 
 /** Ends the drill that runs, or begins one that is due. An operation goes first, until its status shows the result. */
 export function reconcileDrill(view: View, { isAskedFor }: { isAskedFor: boolean }): Act | undefined {
-  if (view.memo.drill) return conclude(view, view.memo.drill);
+  if (view.state.drill) return conclude(view, view.state.drill);
   return isAskedFor ? undefined : beginScheduled(view);
 }
 
 function begin(drill: RunningDrill): Act {
   const message = `Starting a restore drill of repository ${drill.repository}`;
-  return act("DrillStarted", message, { quiet: true, remember: (memo) => ({ ...memo, drill }) });
+  return act("DrillStarted", message, { quiet: true, remember: (state) => ({ ...state, drill }) });
 }
 
 function beginScheduled(view: View): Act | undefined {
-  if (!view.serving || view.spec.hibernate || view.memo.succession) return undefined;
+  if (!view.serving || view.spec.hibernate || view.state.succession) return undefined;
   const created = Date.parse(view.cluster.metadata.creationTimestamp ?? "") || 0;
   for (const repository of view.repositories) {
     const { name } = repository.spec;
@@ -51,7 +51,7 @@ function beginScheduled(view: View): Act | undefined {
     const restorable = reportsOf(view, repository).some(
       ({ backupCount, gap, error }) => backupCount > 0 && !gap && !error,
     );
-    if (restorable && due > (view.memo.drills?.[name]?.since ?? created)) {
+    if (restorable && due > (view.state.drills?.[name]?.since ?? created)) {
       return begin({ id: hash([view.cluster.metadata.uid, name, view.now]), repository: name, since: view.now });
     }
   }
@@ -59,11 +59,11 @@ function beginScheduled(view: View): Act | undefined {
 }
 
 function conclude(view: View, drill: RunningDrill): Act | undefined {
-  const abandoned = drill.asked && !view.memo.operations.some(({ uid }) => uid === drill.id);
+  const abandoned = drill.asked && !view.state.operations.some(({ uid }) => uid === drill.id);
   if (abandoned || view.spec.hibernate || !repositoryNamed(view, drill.repository)) {
     return act("DrillEnded", "Giving up a restore drill", {
       quiet: true,
-      remember: (memo) => ({ ...memo, drill: undefined }),
+      remember: (state) => ({ ...state, drill: undefined }),
     });
   }
 
@@ -86,10 +86,10 @@ function conclude(view: View, drill: RunningDrill): Act | undefined {
   // A query that fails is its author's matter. A drill that nobody watches must never fail unseen.
   const sound =
     result.passed ||
-    (ending.phase === "Refused" && drill.asked === true && view.memo.drills?.[drill.repository]?.sound !== false);
+    (ending.phase === "Refused" && drill.asked === true && view.state.drills?.[drill.repository]?.sound !== false);
   const ended = { id: drill.id, since: drill.since, sound, result };
   return act("DrillEnded", `The drill of repository ${drill.repository} has ended`, {
     quiet: true,
-    remember: (memo) => ({ ...memo, drill: undefined, drills: { ...memo.drills, [drill.repository]: ended } }),
+    remember: (state) => ({ ...state, drill: undefined, drills: { ...state.drills, [drill.repository]: ended } }),
   });
 }

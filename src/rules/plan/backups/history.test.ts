@@ -28,8 +28,8 @@ const other = (incarnation: string, version: number, from: number, to: number, a
 });
 
 function remembering(world: World, patch: object) {
-  const memo = world.configMap("memo");
-  memo.data = { memo: JSON.stringify({ ...JSON.parse(memo.data!.memo!), ...patch }) };
+  const stored = world.configMap("memo");
+  stored.data = { memo: JSON.stringify({ ...JSON.parse(stored.data!.memo!), ...patch }) };
   return world;
 }
 

@@ -18,8 +18,8 @@ function shown({ from, to }: Period): Pick<RecoverableWindow, "from" | "to"> {
 }
 
 /** The image to restore a former version with, unless the default will do. */
-function imageOf({ memo, spec }: View, version: number): string | undefined {
-  const pins = memo.formerPins?.[version];
+function imageOf({ state, spec }: View, version: number): string | undefined {
+  const pins = state.formerPins?.[version];
   const isCustom = pins?.image !== pins?.defaultImage || spec.postgres.image !== undefined;
   return version !== spec.postgres.version && isCustom ? pins?.image : undefined;
 }
@@ -52,7 +52,7 @@ export function historyOf(view: View, report?: DestinationReport, before?: Repos
   if (!report) return before?.windows ? { ...remembered(before), backupCount: before.backupCount } : {};
   const own = { incarnation: backupsReportOf(view)?.incarnation, postgresVersion: view.pins.version };
   const earlier = report.earlier ? reported(report.earlier) : remembered(before, own.incarnation);
-  const absences = report.earlier?.absences ?? view.memo.absences ?? [];
+  const absences = report.earlier?.absences ?? view.state.absences ?? [];
 
   // The window of an idle cluster is reported only up to its last commit, which may lie before a rollback.
   const returned = Math.max(...absences.map(({ to }) => to)) + 1;

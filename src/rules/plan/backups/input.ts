@@ -10,7 +10,7 @@ import { schedulesOf } from "./schedules.ts";
 const COMPRESSION = { zstd: "zst", lz4: "lz4", gzip: "gz", none: "none" };
 
 export function backupsInputOf(view: View): BackupsInput | undefined {
-  const { repositories, memo } = view;
+  const { repositories, state } = view;
   const founding = view.record === undefined && !view.members.some(({ notes }) => notes.joined);
   const origin = founding ? originOf(view) : undefined;
   if (repositories.length === 0 && !origin) return undefined;
@@ -20,11 +20,11 @@ export function backupsInputOf(view: View): BackupsInput | undefined {
   const refused = origin && "kind" in origin;
   return {
     bootstrap: view.founder === undefined ? requestOfData(view) : requestOf(view.cluster),
-    absences: memo.absences,
+    absences: state.absences,
     revision: storesRevision(repositories),
     destinations: repositories.flatMap((repository) => destinationsOf(repository, view.now)),
     requests: requestsOf(view),
-    flush: (memo.succession?.kind === "restore" ? memo.succession.id : undefined) ?? memo.drill?.id,
+    flush: (state.succession?.kind === "restore" ? state.succession.id : undefined) ?? state.drill?.id,
     origin: refused ? undefined : origin,
     undecidable: founding ? unreached : undefined,
     originRefusal: refused ? origin.cause : undefined,

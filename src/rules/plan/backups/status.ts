@@ -29,7 +29,7 @@ const archivingLack: Test = ({ error, behind, surveyed }) => {
 };
 
 const backupLack: Test = (report, repository, view) => {
-  const { memo, now } = view;
+  const { state, now } = view;
   // The damage is in the data, so a copy that has yet to see it is no better.
   const damage = reportsOf(view, repository).map(describeDamage).find(Boolean);
   if (damage !== undefined) return ["CorruptPages", damage];
@@ -41,7 +41,7 @@ const backupLack: Test = (report, repository, view) => {
   if (!surveyed || unreadable) return ["Unknown", `what it holds is not known${because}`];
   if (backupCount === 0) return ["NoBackup", `it has no backup yet${because}`];
 
-  const drill = memo.drills?.[repository.spec.name];
+  const drill = state.drills?.[repository.spec.name];
   if (drill?.sound === false) return ["DrillFailed", `its last drill failed: ${drill.result.message}`];
   const overdue = Object.entries(dueOf(repository, now)).find(([type, due]) => {
     const rank = backupTypes.findIndex((each) => each === type);
@@ -85,14 +85,14 @@ export function backupVerdicts(view: View): Record<"Archiving" | "BackedUp", Ver
 
 /** What a person must look at. None of it holds up anything else. */
 export function backupStalls(view: View): Stall[] {
-  const { repositories, now, memo, name: cluster } = view;
+  const { repositories, now, state, name: cluster } = view;
   const origin = view.founder === undefined ? undefined : originOf(view);
   const stalls = repositories.flatMap((repository) => {
     const { name } = repository.spec;
     const reachable = reportsOf(view, repository).filter(({ id }) =>
       repository.copies.every((copy) => copy.id !== id || !copy.stranded),
     );
-    const drill = memo.drills?.[name];
+    const drill = state.drills?.[name];
     return [
       reportsOf(view, repository)
         .map((report) => damageStall(view, report))
@@ -129,7 +129,8 @@ export function backupsWakeAt(view: View): number {
   const troubled = repositories.some(
     (repository) => !reportsOf(view, repository).every(isCurrent) || repository.copies.some((copy) => copy.stranded),
   );
-  const busy = troubled || view.memo.drill !== undefined || view.backups?.some(({ status }) => !status?.completionTime);
+  const busy =
+    troubled || view.state.drill !== undefined || view.backups?.some(({ status }) => !status?.completionTime);
   return Math.min(...runs.map(({ next = Infinity }) => next), busy ? now + MINUTE / 12 : Infinity);
 }
 
@@ -154,7 +155,7 @@ export function repositoryStatuses(view: View): RepositoryStatus[] | undefined {
           node: pod?.spec?.nodeName,
           current: !stranded && isCurrent(reports.find((report) => report.id === id)),
         })),
-      lastDrill: view.memo.drills?.[name]?.result,
+      lastDrill: view.state.drills?.[name]?.result,
       error:
         repository.refusal?.cause ?? reports.map(({ error, failure }) => (error ?? failure)?.message).find(Boolean),
     };

@@ -2,7 +2,7 @@
 import { compare, reaches } from "../../ha/lineage.ts";
 import type { Position } from "../../../wire/position.ts";
 import type { Member } from "../members/members.ts";
-import type { Memo } from "../memo.ts";
+import type { OperatorState } from "../operator-state.ts";
 import type { View } from "../view.ts";
 
 const NOWHERE: Position = { timeline: 0, lsn: 0 };
@@ -19,7 +19,7 @@ export function membersByPosition(members: Member[]): Member[] {
   return members.toSorted((a, b) => compare(positionOf(b) ?? NOWHERE, positionOf(a) ?? NOWHERE));
 }
 
-export function raisedFloor({ memo: { floor, promotion }, everyone, founder }: View): Memo["floor"] {
+export function raisedFloor({ state: { floor, promotion }, everyone, founder }: View): OperatorState["floor"] {
   if (founder === undefined || everyone.length === 0) return undefined;
   // A member that was chosen may have begun a timeline of its own.
   const chosen = [promotion?.winner, ...(promotion?.abandoned ?? [])];
@@ -28,10 +28,10 @@ export function raisedFloor({ memo: { floor, promotion }, everyone, founder }: V
   return position && !reaches(floor?.position ?? NOWHERE, position) ? { member: member.name, position } : floor;
 }
 
-export function reachesFloor({ floor }: Memo, position: Position): boolean {
+export function reachesFloor({ floor }: OperatorState, position: Position): boolean {
   return reaches(position, floor?.position ?? NOWHERE);
 }
 
 /** A member that was chosen may have begun a timeline, so from then on there is no way back to following. */
-export const isPastReturn = (promotion: Memo["promotion"]): boolean =>
+export const isPastReturn = (promotion: OperatorState["promotion"]): boolean =>
   promotion !== undefined && (promotion.winner !== undefined || promotion.abandoned.length > 0);

@@ -11,9 +11,9 @@ import type { View } from "../view.ts";
 
 /** Until it is promoted, which gives it a record, whatever the spec says meanwhile. */
 export function isFollowing(view: View): boolean {
-  const { founder, spec, everyone, memo } = view;
+  const { founder, spec, everyone, state: operatorState } = view;
   if (founder === undefined) return false;
-  const order = spec.follow ?? memo.promotion ?? presentInput(view)?.follow;
+  const order = spec.follow ?? operatorState.promotion ?? presentInput(view)?.follow;
   return order !== undefined || everyone.some(({ lastReport }) => lastReport?.following);
 }
 
@@ -56,14 +56,14 @@ export function checkSourceTls(view: View, { requiresTls, ca, certificate }: Fol
 
 export function followInputOf(view: View): FollowInput | undefined {
   if (!isFollowing(view)) return undefined;
-  const { members, memo } = view;
+  const { members, state: operatorState } = view;
   const source = sourceOf(view);
   // The others' copies are all that there is, should the source be lost meanwhile.
   const busy = members.some(({ state }) => state === "Cloning" || state === "CatchingUp");
   return {
     source: source && !("kind" in source) ? source : presentInput(view)?.follow?.source,
-    promoting: memo.promotion !== undefined,
-    winner: memo.promotion?.winner,
+    promoting: operatorState.promotion !== undefined,
+    winner: operatorState.promotion?.winner,
     rebuild: busy ? undefined : members.find(({ report }) => report?.following?.outrun)?.name,
     generated: declaredIn(view.cluster).roles.flatMap(({ name, passwordFrom }) => (passwordFrom ? [] : [name])),
   };

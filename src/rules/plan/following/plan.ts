@@ -18,9 +18,9 @@ import { checkSourceTls, sourceAddress, sourceOf } from "./input.ts";
 import { beginPromotion, promote } from "./promotion.ts";
 
 export function planFollowing(view: View): (Finding | undefined)[] {
-  const { members, memo } = view;
-  const promotion = memo.promotion ? promote(view, memo.promotion) : beginPromotion(view);
-  if (memo.promotion || promotion?.kind === "act") return [...repairInstances(memberPolicy(view), members), promotion];
+  const { members, state } = view;
+  const promotion = state.promotion ? promote(view, state.promotion) : beginPromotion(view);
+  if (state.promotion || promotion?.kind === "act") return [...repairInstances(memberPolicy(view), members), promotion];
 
   const source = sourceOf(view);
   const changes = reconcileMembers(view);
@@ -105,7 +105,7 @@ function updateOne(view: View): Finding | undefined {
 
 export function followingStatus(view: View): FollowingStatus | undefined {
   const source = sourceAddress(view);
-  if (source === undefined || view.memo.promotion) return undefined;
+  if (source === undefined || view.state.promotion) return undefined;
   const reports = view.members.flatMap(({ name, report }) =>
     report?.following?.lagSeconds === undefined ? [] : [{ name, ...report.following }],
   );

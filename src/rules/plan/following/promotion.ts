@@ -6,7 +6,7 @@ import { act, DAY, listed, MINUTE, readTheLog, stall, THEN_STALLED, waitFor } fr
 import type { Act, Finding, Wait } from "../finding.ts";
 import { hash } from "../hash.ts";
 import type { Member } from "../members/members.ts";
-import { withRun, type Memo } from "../memo.ts";
+import { withRun, type OperatorState } from "../operator-state.ts";
 import { askedPromotion } from "../operations/verbs/promote.ts";
 import { advancing, termsFor } from "../succession.ts";
 import { memberNamed, type View } from "../view.ts";
@@ -14,13 +14,13 @@ import { promotionFindings } from "./findings.ts";
 import { hasCopy, isPastReturn, membersByPosition, reachesFloor } from "./floor.ts";
 import { sourceAddress } from "./input.ts";
 
-type Promotion = NonNullable<Memo["promotion"]>;
+type Promotion = NonNullable<OperatorState["promotion"]>;
 
 /** How long a forced promotion waits for a node that has more WAL than the others. It may only be rebooting. */
 const AWAY_PATIENCE_MS = MINUTE;
 
 const noting = (promotion: Promotion | undefined, message: string): Act =>
-  act("Promoting", message, { remember: (memo) => ({ ...memo, promotion }) });
+  act("Promoting", message, { remember: (state) => ({ ...state, promotion }) });
 
 const orForce = ({ name }: View): string =>
   `if it is gone for good, run \`howdah promote ${name} --force\`, which loses what the others lack`;
@@ -28,14 +28,14 @@ const orForce = ({ name }: View): string =>
 export const isForced = (view: View): boolean => askedPromotion(view)?.forced ?? false;
 
 export function standingPromotion(view: View): Promotion | undefined {
-  const { promotion } = view.memo;
+  const { promotion } = view.state;
   const isWanted = isForced(view) || (!view.spec.follow && !promotion?.forced);
   return view.founder !== undefined && (isWanted || isPastReturn(promotion)) ? promotion : undefined;
 }
 
 /** The members go on following until nothing would be lost, or until a person accepts the loss. */
 export function beginPromotion(view: View): Act | Wait | undefined {
-  const { members, memo, spec, now } = view;
+  const { members, state, spec, now } = view;
   const promotion = { since: now, abandoned: [] };
   if (isForced(view) && members.some(hasCopy))
     return noting({ ...promotion, forced: true }, "A person accepts the loss of what has not arrived from the source");
@@ -44,7 +44,7 @@ export function beginPromotion(view: View): Act | Wait | undefined {
   // A member's word may be old. It is, if another has more WAL.
   const hasAll = ({ report, fenced }: Member): boolean => {
     const { complete = false, position } = report?.following ?? {};
-    return complete && !fenced && (!position || reachesFloor(memo, position));
+    return complete && !fenced && (!position || reachesFloor(state, position));
   };
   if (members.some(hasAll))
     return noting(promotion, "The source has stopped writing and all its WAL is here, so the members stop following");
@@ -89,7 +89,7 @@ export function promote(view: View, promotion: Promotion): Finding {
 function replaceWinner(view: View, promotion: Promotion, winner: string): Finding {
   const next = { since: view.now, abandoned: [...promotion.abandoned, winner] };
   const best = bestOf(electorate(view, next));
-  const isReplaceable = best !== undefined && (reachesFloor(view.memo, best.position) || isForced(view));
+  const isReplaceable = best !== undefined && (reachesFloor(view.state, best.position) || isForced(view));
   if (isReplaceable || !memberNamed(view, winner))
     return noting(next, `${winner} is lost, so another member is promoted`);
   const terms = { key: "promotion/winner", patienceMs: 2 * MINUTE, next: THEN_STALLED };
@@ -110,7 +110,7 @@ function bestOf(members: Member[]): { name: string; position: Position } | undef
 }
 
 function elect(view: View, promotion: Promotion): Finding {
-  const { memo, now } = view;
+  const { state, now } = view;
   const members = electorate(view, promotion);
   const forced = isForced(view);
   const stops = members.flatMap(({ report }) => (report?.following?.stopped?.position ? report.following.stopped : []));
@@ -128,19 +128,19 @@ function elect(view: View, promotion: Promotion): Finding {
   }
 
   const best = bestOf(members);
-  if (best && reachesFloor(memo, best.position) && (isProven || needsAll))
+  if (best && reachesFloor(state, best.position) && (isProven || needsAll))
     return noting({ ...promotion, winner: best.name }, `${best.name} has the most WAL, and is promoted`);
   if (!forced && !isPastReturn(promotion))
     return noting(
       undefined,
       "No member that has stopped is sure to have all of the source's WAL, so they follow again",
     );
-  if (!best || !memo.floor)
+  if (!best || !state.floor)
     return stall("NothingToPromote", "no member that runs has a whole copy of the source's data", "bring one back");
 
-  const shortfall = `${memo.floor.member} had WAL up to ${formatPosition(memo.floor.position)}, and ${best.name} only up to ${formatPosition(best.position)}`;
+  const shortfall = `${state.floor.member} had WAL up to ${formatPosition(state.floor.position)}, and ${best.name} only up to ${formatPosition(best.position)}`;
   const holder = members.find(
-    ({ name, report }) => name === memo.floor?.member && (!report || report.collationMismatch),
+    ({ name, report }) => name === state.floor?.member && (!report || report.collationMismatch),
   );
   const until = promotion.since + AWAY_PATIENCE_MS;
   if (forced && holder?.nodeLost && now < until) {
@@ -154,8 +154,8 @@ function elect(view: View, promotion: Promotion): Finding {
     });
   }
   const remedy = forced
-    ? `${readTheLog(memo.floor.member)}. To do without its WAL, add it to spec.fenced`
-    : `bring ${memo.floor.member} back, or ${orForce(view)}`;
+    ? `${readTheLog(state.floor.member)}. To do without its WAL, add it to spec.fenced`
+    : `bring ${state.floor.member} back, or ${orForce(view)}`;
   return stall("BelowFloor", `no member can be promoted: ${shortfall}`, remedy);
 }
 

@@ -1,4 +1,4 @@
-// A job is a pod with a volume of its own. It exists for as long as the memo asks for it.
+// A job is a pod with a volume of its own. It exists for as long as the operator's state asks for it.
 import { reportsName } from "../../../api/names.ts";
 import type { Pod } from "../../../api/resources.ts";
 import { decode } from "../../../wire/codec.ts";
@@ -42,7 +42,7 @@ export function troubleOfJob(
 export function reconcileJobs(view: View, jobs: Job[]): Finding[] {
   const { pods, claims } = view.objects;
   // The volumes of a succession are needed until the record has taken them over, also once its job is done.
-  const needed = [...jobs.map(({ claim }) => claim), view.memo.succession?.member ?? ""].flatMap(claimNamesOf);
+  const needed = [...jobs.map(({ claim }) => claim), view.state.succession?.member ?? ""].flatMap(claimNamesOf);
   const strays = claims.filter(
     (claim) => isScratch(claim, view.record) && !isDeleted(claim) && !needed.includes(claim.metadata.name),
   );

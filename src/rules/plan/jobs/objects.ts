@@ -8,7 +8,7 @@ import type { Instance } from "../lifecycle/instance.ts";
 import { newVolumeBytes } from "../lifecycle/sizes.ts";
 import { newClaim } from "../lifecycle/volumes.ts";
 import { isMemberName } from "../members/members.ts";
-import type { Pins } from "../memo.ts";
+import type { Pins } from "../operator-state.ts";
 import { claimsFor } from "../objects/claims.ts";
 import { metadataFor } from "../objects/metadata.ts";
 import { podSpecFor } from "../objects/pod.ts";

@@ -5,6 +5,6 @@ import type { Job } from "./job.ts";
 
 export function wantedJobs(view: View): Job[] {
   if (!view.group.running) return [];
-  const scheduled = view.memo.drill?.asked ? undefined : drillJob(view);
+  const scheduled = view.state.drill?.asked ? undefined : drillJob(view);
   return [...(scheduled ? [scheduled] : []), ...jobsOfOperations(view)];
 }

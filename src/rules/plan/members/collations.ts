@@ -1,7 +1,7 @@
 // A member whose image sorts text otherwise than its data keeps Postgres stopped. Only another image mends that.
 import { stall, type Stall } from "../finding.ts";
 import { isFollowing } from "../following/input.ts";
-import { rolloutRun } from "../memo.ts";
+import { rolloutRun } from "../operator-state.ts";
 import { stampedIntent } from "../rollout/intent.ts";
 import type { View } from "../view.ts";
 import { refusesItsImage, type Member } from "./members.ts";
@@ -20,10 +20,10 @@ export function isFencedForItsImage(view: View, member: Member): boolean {
   return members.some((other) => other.pod && !isUpdated(other) && !other.lastReport?.collationMismatch);
 }
 
-export function refusedImage({ memo }: View, member: Member): Stall | undefined {
+export function refusedImage({ state }: View, member: Member): Stall | undefined {
   if (!refusesItsImage(member)) return undefined;
   const { name, pod, report } = member;
-  const back = rolloutRun(memo)?.formerPins ? "cancel the securityUpgrade" : "go back to the earlier image";
+  const back = rolloutRun(state)?.formerPins ? "cancel the securityUpgrade" : "go back to the earlier image";
   return stall(
     "CollationMismatch",
     `${name} neither serves nor stands for election, because ${stampedIntent(pod)?.image ?? "its image"} sorts text ` +

@@ -10,7 +10,7 @@ import { stableJson } from "../hash.ts";
 import { isClaimDeleted, observeInstance, type Instance } from "../lifecycle/instance.ts";
 import { fateOf, type Failing, type Fate } from "../lifecycle/loss.ts";
 import type { Group } from "../lifecycle/topology.ts";
-import type { MemberNotes, Memo } from "../memo.ts";
+import type { MemberNotes, OperatorState } from "../operator-state.ts";
 import { isEnding, isPostgresReady, isRunning, postgresStatus } from "../pod-state.ts";
 import { stampedIntent } from "../rollout/intent.ts";
 import { named, type Snapshot } from "../snapshot.ts";
@@ -45,13 +45,13 @@ export interface Membership {
 export function observeMembers(
   snapshot: Snapshot,
   group: Group,
-  memo: Memo,
+  operatorState: OperatorState,
   record: ClusterRecord | undefined,
 ): Membership {
   const sightings = snapshot.objects.claims
     .filter(({ metadata }) => isMemberName(snapshot.cluster.metadata.name, metadata.name))
     .filter((claim) => holdsPresentData(claim, record))
-    .map((claim) => sight(snapshot, memo, observeInstance(snapshot, claim, group.volumes)))
+    .map((claim) => sight(snapshot, operatorState, observeInstance(snapshot, claim, group.volumes)))
     .filter((member) => !isGone(member))
     .sort((a, b) => memberOrdinal(a.name) - memberOrdinal(b.name));
 
@@ -133,7 +133,7 @@ export function isMemberName(cluster: string, name: string): boolean {
   return Number.isSafeInteger(memberOrdinal(name)) && memberName(cluster, memberOrdinal(name)) === name;
 }
 
-function sight({ cluster, objects }: Snapshot, memo: Memo, instance: Instance): Sighting {
+function sight({ cluster, objects }: Snapshot, operatorState: OperatorState, instance: Instance): Sighting {
   const { name, pod, nodeLost } = instance;
   const text = named(objects.configMaps, reportsName(cluster.metadata.name))?.data?.[name];
   const decoded = decode(memberReport, text ?? "");
@@ -143,7 +143,7 @@ function sight({ cluster, objects }: Snapshot, memo: Memo, instance: Instance): 
     ...instance,
     report: live ? lastReport : undefined,
     lastReport,
-    notes: memo.members[name] ?? {},
+    notes: operatorState.members[name] ?? {},
     fenced: cluster.spec.fenced?.includes(name) ?? false,
   };
 }

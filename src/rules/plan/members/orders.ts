@@ -1,7 +1,7 @@
 // The one order that may stand in the agents' input.
 import { act, MINUTE, readTheLog, waitFor, type Act, type Wait } from "../finding.ts";
 import type { Member } from "./members.ts";
-import type { StandingOrder } from "../memo.ts";
+import type { StandingOrder } from "../operator-state.ts";
 import { areAllStopped } from "../succession.ts";
 import { memberNamed, type View } from "../view.ts";
 
@@ -19,7 +19,7 @@ export function giveOrder(
   const epoch = view.record?.epoch ?? 0;
   const order = { kind, id: why.id, member, since: view.now, epoch, podUid: pod?.metadata.uid };
   const stops = kind === "restart" || kind === "rebuild" ? member : undefined;
-  return act(REASONS[kind], why.message, { remember: (memo) => ({ ...memo, order }), stops });
+  return act(REASONS[kind], why.message, { remember: (state) => ({ ...state, order }), stops });
 }
 
 /** Whether it has been carried out, or is to be withdrawn because what it was given for no longer holds. */

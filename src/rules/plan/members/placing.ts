@@ -4,7 +4,7 @@ import type { V1NodeSelectorTerm } from "@kubernetes/client-node";
 import type { Pod } from "../../../api/resources.ts";
 import { act, SECOND, waitFor, type Act, type Finding, type Wait } from "../finding.ts";
 import { creation } from "../lifecycle/reconcile.ts";
-import { withNotes } from "../memo.ts";
+import { withNotes } from "../operator-state.ts";
 import { overlay } from "../objects/merge.ts";
 import { podFor } from "../objects/pod.ts";
 import { isUnschedulable, nodeOf, podCondition, SELECTED_NODE } from "../pod-state.ts";
@@ -84,7 +84,7 @@ export function createPod(view: View, member: Member): Finding {
   const pod = podFor(view, member);
   return {
     ...creation(apart ? heldTo(pod, apart) : pod, "as the member has none"),
-    remember: apart && ((memo) => withNotes(memo, name, { placing: "apart" })),
+    remember: apart && ((state) => withNotes(state, name, { placing: "apart" })),
   };
 }
 
@@ -102,6 +102,6 @@ export function settleForLess(view: View, member: Member): Act | undefined {
   if (!pod || notes.placing !== "apart" || isForSpreading || !findsNoRoom(view, member)) return undefined;
   return act("ReplacingPod", `${name} fits on none of the least crowded nodes, so it may go to any`, {
     writes: [{ verb: "delete", kind: "pods", target: pod.metadata }],
-    remember: (memo) => withNotes(memo, name, { placing: "anywhere" }),
+    remember: (state) => withNotes(state, name, { placing: "anywhere" }),
   });
 }

@@ -22,13 +22,13 @@ export function reconcileMembers(view: View): Finding[] {
 }
 
 export function memberPolicy(view: View): GroupPolicy<Member> {
-  const { group, founder, memo, now } = view;
+  const { group, founder, state, now } = view;
   return {
     kind: "Member",
     demand: `${group.count} are asked for`,
     most: 2 * group.count,
     first: missingFounder(view),
-    nextName: (offset) => memberName(view.name, memo.lastOrdinal + 1 + offset),
+    nextName: (offset) => memberName(view.name, state.lastOrdinal + 1 + offset),
     claimsFor: (name) => claimsFor(view, name),
     isBlank(member) {
       const unused = !member.lastReport && !member.notes.joined && member.pod?.spec?.nodeName === undefined;
@@ -44,7 +44,7 @@ export function memberPolicy(view: View): GroupPolicy<Member> {
     beforeStop: () =>
       awaitStop(view, {
         key: "hibernate",
-        since: memo.hibernatingSince ?? now,
+        since: state.hibernatingSince ?? now,
         patienceMs: waitMs(view.waits, "hibernation"),
         next: "the pods are deleted all the same",
       }),

@@ -5,7 +5,7 @@ import { waitMs } from "../../../wire/waits.ts";
 import { act, MINUTE, readTheLog, SECOND, stall, waitFor, type Act, type Finding, type Stall } from "../finding.ts";
 import { podChanges, stampedIntent } from "../rollout/intent.ts";
 import { isProgressing, refusesItsImage, type Member } from "./members.ts";
-import { withNotes } from "../memo.ts";
+import { withNotes } from "../operator-state.ts";
 import { settleForLess } from "./placing.ts";
 import { isPostgresReady, isRunning, podTrouble, postgresStatus } from "../pod-state.ts";
 import type { View } from "../view.ts";
@@ -88,7 +88,7 @@ function replaceEnded(view: View, member: Member, pod: Pod): Finding | undefined
     "ReplacingPod",
     `The postgres container of ${name} has ended and was not restarted`,
   );
-  return { ...replace, remember: (memo) => withNotes(memo, name, { endedPods }) };
+  return { ...replace, remember: (state) => withNotes(state, name, { endedPods }) };
 }
 
 /** Its pod goes on being replaced, but a person should know. */
@@ -106,7 +106,7 @@ function replaceAiling(view: View, member: Member): Act | undefined {
     "ReplacingPod",
     `${member.name} has not come back by itself, so its pod is replaced`,
   );
-  return { ...replace, remember: (memo) => withNotes(memo, member.name, { repairedPod: member.pod?.metadata.uid }) };
+  return { ...replace, remember: (state) => withNotes(state, member.name, { repairedPod: member.pod?.metadata.uid }) };
 }
 
 /** Down for no longer than a restart may take, so it is waited for and not written off. */

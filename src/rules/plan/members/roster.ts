@@ -6,7 +6,7 @@ import { isClaimDeleted } from "../lifecycle/instance.ts";
 import { addInstance, discard } from "../lifecycle/reconcile.ts";
 import { refuseMove } from "../lifecycle/sizes.ts";
 import { claimNamesOf, isDeleted } from "../lifecycle/volumes.ts";
-import { withNotes } from "../memo.ts";
+import { withNotes } from "../operator-state.ts";
 import { remove } from "../objects/converge.ts";
 import { isCordoned, isUnschedulable } from "../pod-state.ts";
 import { goalOf, podChanges } from "../rollout/intent.ts";
@@ -93,7 +93,7 @@ function byDispensability(view: View): (a: Member, b: Member) => number {
 
 function retire(view: View, member: Member, why: string): Finding {
   const leave = act("RemovingMember", `Removing ${member.name} because ${why}`, {
-    remember: (memo) => withNotes(memo, member.name, { leaving: true }),
+    remember: (state) => withNotes(state, member.name, { leaving: true }),
   });
   return member.healthy ? throughGate(view, member, leave) : (unsettled(view) ?? leave);
 }
@@ -111,7 +111,7 @@ export function dropOrphanedVolumes(view: View): Act[] {
   return ofMembers.flatMap((claim) => {
     const member = claim.metadata.labels?.[labels.member] ?? "";
     const orphaned = claimNamesOf(member).includes(claim.metadata.name) && !named(claims, member) && !isDeleted(claim);
-    const former = memberOrdinal(member) <= view.memo.lastOrdinal;
+    const former = memberOrdinal(member) <= view.state.lastOrdinal;
     return orphaned && former && isDispensable(view, member) ? [remove("claims", claim, `${member} is gone`)] : [];
   });
 }

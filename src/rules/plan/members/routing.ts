@@ -21,7 +21,7 @@ export function beforeRouteMoves(view: View, next: string): Wait | undefined {
 }
 
 export function afterRouteMoved(view: View): Wait | undefined {
-  return awaitQuiet(view.now, view.memo.route?.since ?? 0, "the former primary joins the read Service");
+  return awaitQuiet(view.now, view.state.route?.since ?? 0, "the former primary joins the read Service");
 }
 
 /** The label follows the route and never leads it. A former primary has none until it can take readers. */

@@ -4,7 +4,7 @@ import type { Node } from "../../../api/resources.ts";
 import { act, DAY, MINUTE, type Act } from "../finding.ts";
 import { silentHomeOf } from "../lifecycle/instance.ts";
 import { isMemberName, type Member } from "./members.ts";
-import { withNotes, type Memo } from "../memo.ts";
+import { withNotes, type OperatorState } from "../operator-state.ts";
 import { findsNoRoom } from "./placing.ts";
 import { isCordoned, SELECTED_NODE } from "../pod-state.ts";
 import { compareInOrder, crowdingOn, leastCrowded, spreadLabels, usableNodes, type Crowding } from "./room.ts";
@@ -42,7 +42,7 @@ export function vacatedNode(view: View): string | undefined {
   const homes = view.everyone.filter(({ notes }) => notes.leaving).map((member) => homeOf(view.nodes, member));
   const empty = homes.find((home) => home && !view.members.some(({ node }) => node === home));
   return view.members.some((member) => sharesNode(view, member))
-    ? (empty?.metadata.name ?? view.memo.vacated)
+    ? (empty?.metadata.name ?? view.state.vacated)
     : undefined;
 }
 
@@ -63,7 +63,7 @@ function bestMove(view: View): Move | undefined {
     .filter(({ metadata }) => !view.members.some(({ name }) => name === metadata.name))
     .map((pod) => pod.spec?.nodeName);
   const nodes = usableNodes(spec, view.nodes).filter(
-    ({ metadata: { name } }) => (knowsPlaces || name === view.memo.vacated) && !lingering.includes(name),
+    ({ metadata: { name } }) => (knowsPlaces || name === view.state.vacated) && !lingering.includes(name),
   );
 
   const standbys = standbysOf(view).toReversed();
@@ -87,30 +87,30 @@ const isAtRest = ({ members, spec }: View): boolean =>
   members.length === spec.instances && members.every(({ healthy, node, notes }) => healthy && node && !notes.crowding);
 
 /** The last attempt, until the members are seen to have spread. */
-export function fruitlessSpread(view: View): Memo["spread"] {
-  const { spread } = view.memo;
+export function fruitlessSpread(view: View): OperatorState["spread"] {
+  const { spread } = view.state;
   return spread && isAtRest(view) && compareInOrder(totalCrowding(view), spread.crowding) < 0 ? undefined : spread;
 }
 
 /** Whether a node that appears anywhere could set a member moving. */
 export const isCrowded = (view: View): boolean => totalCrowding(view).some((count) => count > 0);
 
-export const spreadRetryAt = ({ spread }: Memo): number =>
+export const spreadRetryAt = ({ spread }: OperatorState): number =>
   spread ? spread.at + Math.min(DAY, FIRST_RETRY_MS * 4 ** (spread.tries - 1)) : -Infinity;
 
 export function spreadOut(view: View): Act | undefined {
   const move = isAtRest(view) ? bestMove(view) : undefined;
   if (!move) return undefined;
   const { member, places } = move;
-  const last = view.memo.spread;
+  const last = view.state.spread;
   const hasNews = places.some((place) => !last?.places.includes(place));
-  if (!hasNews && view.now < spreadRetryAt(view.memo)) return undefined;
+  if (!hasNews && view.now < spreadRetryAt(view.state)) return undefined;
 
   const tries = last && !hasNews ? last.tries + 1 : 1;
   const spread = { crowding: totalCrowding(view), places, at: view.now, tries };
   const shared = sharesNode(view, member) ? "node" : "zone";
   return act("Spreading", `${member.name} need no longer share its ${shared}, as ${places[0]} may have room`, {
-    remember: (memo) => ({ ...withNotes(memo, member.name, { crowding: true }), spread }),
+    remember: (state) => ({ ...withNotes(state, member.name, { crowding: true }), spread }),
   });
 }
 
@@ -125,6 +125,6 @@ export function callOffSpread(view: View): Act | undefined {
     newcomer.node && mover.node && compareInOrder(crowdingAt(newcomer.node), crowdingAt(mover.node)) >= 0;
   if (!isNoBetter && !findsNoRoom(view, newcomer)) return undefined;
   return act("NoRoomToSpread", `${mover.name} stays where it is, as no better place has room for a member`, {
-    remember: (memo) => withNotes(memo, mover.name, { crowding: undefined }),
+    remember: (state) => withNotes(state, mover.name, { crowding: undefined }),
   });
 }

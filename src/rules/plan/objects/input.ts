@@ -33,8 +33,8 @@ export function inputSecret(view: View): Secret {
 }
 
 function ordersOf(view: View): Orders {
-  const { spec, members, memo, durability, waits } = view;
-  const { order } = memo;
+  const { spec, members, state, durability, waits } = view;
+  const { order } = state;
   const epoch = order?.kind === "switchover" || order?.kind === "restart" ? order.epoch : undefined;
   const fenced = members
     .filter((member) => member.fenced || isFencedForItsImage(view, member) || areAllStopped(view))

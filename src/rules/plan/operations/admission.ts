@@ -17,7 +17,7 @@ export function refusalOf(view: View, { metadata, spec, status }: PgOperation, v
       `It is for the cluster with UID ${spec.clusterUID}, but ${name} has ${cluster.metadata.uid}`,
     );
   }
-  // An operation never runs twice, even if the memo has been lost.
+  // An operation never runs twice, even if the operator's state has been lost.
   return status?.startTime ? PROGRESS_LOST : verb.refusal?.(view);
 }
 

@@ -6,7 +6,7 @@ import type { View } from "../view.ts";
 
 /** A restore may have set other claims aside, and those are a person's to delete. */
 export const keptByUpgrade = (view: View): Claim[] =>
-  formerClaims(view).filter(({ metadata }) => view.memo.upgrade?.claims.includes(metadata.name));
+  formerClaims(view).filter(({ metadata }) => view.state.upgrade?.claims.includes(metadata.name));
 
 /** A sentence to append that names such claims, if there are any. */
 export function strays(view: View): string {

@@ -1,7 +1,7 @@
 // Maintenance tasks: work that the primary's agent carries out, and that a new primary begins again.
 import type { MaintenanceReport } from "../../../wire/maintenance.ts";
 import { unsettled } from "../members/gate.ts";
-import type { RunningOperation } from "../memo.ts";
+import type { RunningOperation } from "../operator-state.ts";
 import { isEnding } from "../pod-state.ts";
 import type { View } from "../view.ts";
 import { failed, type Running, type Turn } from "./verb.ts";

@@ -1,6 +1,6 @@
 // What the verbs that give an order to one member have in common.
 import { listed, readTheLog } from "../finding.ts";
-import type { RunningOperation } from "../memo.ts";
+import type { RunningOperation } from "../operator-state.ts";
 import type { View } from "../view.ts";
 import { at, complete, failed, type Running, type Turn } from "./verb.ts";
 
@@ -18,10 +18,10 @@ export function takeoverSteps({ options, run }: Running<{ to?: string }>): Recor
 
 /** A switchover or a failover, once its order is given. */
 export function followTakeover(view: View, run: RunningOperation, to: string): Turn<TakeoverStep> {
-  const { record, primary, serving, memo } = view;
+  const { record, primary, serving, state } = view;
   if (primary?.name === to)
     return serving ? complete(`${to} is the primary${run.note ? `. ${run.note}` : ""}`) : at("route");
-  if (memo.order?.id === run.uid) return at("promote");
+  if (state.order?.id === run.uid) return at("promote");
   const what = record?.lastOrder === run.uid ? "did not finish taking over" : "did not become able to take over";
   return { ...failed("NotPromoted", `${to} ${what}; ${readTheLog(to)}`), step: "promote" };
 }

@@ -1,7 +1,7 @@
 // Which operations run. Those whose locks do not clash run side by side, and the others in order of creation.
 import type { PgOperation } from "../../../api/kinds.ts";
 import { act, DAY, THEN_STALLED, waitFor, type Act, type Stall, type Wait } from "../finding.ts";
-import type { RunningOperation } from "../memo.ts";
+import type { RunningOperation } from "../operator-state.ts";
 import { operationWithUid } from "../snapshot.ts";
 import { hasLanded, isHalted } from "../succession.ts";
 import type { View } from "../view.ts";
@@ -57,7 +57,7 @@ const nameOf = ({ operation }: Contender): string => operation.metadata.name;
 
 export function planOperations(view: View): OperationsPlan {
   const { excluded, queue } = admit(view);
-  const holders = view.memo.operations
+  const holders = view.state.operations
     .flatMap((run) => advance(view, run) ?? [])
     .map((holder, _, all) => behindSwitchover(holder, all))
     .map((holder) => interrupted(view, holder, queue));
@@ -99,7 +99,7 @@ function admit(view: View): { queue: Contender[]; excluded: OperationsPlan["prog
   const age = ({ operation: { metadata } }: Contender): string => `${metadata.creationTimestamp} ${metadata.name}`;
   const judged = view.operations
     .filter((operation) => !isFinished(operation))
-    .filter(({ metadata }) => !view.memo.operations.some(({ uid }) => uid === metadata.uid))
+    .filter(({ metadata }) => !view.state.operations.some(({ uid }) => uid === metadata.uid))
     .map((operation) => contenderOf(view, operation))
     .sort((a, b) => b.priority - a.priority || (age(a) < age(b) ? -1 : 1))
     .map((contender) => {
@@ -113,15 +113,15 @@ function admit(view: View): { queue: Contender[]; excluded: OperationsPlan["prog
   };
 }
 
-function obstacleTo({ memo }: View, contender: Contender, holders: Holder[], ahead: Waiter[]): string | undefined {
+function obstacleTo({ state }: View, contender: Contender, holders: Holder[], ahead: Waiter[]): string | undefined {
   const isOvertaken = ({ obstacle, priority }: Waiter): boolean =>
     contender.verb.overtakes === true && obstacle !== undefined && priority <= contender.priority;
   const rival = [...holders, ...ahead.filter((other) => !isOvertaken(other))].find((other) => clash(other, contender));
   if (rival) return `It waits for operation ${nameOf(rival)}`;
   // A cutover that has been decided outlives its operation, and the end of following may have had none.
-  const isDecided = memo.succession?.commit !== undefined;
+  const isDecided = state.succession?.commit !== undefined;
   // The members stay stopped while a restore's job begins again, whatever the locks of that step are.
-  const isCuttingOver = (isDecided || isHalted({ memo })) && clash(contender, { locks: WHOLE_CLUSTER });
+  const isCuttingOver = (isDecided || isHalted({ state })) && clash(contender, { locks: WHOLE_CLUSTER });
   return isCuttingOver ? "It waits until the new data has taken over" : undefined;
 }
 
@@ -131,7 +131,7 @@ function begin(view: View, { operation: { metadata }, verb, options }: Contender
   const notes = verb.begin?.({ view, options, run });
   return act("OperationStarted", `Starting operation ${metadata.name}`, {
     quiet: verb.quiet,
-    remember: (memo) => ({ ...memo, ...notes?.memo, operations: [...memo.operations, { ...run, ...notes?.run }] }),
+    remember: (state) => ({ ...state, ...notes?.state, operations: [...state.operations, { ...run, ...notes?.run }] }),
   });
 }
 
@@ -164,7 +164,7 @@ function behindSwitchover(holder: Holder, all: Holder[]): Holder {
 
 function interrupted(view: View, holder: Holder, queue: Contender[]): Holder {
   const { operation, verb, run, turn } = holder;
-  const { succession } = view.memo;
+  const { succession } = view.state;
   // New data that has taken over cannot be taken back by a cancellation, and the status must not say that it was.
   const isPastReturn = (succession?.id === run.uid && succession.commit !== undefined) || verb.isPastReturn?.(view);
   if (turn.phase !== "Running" || isPastReturn) return holder;

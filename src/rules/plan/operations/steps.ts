@@ -1,6 +1,6 @@
 // The times of an operation's steps. Each is stored by the plan that first sees the step begin or end.
 import type { OperationStep } from "../../../api/operation.ts";
-import type { RunningOperation, StepTimes } from "../memo.ts";
+import type { RunningOperation, StepTimes } from "../operator-state.ts";
 import { timestamp } from "../status/conditions.ts";
 import type { Turn } from "./verb.ts";
 

@@ -50,7 +50,7 @@ export function lookUp(spec: OperationSpec): { verb: Verb; options: unknown } {
 
 /** The answers of the running operations, the oldest first. */
 function ask<T>(view: View, question: (verb: Verb, running: Running) => T | undefined): T[] {
-  return view.memo.operations.flatMap((run) => {
+  return view.state.operations.flatMap((run) => {
     const operation = operationWithUid(view, run.uid);
     if (!operation) return [];
     const { verb, options } = lookUp(operation.spec);

@@ -4,7 +4,7 @@ import type { OperationSpec, OperationStatus, Verb as VerbName } from "../../../
 import type { MaintenanceTask } from "../../../wire/maintenance.ts";
 import type { Finding } from "../finding.ts";
 import type { Job } from "../jobs/job.ts";
-import { withRun, type Memo, type RunningOperation } from "../memo.ts";
+import { withRun, type OperatorState, type RunningOperation } from "../operator-state.ts";
 import type { View } from "../view.ts";
 
 /** No operation begins while another has a lock that it needs. */
@@ -72,7 +72,7 @@ export interface Verb<Options = unknown, Step extends string = string> {
   /** Why it cannot begin yet. By default, it waits for a cluster that has members and follows no other server. */
   hold?(view: View): string | undefined;
   /** What is stored in the same write that begins it. */
-  begin?(running: Running<Options>): { run?: Partial<RunningOperation>; memo?: Partial<Memo> };
+  begin?(running: Running<Options>): { run?: Partial<RunningOperation>; state?: Partial<OperatorState> };
   /** Its beginning is no event, and leaves the cluster `Ready`. */
   quiet?: true;
   /** Nothing may cut it short any more. That is always so once its cutover has been decided. */
@@ -99,5 +99,5 @@ export const failed = (reason: string, message: string): Turn => ({ phase: "Fail
 /** Stores `change` in the same write as the act, so that the operation never does that twice. */
 export function noting(finding: Finding, { uid }: RunningOperation, change: Partial<RunningOperation>): Finding {
   if (finding.kind !== "act") return finding;
-  return { ...finding, remember: (memo) => withRun(finding.remember?.(memo) ?? memo, uid, change) };
+  return { ...finding, remember: (state) => withRun(finding.remember?.(state) ?? state, uid, change) };
 }

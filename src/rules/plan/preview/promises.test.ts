@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { PostgresWorld, TYPO } from "../../../../test/planner/postgres.ts";
 import { seeded } from "../../../../test/properties.ts";
-import { readMemo } from "../memo.ts";
+import { readOperatorState } from "../operator-state.ts";
 import { viewOf } from "../view.ts";
 import { preview, type Preview } from "./preview.ts";
 
@@ -71,7 +71,7 @@ function planned({ start, earlier, underWay, planned }: Story, oldAgents = false
 
 /** What happens once the change is applied, and then allowed if it is held back. */
 function outcome(world: PostgresWorld) {
-  const before = viewOf(world, readMemo(world)).members.map(({ name }) => name);
+  const before = viewOf(world, readOperatorState(world)).members.map(({ name }) => name);
   const stopsOf = (name: string) => world.stops.filter(({ member }) => member === name).map(({ how }) => how);
   const steps = world.runToRest();
   const early = world.stops.filter(({ member }) => world.members.includes(member));

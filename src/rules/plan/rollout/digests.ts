@@ -1,7 +1,7 @@
 // A tag can move to another build, which may sort text differently. So new pods run what the tag meant at first.
 import type { Pod } from "../../../api/resources.ts";
 import type { Member } from "../members/members.ts";
-import type { Pins } from "../memo.ts";
+import type { Pins } from "../operator-state.ts";
 import { postgresStatus } from "../pod-state.ts";
 import { stampedIntent } from "./intent.ts";
 

@@ -7,7 +7,7 @@ import { parseQuantity, type Quantity } from "../../../api/quantity.ts";
 import type { Pod } from "../../../api/resources.ts";
 import { decode } from "../../../wire/codec.ts";
 import { hash } from "../hash.ts";
-import { rolloutRun, type Memo, type Pins } from "../memo.ts";
+import { rolloutRun, type OperatorState, type Pins } from "../operator-state.ts";
 import type { Snapshot } from "../snapshot.ts";
 
 const podIntent = z.object({
@@ -64,7 +64,10 @@ export function podChanges(asked: Asked, pod: Pod | undefined): string[] {
 }
 
 /** Names one attempt at one goal. A new generation is a new attempt, even at an earlier goal. */
-export function goalOf(view: Asked & Pick<Snapshot, "cluster"> & { memo: Memo }, ...parts: unknown[]): string {
+export function goalOf(
+  view: Asked & Pick<Snapshot, "cluster"> & { state: OperatorState },
+  ...parts: unknown[]
+): string {
   const { uid, generation } = view.cluster.metadata;
-  return hash([uid, generation, intentOf(view), rolloutRun(view.memo)?.uid, parts]);
+  return hash([uid, generation, intentOf(view), rolloutRun(view.state)?.uid, parts]);
 }

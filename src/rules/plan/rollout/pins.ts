@@ -4,10 +4,10 @@ import { stall, type Stall } from "../finding.ts";
 import { withDigests } from "./digests.ts";
 import { stampedIntent } from "./intent.ts";
 import type { Member } from "../members/members.ts";
-import type { Memo, Pins } from "../memo.ts";
+import type { OperatorState, Pins } from "../operator-state.ts";
 import type { Snapshot } from "../snapshot.ts";
 
-type Pinned = Snapshot & { memo: Memo; pins: Pins };
+type Pinned = Snapshot & { state: OperatorState; pins: Pins };
 
 /** What this operator would give to a new cluster of that version. */
 export function freshPins({ installation, cluster }: Snapshot, version: number): Pins {
@@ -18,18 +18,22 @@ export function freshPins({ installation, cluster }: Snapshot, version: number):
 
 /** What data of another major version is to run on, unless the spec's own image leaves that open. */
 export function pinsForVersion(view: Pinned, version: number): Pins | undefined {
-  const { memo, pins } = view;
+  const { state, pins } = view;
   const { spec } = view.cluster;
   const isKnown = version === spec.postgres.version || spec.postgres.image === undefined;
-  const former = version === spec.postgres.version ? undefined : memo.formerPins?.[version];
+  const former = version === spec.postgres.version ? undefined : state.formerPins?.[version];
   const found = former ?? (isKnown ? freshPins(view, version) : undefined);
   return found && { ...found, toolkit: pins.toolkit };
 }
 
-export function pinsOf(snapshot: Snapshot, memo: Memo, cluster: { members: Member[]; founded: boolean }): Pins {
+export function pinsOf(
+  snapshot: Snapshot,
+  state: OperatorState,
+  cluster: { members: Member[]; founded: boolean },
+): Pins {
   const { version, image } = snapshot.cluster.spec.postgres;
   const { members, founded } = cluster;
-  const pins = memo.pins ?? recoveredPins(snapshot, members);
+  const pins = state.pins ?? recoveredPins(snapshot, members);
   if (pins.version === version) return withDigests({ ...pins, image: image ?? pins.defaultImage }, members);
 
   // The spec's version is taken if there is no data yet, or if the data turns out to be of that version.
@@ -53,7 +57,7 @@ export function dataVersion(members: Member[]): number | undefined {
 }
 
 export function checkVersion(view: Pinned): Stall | undefined {
-  const { cluster, pins, memo } = view;
+  const { cluster, pins, state } = view;
   const { name } = cluster.metadata;
   const { version } = cluster.spec.postgres;
   if (version === pins.version) return undefined;
@@ -63,6 +67,6 @@ export function checkVersion(view: Pinned): Stall | undefined {
     const remedy = `create a PgOperation with majorUpgrade, as \`howdah upgrade ${name} --to ${version}\` does, or ${revert}`;
     return stall("MajorUpgradeAwaited", `${cause} until a majorUpgrade`, remedy);
   }
-  const back = memo.upgrade?.pins.version === version ? ", or go back with rollbackUpgrade" : "";
+  const back = state.upgrade?.pins.version === version ? ", or go back with rollbackUpgrade" : "";
   return stall("VersionMismatch", `${cause}. PostgreSQL cannot open the data of a newer version`, `${revert}${back}`);
 }

@@ -7,7 +7,7 @@ import { goalOf, podChanges, stampedIntent } from "./intent.ts";
 import { wouldBeOutgrown } from "./limits.ts";
 import { isClaimDeleted } from "../lifecycle/instance.ts";
 import type { Member } from "../members/members.ts";
-import { rolloutRun, withNotes, type Memo } from "../memo.ts";
+import { rolloutRun, withNotes, type OperatorState } from "../operator-state.ts";
 import { podFor } from "../objects/pod.ts";
 import { giveOrder } from "../members/orders.ts";
 import { isEnding, isReady, podTrouble } from "../pod-state.ts";
@@ -28,7 +28,7 @@ export function pendingUpdates(view: View): Update[] {
   const updates = view.members.flatMap((member): Update[] => {
     const { pod, report } = member;
     if (!pod || isEnding(pod) || isClaimDeleted(member)) return [];
-    const asked = rolloutRun(view.memo)?.rollout?.pods.includes(pod.metadata.uid ?? "") ? ["a restart"] : [];
+    const asked = rolloutRun(view.state)?.rollout?.pods.includes(pod.metadata.uid ?? "") ? ["a restart"] : [];
     const forPod = [...podChanges(view, pod), ...asked];
     const parameters = (report?.pendingRestart ?? []).map((name) => `a new ${name}`);
     const changes = [...forPod, ...parameters];
@@ -42,7 +42,7 @@ export function pendingUpdates(view: View): Update[] {
 /** Whether members may be stopped for an update now. */
 export function permission(view: View): { kind: "granted" } | Wait | Stall {
   const { policy, windows = [] } = view.spec.updates;
-  if (rolloutRun(view.memo)) return { kind: "granted" };
+  if (rolloutRun(view.state)) return { kind: "granted" };
   const remedy = `run \`howdah restart ${view.name}\``;
   if (policy === "Manual")
     return stall("RestartNeeded", "a change needs a restart, and updates.policy is Manual", remedy);
@@ -56,7 +56,7 @@ export function needsSpare(view: View): boolean {
   const { spec, members } = view;
   // A member that is about to be scaled away spares commits the wait for the only other standby.
   const hasOne = members.length > spec.instances && spec.instances === 2 && view.durability === "Required";
-  if ((rolloutRun(view.memo)?.rollout?.method ?? spec.updates.method) !== "Surge" && !hasOne) return false;
+  if ((rolloutRun(view.state)?.rollout?.method ?? spec.updates.method) !== "Surge" && !hasOne) return false;
   const updates = pendingUpdates(view);
   // The spare of a single instance stays, and the member that it took over from goes. Lower limits need no switchover.
   const switches = ({ member, path }: Update): boolean =>
@@ -106,12 +106,12 @@ function nextUpdate({ serving, primary }: View, updates: Update[]): Update | und
 const isUp = ({ healthy, pod }: Member): boolean => healthy && isReady(pod);
 
 /** A rollout slot lasts until the last member is back, or until nothing more may be done. */
-export function remainingSlot(view: View): Memo["turn"] {
-  const { memo, members, everyone, spec } = view;
-  if (view.now >= slotEnds(memo) || spec.paused || !view.group.running) return undefined;
+export function remainingSlot(view: View): OperatorState["turn"] {
+  const { state, members, everyone, spec } = view;
+  if (view.now >= slotEnds(state) || spec.paused || !view.group.running) return undefined;
   const due = pendingUpdates(view).length > 0 || members.some(({ misfit }) => misfit);
   const whole = everyone.length === spec.instances && members.every((member) => isUp(member) && !isEnding(member.pod));
-  return !whole || (due && permission(view).kind === "granted") ? memo.turn : undefined;
+  return !whole || (due && permission(view).kind === "granted") ? state.turn : undefined;
 }
 
 /** Only a member that shows the mismatch may be touched, which is how a revert gets through. */
@@ -180,7 +180,7 @@ function replacePod(view: View, update: Update): Finding {
   }
   return throughGate(view, member, {
     ...replacement(view, update),
-    remember: (memo) => withNotes(memo, name, { replaced }),
+    remember: (state) => withNotes(state, name, { replaced }),
   });
 }
 

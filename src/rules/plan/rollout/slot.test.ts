@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { World } from "../../../../test/planner/world.ts";
 import { RolloutSlots } from "../../../operator/rollout-slots.ts";
-import { readMemo } from "../memo.ts";
+import { readOperatorState } from "../operator-state.ts";
 import { plan } from "../plan.ts";
 
 const NEW_IMAGE = { postgres: { image: "postgres:17.10" } };
@@ -22,7 +22,7 @@ class Fleet {
     return this.worlds.flatMap((world, at) => {
       world.slotIsFree = this.slots.isFreeFor(String(at), world.now);
       const acted = world.pass().length > 0;
-      this.slots.note(String(at), readMemo(world));
+      this.slots.note(String(at), readOperatorState(world));
       (stuck.includes(at) ? world : world.obey()).after(seconds);
       return acted ? [at] : [];
     });
@@ -37,7 +37,7 @@ test("a fleet rolls out so many at a time, in the order of their waiting, also a
   const fleet = new Fleet(5, 2);
   const acted = fleet.rounds(3);
   fleet.slots = new RolloutSlots(2);
-  fleet.worlds.forEach((world, at) => fleet.slots.note(String(at), readMemo(world)));
+  fleet.worlds.forEach((world, at) => fleet.slots.note(String(at), readOperatorState(world)));
   for (let round = 0; round < 60; round++) {
     acted.push(...fleet.round());
     const begun = fleet.worlds.filter((world, at) => acted.includes(at) && world.cluster.status?.pending);
@@ -59,9 +59,9 @@ test("a rollout that is stuck loses its slot after ten minutes, and queues again
 
 test("a step that is refused again and again does not prolong a slot", () => {
   const world = World.ready().change(NEW_IMAGE);
-  const { memo } = plan(world);
-  world.configMap("memo").data = { memo: JSON.stringify(memo) };
-  expect(plan({ ...world.after(300) }).memo.turn).toEqual(memo.turn);
+  const { state } = plan(world);
+  world.configMap("memo").data = { memo: JSON.stringify(state) };
+  expect(plan({ ...world.after(300) }).state.turn).toEqual(state.turn);
   expect(plan({ ...crowded(world.after(300)) }).waits[0]?.key).toBe("turn");
 });
 
@@ -98,5 +98,5 @@ test("a security upgrade waits like any rollout", () => {
 test("a cluster that waits for a window takes no slot", () => {
   const world = World.ready({ updates: { windows: [{ start: "0 2 * * SUN", duration: "1h" }] } }).change(NEW_IMAGE);
   world.runToRest();
-  expect(readMemo(world)).toSatisfy(({ turn, waits }) => !turn && !waits.turn);
+  expect(readOperatorState(world)).toSatisfy(({ turn, waits }) => !turn && !waits.turn);
 });

@@ -2,7 +2,7 @@
 // waits for a window or for a broken member keeps nobody else waiting.
 import { DAY, MINUTE, THEN_STALLED, waitFor, type Finding } from "../finding.ts";
 import { goalOf } from "./intent.ts";
-import { rolloutRun, type Memo } from "../memo.ts";
+import { rolloutRun, type OperatorState } from "../operator-state.ts";
 import type { View } from "../view.ts";
 
 export const SLOT_WAIT = "turn";
@@ -10,15 +10,15 @@ export const SLOT_WAIT = "turn";
 /** A rollout that has taken no step for this long loses its slot, and queues again for the next step. */
 const LAPSE_MS = 10 * MINUTE;
 
-export const slotEnds = ({ turn }: Memo): number => (turn ? turn.at + LAPSE_MS : -Infinity);
+export const slotEnds = ({ turn }: OperatorState): number => (turn ? turn.at + LAPSE_MS : -Infinity);
 
 /** A step of a rollout, or the wait for a slot in which to take it. */
 export function inSlot(view: View, step: Finding): Finding {
-  const { memo, now, spec, slotIsFree = memo.waits[SLOT_WAIT] === undefined } = view;
+  const { state, now, spec, slotIsFree = state.waits[SLOT_WAIT] === undefined } = view;
   if (step.kind !== "act" || spec.paused) return step;
-  const holds = now < slotEnds(memo);
-  if (!holds && !slotIsFree && !rolloutRun(memo)?.rollout?.urgent) {
-    const restart = rolloutRun(memo) ? "" : `, or run \`howdah restart ${view.name}\` to go ahead now`;
+  const holds = now < slotEnds(state);
+  if (!holds && !slotIsFree && !rolloutRun(state)?.rollout?.urgent) {
+    const restart = rolloutRun(state) ? "" : `, or run \`howdah restart ${view.name}\` to go ahead now`;
     return waitFor("its turn, as the operator is rolling out as many clusters as it may", {
       key: SLOT_WAIT,
       patienceMs: DAY,
@@ -28,6 +28,6 @@ export function inSlot(view: View, step: Finding): Finding {
   }
   // A step that is refused comes up in every plan, and is no progress.
   const id = goalOf(view, step.message);
-  const turn = holds && memo.turn?.step === id ? memo.turn : { step: id, at: now };
+  const turn = holds && state.turn?.step === id ? state.turn : { step: id, at: now };
   return { ...step, remember: (before) => ({ ...(step.remember?.(before) ?? before), turn }) };
 }

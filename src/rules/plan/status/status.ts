@@ -35,7 +35,7 @@ export function statusOf(plan: Plan, refusals: Stall[] = []): ClusterStatus {
   const { view } = plan;
   const { cluster, members, now } = view;
   const wait = plan.waits.find(({ deadline }) => deadline <= now) ?? plan.waits[0];
-  const { upgrade } = view.memo;
+  const { upgrade } = view.state;
   const pending = pendingChanges(view);
   const binding = bindingSecret(declaredIn(cluster));
   const stalls = [...refusals, ...plan.stalls];
@@ -172,14 +172,14 @@ function progress({ view, acts, waits }: Plan, [first, ...others]: Stall[]): Pro
 
 /** The word that `kubectl get` shows. */
 function kindOfWork(view: View): string {
-  const { spec, members, everyone, memo } = view;
+  const { spec, members, everyone, state } = view;
   if (spec.hibernate) return "Hibernating";
   const activity = activityOf(view);
   if (activity) return activity;
   if (members.some(({ report }) => report?.restoring)) return "Restoring";
   if (isFollowing(view)) return spec.follow ? "Following" : "Promoting";
   if (!members.some(({ notes }) => notes.joined)) return "Creating";
-  if (memo.order?.kind === "switchover" || view.record?.lead.kind === "handover") return "SwitchingOver";
+  if (state.order?.kind === "switchover" || view.record?.lead.kind === "handover") return "SwitchingOver";
   if (!view.serving) return view.primary ? "AwaitingPrimary" : "Electing";
   if (pendingChanges(view).length > 0) return permission(view).kind === "granted" ? "Updating" : "AwaitingWindow";
   if (everyone.length !== spec.instances || members.some(({ notes }) => !notes.joined)) return "Scaling";

@@ -9,7 +9,7 @@ export const finishUpgrade: Verb<OptionsOf<"finishUpgrade">> = {
   // The way back is not given up while a rollout or a rebuild has yet to show that the new members work.
   locks: () => ["data", "members"],
   advance({ view }) {
-    const { upgrade } = view.memo;
+    const { upgrade } = view.state;
     if (!upgrade) return complete(`No major upgrade is left to finish${strays(view)}`);
     const claims = keptByUpgrade(view).map(({ metadata }) => metadata);
     // The state is stored before any other write, so it lists the PVCs until a later plan sees that all are deleted.
@@ -17,7 +17,7 @@ export const finishUpgrade: Verb<OptionsOf<"finishUpgrade">> = {
       claims.length > 0
         ? deletion(claims, recordedPrimary(upgrade.record))
         : act("FinishingUpgrade", "No volume from before the upgrade is left", {
-            remember: (memo) => ({ ...memo, upgrade: undefined }),
+            remember: (state) => ({ ...state, upgrade: undefined }),
           });
     return { phase: "Running", message: "", finding: unsettled(view) ?? finding };
   },

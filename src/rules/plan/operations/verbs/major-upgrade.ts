@@ -5,7 +5,7 @@ import { reportsOf } from "../../backups/repositories.ts";
 import { DAY, MINUTE, readTheLog, THEN_STALLED, waitFor } from "../../finding.ts";
 import { unsettled } from "../../members/gate.ts";
 import { reportOfJob, troubleOfJob, type Job } from "../../jobs/job.ts";
-import type { Pins, RunningOperation, Succession } from "../../memo.ts";
+import type { Pins, RunningOperation, Succession } from "../../operator-state.ts";
 import { freshPins } from "../../rollout/pins.ts";
 import { named } from "../../snapshot.ts";
 import { awaitCleanStop } from "../../members/stopping.ts";
@@ -44,7 +44,7 @@ export const majorUpgrade: Verb<Options, Step> = {
   task: ({ view, run: { uid } }) =>
     view.record?.succession?.id === uid ? { kind: "afterUpgrade", id: uid } : undefined,
   // Until an upgrade has stopped the members, an outage is not of its making.
-  activity: (view) => (view.serving || !view.memo.succession || isHalted(view) ? "Upgrading" : undefined),
+  activity: (view) => (view.serving || !view.state.succession || isHalted(view) ? "Upgrading" : undefined),
   changesVersion: () => true,
 };
 
@@ -54,7 +54,7 @@ const pinsAsked = (view: View): Pins => ({
 });
 
 function job({ view, options }: Running<Options>): Job | undefined {
-  const { id, member, pins, end, commit } = view.memo.succession ?? {};
+  const { id, member, pins, end, commit } = view.state.succession ?? {};
   const primary = named(view.objects.services, writeServiceName(view.name))?.spec?.clusterIP ?? "";
   if (!id || !member || !pins || commit) return undefined;
   const { checkOnly = false, reindex = false, emptyUnlogged } = options;
@@ -73,7 +73,7 @@ function copy(view: View, run: RunningOperation, succession: Succession, why: st
 }
 
 function beforeCutover({ view, options, run }: Running<Options>): Turn<Step> {
-  const { succession } = view.memo;
+  const { succession } = view.state;
   if (succession?.commit) return at("start");
   const refusal = refusalOf(view, options, succession);
   if (refusal) return refusal;
@@ -93,7 +93,7 @@ function beforeCutover({ view, options, run }: Running<Options>): Turn<Step> {
   // A change of primary breaks a clone that is under way, which says nothing against the upgrade.
   if (report?.phase === "Failed" && !isHalted(view)) {
     const blocker = unsettled(view);
-    if (blocker && (view.memo.order || run.epoch !== view.record?.epoch)) return at("copy", blocker);
+    if (blocker && (view.state.order || run.epoch !== view.record?.epoch)) return at("copy", blocker);
     if (run.epoch !== view.record?.epoch)
       return copy(view, run, succession, "The primary changed while the data was copied, so the upgrade begins again");
   }
@@ -134,7 +134,7 @@ function notUpgraded({ pins }: View, step: Step, why: string): Turn<Step> {
 }
 
 function refusalOf(view: View, { checkOnly }: Options, succession: Succession | undefined): Turn | undefined {
-  const { spec, pins, memo, name } = view;
+  const { spec, pins, state, name } = view;
   const asked = pinsAsked(view);
   if (succession?.pins) {
     const changed =
@@ -153,11 +153,11 @@ function refusalOf(view: View, { checkOnly }: Options, succession: Succession | 
       `The data is of version ${pins.version}, and postgres.version is ${asked.version}. Raise that first`,
     );
   }
-  if (memo.upgrade && !checkOnly) {
+  if (state.upgrade && !checkOnly) {
     const remedy = `Run \`howdah upgrade ${name} --finish\` first`;
     return failed(
       "UpgradeUnfinished",
-      `The volumes of PostgreSQL ${memo.upgrade.pins.version} are still kept. ${remedy}`,
+      `The volumes of PostgreSQL ${state.upgrade.pins.version} are still kept. ${remedy}`,
     );
   }
   return undefined;
@@ -220,7 +220,7 @@ function afterCutover({ view, run }: Running<Options>): Turn<Step> {
   if (awaited) return at("backup", undefined, `Waiting for the first backup to ${awaited.spec.name}`);
 
   const unanalysed = statistics.phase === "Failed" ? [`Statistics could not be gathered: ${statistics.message}`] : [];
-  const findings = [...(view.memo.upgrade?.findings ?? []), ...unanalysed, ...(statistics.findings ?? [])];
+  const findings = [...(view.state.upgrade?.findings ?? []), ...unanalysed, ...(statistics.findings ?? [])];
   const message = `${view.name} runs PostgreSQL ${view.pins.version}. The old volumes are kept until finishUpgrade or rollbackUpgrade`;
   return { ...complete(message), results: { findings: findings.length > 0 ? findings : undefined } };
 }

@@ -2,7 +2,7 @@
 import { hasCopy, isPastReturn } from "../../following/floor.ts";
 import { isFollowing } from "../../following/input.ts";
 import type { Member } from "../../members/members.ts";
-import type { RunningOperation } from "../../memo.ts";
+import type { RunningOperation } from "../../operator-state.ts";
 import { operationWithUid } from "../../snapshot.ts";
 import type { View } from "../../view.ts";
 import { cutShort, holdForMembers } from "../admission.ts";
@@ -24,10 +24,10 @@ export const promote: Verb<OptionsOf<"promote">, keyof typeof STEPS> = {
       ? failed("NotFollowing", `${view.name} follows no other server. To change its primary, use switchover`)
       : undefined,
   hold: holdForMembers,
-  isPastReturn: ({ memo }) => isPastReturn(memo.promotion),
+  isPastReturn: ({ state }) => isPastReturn(state.promotion),
   advance({ view, run }) {
-    const { members, memo, primary, serving, spec, name } = view;
-    const step = !isFollowing(view) ? "serve" : isPastReturn(memo.promotion) ? "promote" : "stop";
+    const { members, state, primary, serving, spec, name } = view;
+    const step = !isFollowing(view) ? "serve" : isPastReturn(state.promotion) ? "promote" : "stop";
     if (step === "stop" && members.every(isUseless))
       return { ...failed("NothingToPromote", `No member of ${name} has a whole copy of the source's data`), step };
     if (!serving) return at(step);
@@ -38,7 +38,7 @@ export const promote: Verb<OptionsOf<"promote">, keyof typeof STEPS> = {
 
 /** The operation that asks for a promotion, and whether it still accepts the loss. */
 export function askedPromotion(view: View): { run: RunningOperation; forced: boolean } | undefined {
-  const [asked] = view.memo.operations.flatMap((run) => {
+  const [asked] = view.state.operations.flatMap((run) => {
     const operation = operationWithUid(view, run.uid);
     return operation?.spec.promote ? [{ run, forced: !cutShort(view, operation, run.since) }] : [];
   });

@@ -20,7 +20,7 @@ export const rebuild: Verb<OptionsOf<"rebuild">, "discard" | "clone"> = {
     const step = rebuilt || begun ? "clone" : "discard";
     if (rebuilt && member.healthy) return complete(`${name} streams from a fresh clone`);
     // A long clone outlasts its order.
-    if (begun || view.memo.order?.id === run.uid) return at(step);
+    if (begun || view.state.order?.id === run.uid) return at(step);
     if (member.isPrimary)
       return failed("IsPrimary", `${name} is the primary. Run \`howdah switchover ${view.name}\` first`);
     if (member.fenced) return memberFenced(name);

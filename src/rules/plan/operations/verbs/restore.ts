@@ -4,7 +4,7 @@ import { FLUSH_PATIENCE_MS, isFlushed } from "../../backups/flush.ts";
 import { noSuchRepository, repositoryNamed } from "../../backups/repositories.ts";
 import { DAY, THEN_STALLED, waitFor } from "../../finding.ts";
 import { reportOfJob, troubleOfJob, type Job } from "../../jobs/job.ts";
-import type { Succession } from "../../memo.ts";
+import type { Succession } from "../../operator-state.ts";
 import { advancing, aftermath, halt, hasLanded, stage, termsFor } from "../../succession.ts";
 import { operationWithUid } from "../../snapshot.ts";
 import { imageReference } from "../../rollout/digests.ts";
@@ -53,7 +53,7 @@ const reachOf = ({ primary }: View, options: Options): number | undefined =>
   keepsAll(options) ? primary?.lastReport?.sealedAt : undefined;
 
 function job({ view, options }: Running<Options>): Job | undefined {
-  const { succession } = view.memo;
+  const { succession } = view.state;
   const repository = repositoryNamed(view, options.repository);
   if (!succession?.member || succession.commit || !repository) return undefined;
 
@@ -88,7 +88,7 @@ function changeVersion(view: View, succession: Succession, version: number): Tur
 
 function beforeCutover(running: Running<Options>): Turn<Step> {
   const { view, options, run } = running;
-  const { succession } = view.memo;
+  const { succession } = view.state;
   if (succession?.commit) return at("start");
   if (!repositoryNamed(view, options.repository))
     return failed("NoSuchRepository", noSuchRepository(view, options.repository));

@@ -1,6 +1,6 @@
 // Goes back to the volumes from before a major upgrade.
 import { recordedPrimary } from "../../../../wire/record.ts";
-import type { Memo, RunningOperation } from "../../memo.ts";
+import type { OperatorState, RunningOperation } from "../../operator-state.ts";
 import { silentHomeOf } from "../../lifecycle/instance.ts";
 import { claimNamesOf } from "../../lifecycle/volumes.ts";
 import { agentsBefore } from "../../protocol.ts";
@@ -19,8 +19,8 @@ type Step = keyof typeof STEPS;
 export const rollbackUpgrade: Verb<OptionsOf<"rollbackUpgrade">, Step> = {
   locks: () => WHOLE_CLUSTER,
   // It is the way out when the new primary never starts, or when every new volume is lost.
-  priority: ({ memo }) => (memo.upgrade ? 1 : 0),
-  hold: (view) => (view.memo.upgrade ? undefined : usualHold(view)),
+  priority: ({ state }) => (state.upgrade ? 1 : 0),
+  hold: (view) => (view.state.upgrade ? undefined : usualHold(view)),
   steps: () => STEPS,
   advance: ({ view, run }) => (hasLanded(view, run) ? afterCutover(view, run) : beforeCutover(view, run)),
   task: ({ view, run: { uid } }) =>
@@ -32,7 +32,7 @@ export const rollbackUpgrade: Verb<OptionsOf<"rollbackUpgrade">, Step> = {
 };
 
 function beforeCutover(view: View, run: RunningOperation): Turn<Step> {
-  const { upgrade, succession } = view.memo;
+  const { upgrade, succession } = view.state;
   if (succession?.commit) return at("start");
   if (!upgrade) return failed("NothingToRollBack", `${view.name} has no major upgrade to go back from${strays(view)}`);
   const obstacle = obstacleTo(view, upgrade);
@@ -48,7 +48,7 @@ function beforeCutover(view: View, run: RunningOperation): Turn<Step> {
 }
 
 /** The present data is not given up for a primary that could not start. */
-function obstacleTo(view: View, upgrade: NonNullable<Memo["upgrade"]>): Turn | undefined {
+function obstacleTo(view: View, upgrade: NonNullable<OperatorState["upgrade"]>): Turn | undefined {
   const primary = recordedPrimary(upgrade.record) ?? "";
   const kept = keptByUpgrade(view);
   const gone = claimNamesOf(primary).find((name) => upgrade.claims.includes(name) && !named(kept, name));

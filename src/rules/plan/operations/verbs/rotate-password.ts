@@ -2,7 +2,7 @@
 import { annotations } from "../../../../api/names.ts";
 import { entryName } from "../../../../wire/sql.ts";
 import { MINUTE, THEN_STALLED, waitFor } from "../../finding.ts";
-import { readMemo } from "../../memo.ts";
+import { readOperatorState } from "../../operator-state.ts";
 import { named, operationWithUid, type Snapshot } from "../../snapshot.ts";
 import { declaredIn } from "../../sql/declared.ts";
 import { at, complete, failed, type OptionsOf, type Running, type Turn, type Verb } from "../verb.ts";
@@ -24,7 +24,7 @@ export function askedRotation(
   sources: Pick<Snapshot, "cluster" | "objects" | "operations">,
   role: string,
 ): string | undefined {
-  return readMemo(sources).operations.find(({ uid }) => {
+  return readOperatorState(sources).operations.find(({ uid }) => {
     const { rotatePassword, cancel } = operationWithUid(sources, uid)?.spec ?? {};
     return rotatePassword?.role === role && !cancel;
   })?.uid;

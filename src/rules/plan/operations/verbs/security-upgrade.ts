@@ -9,7 +9,7 @@ export const securityUpgrade: Verb<OptionsOf<"securityUpgrade">> = {
     const { toolkit, defaultImage } = freshPins(view, view.pins.version);
     return {
       run: { rollout: { method, pods: [] }, formerPins: view.pins },
-      memo: { pins: { ...view.pins, toolkit, defaultImage, digests: undefined } },
+      state: { pins: { ...view.pins, toolkit, defaultImage, digests: undefined } },
     };
   },
 };

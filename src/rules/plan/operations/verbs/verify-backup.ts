@@ -10,14 +10,14 @@ const STEPS = { files: "Restore the files", replay: "Replay WAL", check: "Check 
 export const verifyBackup: Verb<OptionsOf<"verifyBackup">, keyof typeof STEPS> = {
   locks: () => ["drill"],
   quiet: true,
-  hold: (view) => usualHold(view) ?? (view.memo.drill && "It waits for another drill"),
+  hold: (view) => usualHold(view) ?? (view.state.drill && "It waits for another drill"),
   steps: () => STEPS,
   begin({ view, options, run: { uid: id, since } }) {
     const repository = repositoryNamed(view, options.repository)?.spec.name;
-    return repository === undefined ? {} : { memo: { drill: { id, repository, since, asked: true } } };
+    return repository === undefined ? {} : { state: { drill: { id, repository, since, asked: true } } };
   },
   advance({ view, options, run }) {
-    const { drill, drills = {} } = view.memo;
+    const { drill, drills = {} } = view.state;
     const result = Object.values(drills).find(({ id }) => id === run.uid)?.result;
     if (result) {
       const outcome = result.passed ? complete(result.message) : failed("DrillFailed", result.message);
@@ -32,5 +32,5 @@ export const verifyBackup: Verb<OptionsOf<"verifyBackup">, keyof typeof STEPS> =
     const said = troubleOfJob(view, pod, pod)?.message ?? message;
     return at(step === "replay" || step === "check" ? step : "files", undefined, said);
   },
-  job: ({ view, options, run }) => (view.memo.drill?.id === run.uid ? drillJob(view, options) : undefined),
+  job: ({ view, options, run }) => (view.state.drill?.id === run.uid ? drillJob(view, options) : undefined),
 };

@@ -1,7 +1,7 @@
 // What the operator must remember about a cluster and cannot observe. It lives in a ConfigMap that no agent can write,
 // and each change to it is a compare-and-swap that comes before whatever follows from it.
 import * as z from "zod/mini";
-import { memoName } from "../../api/names.ts";
+import { operatorStateName } from "../../api/names.ts";
 import { period } from "../../wire/backups.ts";
 import { decode } from "../../wire/codec.ts";
 import { place } from "../../wire/input.ts";
@@ -10,7 +10,7 @@ import { clusterRecord } from "../../wire/record.ts";
 import { named, type Snapshot } from "./snapshot.ts";
 import { stall, type Stall } from "./stall.ts";
 
-export const MEMO_KEY = "memo";
+export const OPERATOR_STATE_KEY = "memo";
 
 const time = z.number();
 
@@ -154,7 +154,7 @@ const endedDrill = z.object({
   }),
 });
 
-const memo = z.object({
+const operatorState = z.object({
   format: z.literal(2),
   /** The PgCluster that last had volumes. Under this UID, having none means that they were lost. */
   clusterUid: z.optional(z.string()),
@@ -201,22 +201,28 @@ const memo = z.object({
   /** When each present wait began, by its key. */
   waits: z.record(z.string(), time),
 });
-export type Memo = z.infer<typeof memo>;
+export type OperatorState = z.infer<typeof operatorState>;
 
-export const BLANK_MEMO: Memo = { format: 2, lastOrdinal: 0, members: {}, operations: [], waits: {} };
+export const BLANK_OPERATOR_STATE: OperatorState = {
+  format: 2,
+  lastOrdinal: 0,
+  members: {},
+  operations: [],
+  waits: {},
+};
 
 type Stored = Pick<Snapshot, "cluster" | "objects">;
 
 /** Fields that a later version has added stay in what is read, and so in what is written back. */
-const format2 = z.looseObject(memo.shape);
+const format2 = z.looseObject(operatorState.shape);
 const format1 = z.extend(z.omit(format2, { format: true, operations: true }), {
   format: z.literal(1),
   operation: z.optional(operation),
 });
-const storedMemo = z.discriminatedUnion("format", [format1, format2]);
+const anyFormat = z.discriminatedUnion("format", [format1, format2]);
 
 /** Format 1 had room for one operation, and knew an operation that asked for a drill only by that drill's id. */
-function fromFormat1({ operation: run, ...rest }: z.infer<typeof format1>): Memo {
+function fromFormat1({ operation: run, ...rest }: z.infer<typeof format1>): OperatorState {
   const rollout = run?.rollout && { ...run.rollout, urgent: run.formerPins === undefined };
   // The next plan drops those that no unfinished operation has asked for.
   const drills = [...Object.values(rest.drills ?? {}), ...(rest.drill ? [rest.drill] : [])];
@@ -225,33 +231,33 @@ function fromFormat1({ operation: run, ...rest }: z.infer<typeof format1>): Memo
 }
 
 /**
- * A memo that is lost is made again from the PVCs and the pods. One that cannot be read may be a newer operator's, in
+ * State that is lost is made again from the PVCs and the pods. State that cannot be read may be a newer operator's, in
  * the middle of a restore or an upgrade.
  */
-export function openMemo({ cluster, objects }: Stored): { memo: Memo; unreadable?: Stall } {
-  const name = memoName(cluster.metadata.name);
-  const text = named(objects.configMaps, name)?.data?.[MEMO_KEY];
-  if (!text) return { memo: BLANK_MEMO };
-  const decoded = decode(storedMemo, text);
-  if (decoded.ok) return { memo: decoded.value.format === 1 ? fromFormat1(decoded.value) : decoded.value };
+export function openOperatorState({ cluster, objects }: Stored): { state: OperatorState; unreadable?: Stall } {
+  const name = operatorStateName(cluster.metadata.name);
+  const text = named(objects.configMaps, name)?.data?.[OPERATOR_STATE_KEY];
+  if (!text) return { state: BLANK_OPERATOR_STATE };
+  const decoded = decode(anyFormat, text);
+  if (decoded.ok) return { state: decoded.value.format === 1 ? fromFormat1(decoded.value) : decoded.value };
   const unreadable = stall(
     "UnreadableState",
     `the operator changes and repairs nothing, because it cannot read its state in ConfigMap ${name}: ${decoded.error}`,
     `install the operator that wrote it, or delete ConfigMap ${name} to have it made again from the PVCs and the pods`,
   );
-  return { memo: BLANK_MEMO, unreadable };
+  return { state: BLANK_OPERATOR_STATE, unreadable };
 }
 
-export const readMemo = (stored: Stored): Memo => openMemo(stored).memo;
+export const readOperatorState = (stored: Stored): OperatorState => openOperatorState(stored).state;
 
-export function withNotes(memo: Memo, member: string, change: MemberNotes): Memo {
-  return { ...memo, members: { ...memo.members, [member]: { ...memo.members[member], ...change } } };
+export function withNotes(state: OperatorState, member: string, change: MemberNotes): OperatorState {
+  return { ...state, members: { ...state.members, [member]: { ...state.members[member], ...change } } };
 }
 
-export function withRun(memo: Memo, uid: string, change: Partial<RunningOperation>): Memo {
-  return { ...memo, operations: memo.operations.map((run) => (run.uid === uid ? { ...run, ...change } : run)) };
+export function withRun(state: OperatorState, uid: string, change: Partial<RunningOperation>): OperatorState {
+  return { ...state, operations: state.operations.map((run) => (run.uid === uid ? { ...run, ...change } : run)) };
 }
 
 /** The operation on whose behalf the members are rolled out, if any. */
-export const rolloutRun = ({ operations }: Memo): RunningOperation | undefined =>
+export const rolloutRun = ({ operations }: OperatorState): RunningOperation | undefined =>
   operations.find(({ rollout }) => rollout);
