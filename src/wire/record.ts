@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { count, position } from "./position.ts";
 
-/** The key of the record's ConfigMap that holds the record. Agents write it, and the operator only for a succession. */
+/** The key of the record's ConfigMap that holds the record. Agents write it, and the operator only for a cutover. */
 export const RECORD_KEY = "record";
 
 /**
@@ -25,14 +25,15 @@ const lead = z.discriminatedUnion("kind", [
 
 export type Lead = z.infer<typeof lead>;
 
-const succession = z.object({
+const cutover = z.object({
   /** The operation that made it. */
   id: z.string(),
   at: count,
-  /** The members whose data took over, and those whose data it replaced. The latter keep Postgres stopped. */
+  /** The new members, whose data took over. */
   heirs: z.array(z.string()),
+  /** The old members, whose data was replaced. They keep Postgres stopped. */
   superseded: z.array(z.string()),
-  /** The volumes of the superseded are kept, to go back to. */
+  /** The old members' volumes are kept, to go back to. */
   keeps: z.boolean(),
 });
 
@@ -57,8 +58,8 @@ export const clusterRecord = z.object({
   lineage: z.array(z.object({ timeline: count, from: position })),
   /** The last switchover or forced failover that was taken up, so that none runs twice. */
   lastOrder: z.optional(z.string()),
-  /** The last time that other data took the place of the cluster's. */
-  succession: z.optional(succession),
+  /** The last cutover, in which other data took the place of the cluster's. */
+  succession: z.optional(cutover),
 });
 
 /** Who leads a cluster, and what a successor must prove. Changed only by compare-and-swap. */

@@ -157,11 +157,11 @@ export class Follower {
 
   /** From here on it is a member like any other. One whose copy never ran is cloned by the new primary. */
   async #join(record: ClusterRecord | undefined): Promise<void> {
-    const succession = record?.succession;
+    const cutover = record?.succession;
     const { mark } = this.#standby;
     if (!mark) return;
     if (!mark.login) await saveState({ ...BLANK_STATE, repair: record ? "clone" : "initdb" });
-    else if (succession) await adoptIncarnation(this.#installation.data, succession);
+    else if (cutover) await adoptIncarnation(this.#installation.data, cutover);
     await removeMark();
   }
 

@@ -105,13 +105,14 @@ const terms = z.pick(clusterRecord, {
 const formerVersion = z.object({
   since: time,
   pins,
+  /** The old members, which a rollback makes the new ones. */
   heirs: z.array(z.string()),
   claims: z.array(z.string()),
   record: terms,
   findings: z.optional(z.array(z.string())),
 });
 
-const succession = z.object({
+const cutover = z.object({
   /** The operation's UID. */
   id: z.string(),
   kind: z.enum(["restore", "upgrade", "rollback", "promotion"]),
@@ -125,10 +126,10 @@ const succession = z.object({
   /** Where the primary stopped. */
   end: z.optional(position),
   former: z.optional(formerVersion),
-  /** It has been decided, and can no longer be cancelled. */
+  /** The cutover has been decided, and can no longer be cancelled. `heirs` are its new members. */
   commit: z.optional(z.object({ heirs: z.array(z.string()), record: terms, keeps: z.optional(z.boolean()) })),
 });
-export type Succession = z.infer<typeof succession>;
+export type Cutover = z.infer<typeof cutover>;
 
 const drill = z.object({
   id: z.string(),
@@ -170,8 +171,9 @@ const operatorState = z.object({
   order: z.optional(order),
   /** Those that are running, the oldest first. */
   operations: z.array(operation),
-  succession: z.optional(succession),
-  /** The record that a succession wrote, until an heir has read it. No member could rebuild it before then. */
+  /** The cutover that is under way. */
+  succession: z.optional(cutover),
+  /** The record that a cutover wrote, until a new member has read it. No member could rebuild it before then. */
   unread: z.optional(clusterRecord),
   upgrade: z.optional(formerVersion),
   /** The end of following. `abandoned` were chosen before `winner`, and were lost. */

@@ -29,7 +29,7 @@ import { settle } from "./settle.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { declaredIn } from "./sql/declared.ts";
 import { sqlProblems } from "./sql/problems.ts";
-import { commitSuccession, isHalted, reconcileSuperseded } from "./succession.ts";
+import { commitCutover, isHalted, reconcileOldMembers } from "./cutover.ts";
 import { foundations, saveOperatorState, surroundings } from "./supporting-objects.ts";
 import { viewOf, type View } from "./view.ts";
 import { checkWindows } from "./rollout/windows.ts";
@@ -86,8 +86,7 @@ export function plan(snapshot: Snapshot): Plan {
 function decide(view: View, { act: forOperation, obstacles, ending }: OperationsPlan): Finding[] {
   const founding = foundRecord(view);
   // With every present volume lost, those from before an upgrade can still take over.
-  const rescue =
-    view.everyone.length === 0 && view.state.upgrade ? (commitSuccession(view) ?? forOperation) : undefined;
+  const rescue = view.everyone.length === 0 && view.state.upgrade ? (commitCutover(view) ?? forOperation) : undefined;
   if (founding) return [rescue ?? founding];
   const otherData = refuseInheritance(view);
   if (otherData) return [otherData];
@@ -95,7 +94,7 @@ function decide(view: View, { act: forOperation, obstacles, ending }: Operations
   const { group, members, everyone, state } = view;
   const refusals = refusalsOf(view);
   const volumes = members.flatMap((member) => reconcileSizes(view, member));
-  const commit = commitSuccession(view);
+  const commit = commitCutover(view);
   if (commit) return [commit];
   if (!group.running) return compact([...refusals, ...volumes, ...reconcileMembers(view), ...reconcilePooler(view)]);
   if (isFollowing(view)) return compact([...refusals, forOperation, ...obstacles, ...planFollowing(view), ...volumes]);
@@ -128,7 +127,7 @@ function decide(view: View, { act: forOperation, obstacles, ending }: Operations
 function besideMembers(view: View, { taken }: OperationsPlan): Finding[] {
   if (view.everyone.length === 0) return [];
   return compact([
-    ...reconcileSuperseded(view),
+    ...reconcileOldMembers(view),
     ...reconcileCopies(view),
     ...reconcileJobs(view, wantedJobs(view)),
     reconcileDrill(view, { isAskedFor: taken.includes("drill") }),

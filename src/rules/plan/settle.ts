@@ -13,7 +13,7 @@ import { isCordoned } from "./pod-state.ts";
 import { remainingSlot } from "./rollout/rollout.ts";
 import { placeOf } from "./members/places.ts";
 import { fruitlessSpread, vacatedNode } from "./members/spread.ts";
-import { areAllStopped, pastAfter, unreadRecord, withHaltDated } from "./succession.ts";
+import { areAllStopped, pastAfter, unreadRecord, withHaltDated } from "./cutover.ts";
 import { operationWithUid } from "./snapshot.ts";
 import type { View } from "./view.ts";
 
@@ -26,9 +26,9 @@ export function settle(view: View): OperatorState {
   });
   const ended = state.operations.filter((run) => !running.includes(run));
   const orphaned = ended.some(({ uid }) => uid === state.order?.id);
-  const { succession } = state;
-  const isWanted = succession?.commit !== undefined || running.some(({ uid }) => uid === succession?.id);
-  const landed = succession?.id === view.record?.succession?.id ? succession : undefined;
+  const { succession: cutover } = state;
+  const isWanted = cutover?.commit !== undefined || running.some(({ uid }) => uid === cutover?.id);
+  const landed = cutover?.id === view.record?.succession?.id ? cutover : undefined;
   const hasData = everyone.length > 0 && view.founder === undefined;
   return {
     ...state,
@@ -42,7 +42,7 @@ export function settle(view: View): OperatorState {
     upgrade: landed?.kind === "rollback" ? undefined : (landed?.former ?? state.upgrade),
     promotion: standingPromotion(view),
     floor: raisedFloor(view),
-    succession: succession && !landed && isWanted ? withHaltDated(view, succession) : undefined,
+    succession: cutover && !landed && isWanted ? withHaltDated(view, cutover) : undefined,
     unread: unreadRecord(view, landed !== undefined),
     members: Object.fromEntries(everyone.map((member) => [member.name, notesOf(view, member)])),
     order: state.order && !orphaned && !isOrderOver(view, state.order) ? state.order : undefined,

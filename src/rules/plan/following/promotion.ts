@@ -8,7 +8,7 @@ import { hash } from "../hash.ts";
 import type { Member } from "../members/members.ts";
 import { withRun, type OperatorState } from "../operator-state.ts";
 import { askedPromotion } from "../operations/verbs/promote.ts";
-import { advancing, termsFor } from "../succession.ts";
+import { advancing, termsFor } from "../cutover.ts";
 import { memberNamed, type View } from "../view.ts";
 import { promotionFindings } from "./findings.ts";
 import { hasCopy, isPastReturn, membersByPosition, reachesFloor } from "./floor.ts";
@@ -165,18 +165,18 @@ function commit(
   winner: string,
   { data, lineage, keptPasswords }: Promoted,
 ): Act {
-  const heirs = view.members.map(({ name }) => name).filter((name) => !abandoned.includes(name));
+  const newMembers = view.members.map(({ name }) => name).filter((name) => !abandoned.includes(name));
   const { record } = termsFor(view, winner, data);
-  const standbys = heirs.filter((name) => name !== winner);
+  const standbys = newMembers.filter((name) => name !== winner);
   const sync = standbys.length > 0 ? syncSet(standbys, record.sync.required) : record.sync;
   const kept =
     keptPasswords.length > 0
       ? `. The roles ${keptPasswords.join(", ")} keep the source's passwords, so their Secrets do not work until rotatePassword`
       : "";
   const id = askedPromotion(view)?.run.uid ?? hash([view.cluster.metadata.uid, since]);
-  const succession = { id, kind: "promotion", since } as const;
+  const cutover = { id, kind: "promotion", since } as const;
   return advancing(
-    { ...succession, commit: { heirs, record: { ...record, sync, lineage } } },
+    { ...cutover, commit: { heirs: newMembers, record: { ...record, sync, lineage } } },
     "Promoted",
     [`${winner} becomes the primary${kept}`, ...promotionFindings(view)].join(". "),
   );

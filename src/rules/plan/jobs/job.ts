@@ -41,7 +41,7 @@ export function troubleOfJob(
 
 export function reconcileJobs(view: View, jobs: Job[]): Finding[] {
   const { pods, claims } = view.objects;
-  // The volumes of a succession are needed until the record has taken them over, also once its job is done.
+  // A cutover's volumes are needed until the record has taken them over, also once its job is done.
   const needed = [...jobs.map(({ claim }) => claim), view.state.succession?.member ?? ""].flatMap(claimNamesOf);
   const strays = claims.filter(
     (claim) => isScratch(claim, view.record) && !isDeleted(claim) && !needed.includes(claim.metadata.name),

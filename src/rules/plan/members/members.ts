@@ -110,16 +110,16 @@ export const refusesItsImage = ({ report }: Sighting): boolean =>
 
 const componentOf = ({ metadata }: Claim): string | undefined => metadata.labels?.[labels.component];
 
-const isHeir = ({ metadata }: Claim, record: ClusterRecord | undefined): boolean =>
+const isNewMember = ({ metadata }: Claim, record: ClusterRecord | undefined): boolean =>
   record?.succession?.heirs.includes(metadata.labels?.[labels.member] ?? metadata.name) ?? false;
 
 /** A job's volume. The record decides when that becomes a member's, and the label only follows. */
 export const isScratch = (claim: Claim, record: ClusterRecord | undefined): boolean =>
-  componentOf(claim) === "scratch" && !isHeir(claim, record);
+  componentOf(claim) === "scratch" && !isNewMember(claim, record);
 
-/** One that has data from before a succession. */
+/** The PVC holds data from before a cutover. */
 const isFormer = (claim: Claim, record: ClusterRecord | undefined): boolean =>
-  (componentOf(claim) === "former" && !isHeir(claim, record)) ||
+  (componentOf(claim) === "former" && !isNewMember(claim, record)) ||
   (record?.succession?.superseded.includes(claim.metadata.labels?.[labels.member] ?? claim.metadata.name) ?? false);
 
 export function formerClaims({ objects, record }: Pick<Snapshot, "objects"> & { record?: ClusterRecord }): Claim[] {

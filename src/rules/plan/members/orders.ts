@@ -2,7 +2,7 @@
 import { act, MINUTE, readTheLog, waitFor, type Act, type Wait } from "../finding.ts";
 import type { Member } from "./members.ts";
 import type { StandingOrder } from "../operator-state.ts";
-import { areAllStopped } from "../succession.ts";
+import { areAllStopped } from "../cutover.ts";
 import { memberNamed, type View } from "../view.ts";
 
 const PATIENCE_MS = 5 * MINUTE;

@@ -10,7 +10,7 @@ import { wantedJobs } from "../jobs/wanted.ts";
 import { isFencedForItsImage } from "../members/collations.ts";
 import { placesOf } from "../members/places.ts";
 import { maintenanceTaskOf } from "../operations/table.ts";
-import { areAllStopped } from "../succession.ts";
+import { areAllStopped } from "../cutover.ts";
 import type { View } from "../view.ts";
 import { metadataFor } from "./metadata.ts";
 

@@ -3,7 +3,7 @@ import type { PgOperation } from "../../../api/kinds.ts";
 import { act, DAY, THEN_STALLED, waitFor, type Act, type Stall, type Wait } from "../finding.ts";
 import type { RunningOperation } from "../operator-state.ts";
 import { operationWithUid } from "../snapshot.ts";
-import { hasLanded, isHalted } from "../succession.ts";
+import { hasLanded, isHalted } from "../cutover.ts";
 import type { View } from "../view.ts";
 import { cutShort, expiry, holdOf, refusalOf } from "./admission.ts";
 import { isFinished, type Progress } from "./status.ts";
@@ -164,9 +164,9 @@ function behindSwitchover(holder: Holder, all: Holder[]): Holder {
 
 function interrupted(view: View, holder: Holder, queue: Contender[]): Holder {
   const { operation, verb, run, turn } = holder;
-  const { succession } = view.state;
+  const { succession: cutover } = view.state;
   // New data that has taken over cannot be taken back by a cancellation, and the status must not say that it was.
-  const isPastReturn = (succession?.id === run.uid && succession.commit !== undefined) || verb.isPastReturn?.(view);
+  const isPastReturn = (cutover?.id === run.uid && cutover.commit !== undefined) || verb.isPastReturn?.(view);
   if (turn.phase !== "Running" || isPastReturn) return holder;
 
   const superior = queue.find((other) => other.priority > holder.priority && clash(other, holder));

@@ -46,7 +46,7 @@ export class Stops {
     if (given("switchover")) this.#onSwitchover();
     // In a standby cluster, the removal of a member is the deletion of its pod.
     for (const name of this.#world.record ? before.members : []) {
-      if (orders.members.includes(name) || this.#isSuperseded(name)) continue;
+      if (orders.members.includes(name) || this.#isOldMember(name)) continue;
       this.#judge(name, "removed", () => witness.wasAsked(({ instances }) => before.members.length > instances));
     }
     for (const name of orders.fenced ?? []) if (!before.fenced?.includes(name)) this.#onFence(name);
@@ -57,12 +57,12 @@ export class Stops {
     const witness = this.#witness;
     const { members } = witness;
     const isSurplus = !this.#world.record && witness.wasAsked(({ instances }) => members.length > instances);
-    if (isDeleted(pod) || !members.includes(name) || this.#isSuperseded(name) || isSurplus) return;
+    if (isDeleted(pod) || !members.includes(name) || this.#isOldMember(name) || isSurplus) return;
     if (witness.wasAsked(({ hibernate }) => hibernate)) return;
     this.#judge(name, "given a new pod", (agent) => this.#needsNewPod(agent));
   }
 
-  #isSuperseded(name: string) {
+  #isOldMember(name: string) {
     return this.#world.record?.succession?.superseded.includes(name);
   }
 

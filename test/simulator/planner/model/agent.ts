@@ -127,13 +127,13 @@ export class Agent implements Program {
   }
 
   #takePart({ orders }: AgentInput, record: ClusterRecord) {
-    const { lead, epoch, succession } = record;
+    const { lead, epoch, succession: cutover } = record;
     const leads = lead.kind === "primary" && lead.member === this.name;
     const isCurrent = (order?: { epoch?: number }) => order !== undefined && (order.epoch ?? epoch) === epoch;
     if (this.#epoch !== epoch && this.state === "Streaming") this.become("Waiting");
     this.#epoch = epoch;
 
-    if (succession?.superseded.includes(this.name)) return this.stop("Fenced");
+    if (cutover?.superseded.includes(this.name)) return this.stop("Fenced");
     if (this.isFenced) {
       if (this.postgres?.role === "primary") this.#world.failover.handOverToAny(this);
       return this.stop("Fenced");

@@ -104,12 +104,12 @@ export class Failover {
     return syncSet(choices.find((names) => new Set(names).size >= required) ?? others, required);
   }
 
-  #candidates({ systemId, succession }: ClusterRecord) {
+  #candidates({ systemId, succession: cutover }: ClusterRecord) {
     return this.#world.agents.filter(
       ({ name, input, volume, isFenced, isSlow }) =>
         volume.data?.history.id === systemId &&
         input?.orders.members.includes(name) &&
-        !(volume.broken || isFenced || isSlow || succession?.superseded.includes(name)),
+        !(volume.broken || isFenced || isSlow || cutover?.superseded.includes(name)),
     );
   }
 

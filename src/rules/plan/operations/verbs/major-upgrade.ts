@@ -5,11 +5,11 @@ import { reportsOf } from "../../backups/repositories.ts";
 import { DAY, MINUTE, readTheLog, THEN_STALLED, waitFor } from "../../finding.ts";
 import { unsettled } from "../../members/gate.ts";
 import { reportOfJob, troubleOfJob, type Job } from "../../jobs/job.ts";
-import type { Pins, RunningOperation, Succession } from "../../operator-state.ts";
+import type { Pins, RunningOperation, Cutover } from "../../operator-state.ts";
 import { freshPins } from "../../rollout/pins.ts";
 import { named } from "../../snapshot.ts";
 import { awaitCleanStop } from "../../members/stopping.ts";
-import { advancing, aftermath, halt, hasLanded, isHalted, stage, termsFor } from "../../succession.ts";
+import { advancing, aftermath, halt, hasLanded, isHalted, stage, termsFor } from "../../cutover.ts";
 import { imageReference } from "../../rollout/digests.ts";
 import type { View } from "../../view.ts";
 import { taskReportOf } from "../maintenance.ts";
@@ -68,16 +68,16 @@ function job({ view, options }: Running<Options>): Job | undefined {
 }
 
 /** Begins a copy on a new volume, and notes under which primary. */
-function copy(view: View, run: RunningOperation, succession: Succession, why: string): Turn<Step> {
-  return at("copy", noting(stage(view, succession, why), run, { epoch: view.record?.epoch }));
+function copy(view: View, run: RunningOperation, cutover: Cutover, why: string): Turn<Step> {
+  return at("copy", noting(stage(view, cutover, why), run, { epoch: view.record?.epoch }));
 }
 
 function beforeCutover({ view, options, run }: Running<Options>): Turn<Step> {
-  const { succession } = view.state;
-  if (succession?.commit) return at("start");
-  const refusal = refusalOf(view, options, succession);
+  const { succession: cutover } = view.state;
+  if (cutover?.commit) return at("start");
+  const refusal = refusalOf(view, options, cutover);
   if (refusal) return refusal;
-  if (!succession?.member) {
+  if (!cutover?.member) {
     const beginning = { id: run.uid, kind: "upgrade", since: view.now, pins: pinsAsked(view) } as const;
     const blocker = unsettled(view);
     return blocker
@@ -85,19 +85,19 @@ function beforeCutover({ view, options, run }: Running<Options>): Turn<Step> {
       : copy(view, run, beginning, `Trying PostgreSQL ${view.spec.postgres.version}`);
   }
 
-  const pod = jobName(succession.member);
+  const pod = jobName(cutover.member);
   const report = reportOfJob(view, { id: run.uid, pod });
-  const trouble = troubleOfJob(view, pod, succession.member);
+  const trouble = troubleOfJob(view, pod, cutover.member);
   if (trouble?.stranded && !isHalted(view))
-    return copy(view, run, succession, `${trouble.message}, so the upgrade begins again`);
+    return copy(view, run, cutover, `${trouble.message}, so the upgrade begins again`);
   // A change of primary breaks a clone that is under way, which says nothing against the upgrade.
   if (report?.phase === "Failed" && !isHalted(view)) {
     const blocker = unsettled(view);
     if (blocker && (view.state.order || run.epoch !== view.record?.epoch)) return at("copy", blocker);
     if (run.epoch !== view.record?.epoch)
-      return copy(view, run, succession, "The primary changed while the data was copied, so the upgrade begins again");
+      return copy(view, run, cutover, "The primary changed while the data was copied, so the upgrade begins again");
   }
-  const step = succession.end
+  const step = cutover.end
     ? "upgrade"
     : isHalted(view)
       ? "halt"
@@ -106,7 +106,7 @@ function beforeCutover({ view, options, run }: Running<Options>): Turn<Step> {
         : "copy";
   const results = { findings: report?.findings };
   if (report?.phase === "Done" && options.checkOnly) return { ...complete(report.message), step, results };
-  if (report?.phase === "Done" && !trouble?.stranded) return commit(view, succession, report);
+  if (report?.phase === "Done" && !trouble?.stranded) return commit(view, cutover, report);
 
   // While the cluster is stopped, a job that cannot run is not waited for.
   const ending =
@@ -119,7 +119,7 @@ function beforeCutover({ view, options, run }: Running<Options>): Turn<Step> {
     const reason = report?.phase === "Refused" ? "ChecksFailed" : "NotUpgraded";
     return { ...notUpgraded(view, step, ending.message), reason, results };
   }
-  if (!succession.end && (isHalted(view) || report?.step === "follow")) return stopPrimary(view, succession);
+  if (!cutover.end && (isHalted(view) || report?.step === "follow")) return stopPrimary(view, cutover);
   const terms = {
     key: "job",
     patienceMs: DAY,
@@ -133,13 +133,13 @@ function notUpgraded({ pins }: View, step: Step, why: string): Turn<Step> {
   return { ...failed("NotUpgraded", `The cluster stays on PostgreSQL ${pins.version}: ${why}`), step };
 }
 
-function refusalOf(view: View, { checkOnly }: Options, succession: Succession | undefined): Turn | undefined {
+function refusalOf(view: View, { checkOnly }: Options, cutover: Cutover | undefined): Turn | undefined {
   const { spec, pins, state, name } = view;
   const asked = pinsAsked(view);
-  if (succession?.pins) {
+  if (cutover?.pins) {
     const changed =
-      succession.pins.version !== asked.version ||
-      (spec.postgres.image ?? succession.pins.defaultImage) !== succession.pins.image;
+      cutover.pins.version !== asked.version ||
+      (spec.postgres.image ?? cutover.pins.defaultImage) !== cutover.pins.image;
     return changed
       ? failed(
           "SpecChanged",
@@ -164,10 +164,10 @@ function refusalOf(view: View, { checkOnly }: Options, succession: Succession | 
 }
 
 /** The copy must have the very last WAL of the recorded primary, which only that can name. */
-function stopPrimary(view: View, succession: Succession): Turn<Step> {
-  const { haltedAt } = succession;
+function stopPrimary(view: View, cutover: Cutover): Turn<Step> {
+  const { haltedAt } = cutover;
   if (haltedAt === undefined)
-    return at("halt", unsettled(view) ?? halt(view, succession, "as the copy has passed its checks"));
+    return at("halt", unsettled(view) ?? halt(view, cutover, "as the copy has passed its checks"));
 
   const { record, primary } = view;
   const end =
@@ -175,7 +175,7 @@ function stopPrimary(view: View, succession: Succession): Turn<Step> {
   if (end)
     return at(
       "halt",
-      advancing({ ...succession, end }, "Upgrading", `${primary?.name} has stopped, so the copy is upgraded`),
+      advancing({ ...cutover, end }, "Upgrading", `${primary?.name} has stopped, so the copy is upgraded`),
     );
   const clean = record?.lead.kind === "primary" && primary ? awaitCleanStop([primary]) : undefined;
   if (clean) return at("halt", clean);
@@ -190,17 +190,17 @@ function stopPrimary(view: View, succession: Succession): Turn<Step> {
   return at("halt", waitFor("the primary to stop", { ...terms, next: "the cluster starts again on the old version" }));
 }
 
-function commit(view: View, succession: Succession, { data, message, findings }: JobReport): Turn<Step> {
+function commit(view: View, cutover: Cutover, { data, message, findings }: JobReport): Turn<Step> {
   const { record, pins, everyone } = view;
-  if (!data || !succession.member || record?.lead.kind !== "primary" || record.timeline !== succession.end?.timeline)
+  if (!data || !cutover.member || record?.lead.kind !== "primary" || record.timeline !== cutover.end?.timeline)
     return notUpgraded(view, "upgrade", "its record changed meanwhile");
   const { lead, sync, async, floor, systemId, timeline, lineage } = record;
   const terms = { lead, sync, async, floor, systemId, timeline, lineage };
-  const heirs = everyone.map(({ name }) => name);
+  const newMembers = everyone.map(({ name }) => name);
   const claims = everyone.flatMap(({ volumes }) => volumes.map(({ claim }) => claim.metadata.name));
-  const former = { since: view.now, pins, heirs, claims, record: terms, findings };
-  const decided = { ...succession, former, commit: { ...termsFor(view, succession.member, data), keeps: true } };
-  return at("upgrade", halt(view, succession, "") ?? advancing(decided, "Committing", `${message}, and takes over`));
+  const former = { since: view.now, pins, heirs: newMembers, claims, record: terms, findings };
+  const decided = { ...cutover, former, commit: { ...termsFor(view, cutover.member, data), keeps: true } };
+  return at("upgrade", halt(view, cutover, "") ?? advancing(decided, "Committing", `${message}, and takes over`));
 }
 
 function afterCutover({ view, run }: Running<Options>): Turn<Step> {

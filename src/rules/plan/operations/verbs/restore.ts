@@ -4,8 +4,8 @@ import { FLUSH_PATIENCE_MS, isFlushed } from "../../backups/flush.ts";
 import { noSuchRepository, repositoryNamed } from "../../backups/repositories.ts";
 import { DAY, THEN_STALLED, waitFor } from "../../finding.ts";
 import { reportOfJob, troubleOfJob, type Job } from "../../jobs/job.ts";
-import type { Succession } from "../../operator-state.ts";
-import { advancing, aftermath, halt, hasLanded, stage, termsFor } from "../../succession.ts";
+import type { Cutover } from "../../operator-state.ts";
+import { advancing, aftermath, halt, hasLanded, stage, termsFor } from "../../cutover.ts";
 import { operationWithUid } from "../../snapshot.ts";
 import { imageReference } from "../../rollout/digests.ts";
 import { pinsForVersion } from "../../rollout/pins.ts";
@@ -53,14 +53,12 @@ const reachOf = ({ primary }: View, options: Options): number | undefined =>
   keepsAll(options) ? primary?.lastReport?.sealedAt : undefined;
 
 function job({ view, options }: Running<Options>): Job | undefined {
-  const { succession } = view.state;
+  const { succession: cutover } = view.state;
   const repository = repositoryNamed(view, options.repository);
-  if (!succession?.member || succession.commit || !repository) return undefined;
+  if (!cutover?.member || cutover.commit || !repository) return undefined;
 
-  const { id, member: claim } = succession;
-  const ready = stopsFirst(options)
-    ? !halt(view, succession, "")
-    : isFlushed(view, repository, { ...succession, claim });
+  const { id, member: claim } = cutover;
+  const ready = stopsFirst(options) ? !halt(view, cutover, "") : isFlushed(view, repository, { ...cutover, claim });
   const source = {
     stores: repository.stores,
     incarnation: options.incarnation,
@@ -68,17 +66,17 @@ function job({ view, options }: Running<Options>): Job | undefined {
     reach: reachOf(view, options),
   };
   // The choice of a backup is the job's, so it runs this operator's rules however old the members' agents are.
-  const pins = { ...(succession.pins ?? view.pins), toolkit: view.installation.toolkitImage };
+  const pins = { ...(cutover.pins ?? view.pins), toolkit: view.installation.toolkitImage };
   const input = { kind: "restore", id, pod: jobName(claim), source, version: pins.version } as const;
   return ready ? { input, claim, image: imageReference(pins), pins } : undefined;
 }
 
 /** The job has found that the target lies in another major version. It begins again with that version's image. */
-function changeVersion(view: View, succession: Succession, version: number): Turn<Step> {
+function changeVersion(view: View, cutover: Cutover, version: number): Turn<Step> {
   const pins = pinsForVersion(view, version);
   if (pins) {
     const why = `The target is of PostgreSQL ${version}, so ${pins.image} restores it`;
-    return at("files", stage(view, { ...succession, pins }, why));
+    return at("files", stage(view, { ...cutover, pins }, why));
   }
   return failed(
     "Refused",
@@ -88,43 +86,43 @@ function changeVersion(view: View, succession: Succession, version: number): Tur
 
 function beforeCutover(running: Running<Options>): Turn<Step> {
   const { view, options, run } = running;
-  const { succession } = view.state;
-  if (succession?.commit) return at("start");
+  const { succession: cutover } = view.state;
+  if (cutover?.commit) return at("start");
   if (!repositoryNamed(view, options.repository))
     return failed("NoSuchRepository", noSuchRepository(view, options.repository));
-  if (!succession?.member) {
+  if (!cutover?.member) {
     const staging = stage(view, { id: run.uid, kind: "restore", since: view.now }, "Restoring");
     return at(stopsFirst(options) ? "halt" : "files", staging);
   }
 
-  const stopping = stopsFirst(options) ? halt(view, succession, "so that the archive has every commit") : undefined;
+  const stopping = stopsFirst(options) ? halt(view, cutover, "so that the archive has every commit") : undefined;
   if (stopping) return at("halt", stopping);
   if (!job(running)) {
-    const terms = { key: "flush", since: succession.since, patienceMs: FLUSH_PATIENCE_MS, remedy: "none is needed" };
+    const terms = { key: "flush", since: cutover.since, patienceMs: FLUSH_PATIENCE_MS, remedy: "none is needed" };
     return at(
       "files",
       waitFor("the primary to archive its newest WAL", { ...terms, next: "the restore uses what is there" }),
     );
   }
 
-  const pod = jobName(succession.member);
+  const pod = jobName(cutover.member);
   const report = reportOfJob(view, { id: run.uid, pod });
   const step = report?.step === "replay" ? "replay" : "files";
-  const trouble = troubleOfJob(view, pod, succession.member);
-  if (trouble?.stranded) return at("files", stage(view, succession, `${trouble.message}, so the restore begins again`));
+  const trouble = troubleOfJob(view, pod, cutover.member);
+  if (trouble?.stranded) return at("files", stage(view, cutover, `${trouble.message}, so the restore begins again`));
   if (report?.phase === "Done" && report.data) {
     // With no word of where the primary stopped, the old volumes may have commits that nobody meant to drop.
     const hasAll = report.reach !== undefined && report.reach >= (reachOf(view, options) ?? 0);
     const keeps = keepsAll(options) && !hasAll;
-    const commit = { ...termsFor(view, succession.member, report.data), keeps };
+    const commit = { ...termsFor(view, cutover.member, report.data), keeps };
     const finding =
-      halt(view, succession, "as the restored data is ready") ??
-      advancing({ ...succession, commit }, "Committing", `${report.message}, and takes over`);
+      halt(view, cutover, "as the restored data is ready") ??
+      advancing({ ...cutover, commit }, "Committing", `${report.message}, and takes over`);
     return { ...at(stopsFirst(options) ? "start" : "halt", finding), results: { findings: report.findings } };
   }
   // The end of the present data is never of another version, so that would be other data.
-  if (report?.needsVersion !== undefined && !succession.pins && !keepsAll(options))
-    return changeVersion(view, succession, report.needsVersion);
+  if (report?.needsVersion !== undefined && !cutover.pins && !keepsAll(options))
+    return changeVersion(view, cutover, report.needsVersion);
   const ending = report && report.phase !== "Running" ? report : trouble?.hopeless ? trouble : undefined;
   if (ending) {
     const reason = report?.phase === "Refused" ? "Refused" : "NotRestored";

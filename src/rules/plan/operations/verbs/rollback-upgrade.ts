@@ -6,7 +6,7 @@ import { claimNamesOf } from "../../lifecycle/volumes.ts";
 import { agentsBefore } from "../../protocol.ts";
 import { named, operationWithUid } from "../../snapshot.ts";
 import { timestamp } from "../../status/conditions.ts";
-import { advancing, aftermath, halt, hasLanded } from "../../succession.ts";
+import { advancing, aftermath, halt, hasLanded } from "../../cutover.ts";
 import type { View } from "../../view.ts";
 import { usualHold } from "../admission.ts";
 import { keptByUpgrade, strays } from "../former-version.ts";
@@ -32,18 +32,18 @@ export const rollbackUpgrade: Verb<OptionsOf<"rollbackUpgrade">, Step> = {
 };
 
 function beforeCutover(view: View, run: RunningOperation): Turn<Step> {
-  const { upgrade, succession } = view.state;
-  if (succession?.commit) return at("start");
+  const { upgrade, succession: cutover } = view.state;
+  if (cutover?.commit) return at("start");
   if (!upgrade) return failed("NothingToRollBack", `${view.name} has no major upgrade to go back from${strays(view)}`);
   const obstacle = obstacleTo(view, upgrade);
   if (obstacle) return obstacle;
 
-  const heirs = upgrade.heirs.filter((name) => named(keptByUpgrade(view), name));
-  const note = `Every write from ${timestamp(upgrade.since)}, when PostgreSQL ${view.pins.version} took over, to ${timestamp(succession?.haltedAt ?? view.now)} is dropped`;
-  const going = succession ?? { id: run.uid, kind: "rollback", since: view.now, pins: upgrade.pins };
+  const newMembers = upgrade.heirs.filter((name) => named(keptByUpgrade(view), name));
+  const note = `Every write from ${timestamp(upgrade.since)}, when PostgreSQL ${view.pins.version} took over, to ${timestamp(cutover?.haltedAt ?? view.now)} is dropped`;
+  const going = cutover ?? { id: run.uid, kind: "rollback", since: view.now, pins: upgrade.pins };
   const stopping = halt(view, going, `to go back to PostgreSQL ${upgrade.pins.version}`);
   if (stopping) return at("halt", stopping);
-  const commit = advancing({ ...going, commit: { heirs, record: upgrade.record } }, "Committing", note);
+  const commit = advancing({ ...going, commit: { heirs: newMembers, record: upgrade.record } }, "Committing", note);
   return at("halt", noting(commit, run, { note }));
 }
 

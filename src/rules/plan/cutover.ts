@@ -1,5 +1,5 @@
-// Puts other data in the place of the cluster's: restored, upgraded, or kept from before an upgrade. That data is on
-// volumes of its own, and the old is never touched. One write of the record is the point of no return.
+// A cutover replaces the cluster's data with data that was restored, upgraded, or kept from before an upgrade. The new
+// data is on volumes of its own, and the old is never touched. One write of the record is the point of no return.
 import { labels, memberName } from "../../api/names.ts";
 import { acknowledgementsWanted, syncSet } from "../ha/sync-set.ts";
 import type { ConfigMap } from "../../api/resources.ts";
@@ -9,7 +9,7 @@ import { presentInput } from "./configuration.ts";
 import { act, MINUTE, type Act, type Wait, type Write } from "./finding.ts";
 import { isDeleted, volumesOf } from "./lifecycle/volumes.ts";
 import { awaitStop } from "./members/stopping.ts";
-import type { OperatorState, RunningOperation, Succession } from "./operator-state.ts";
+import type { OperatorState, RunningOperation, Cutover } from "./operator-state.ts";
 import { converge, remove } from "./objects/converge.ts";
 import { metadataFor } from "./objects/metadata.ts";
 import { isEnding } from "./pod-state.ts";
@@ -24,19 +24,19 @@ const MOST_ABSENCES = 10;
 /** Above any epoch that a lost record may have reached unseen. */
 const UNSEEN_EPOCHS = 1000;
 
-export function advancing(succession: Succession, reason: string, message: string): Act {
-  return act(reason, message, { remember: (state) => ({ ...state, succession }) });
+export function advancing(cutover: Cutover, reason: string, message: string): Act {
+  return act(reason, message, { remember: (state) => ({ ...state, succession: cutover }) });
 }
 
 /** Takes a name for the member that the new data becomes. */
-export function stage(view: View, succession: Omit<Succession, "member">, message: string): Act {
+export function stage(view: View, cutover: Omit<Cutover, "member">, message: string): Act {
   const lastOrdinal = view.state.lastOrdinal + 1;
   const member = memberName(view.name, lastOrdinal);
   return act("Staging", `${message} on a new volume, ${member}`, {
     remember: (state) => ({
       ...state,
       lastOrdinal: Math.max(state.lastOrdinal, lastOrdinal),
-      succession: { ...succession, member },
+      succession: { ...cutover, member },
     }),
   });
 }
@@ -50,24 +50,24 @@ export const hasLanded = ({ record }: View, run: RunningOperation): boolean =>
   run.landed === true || record?.succession?.id === run.uid;
 
 /** The members' time to stop does not run while their input lacks the order. */
-export function withHaltDated(view: View, succession: Succession): Succession {
+export function withHaltDated(view: View, cutover: Cutover): Cutover {
   const told = presentInput(view)?.orders.fenced ?? [];
   const untold = view.members.some(({ name }) => !told.includes(name));
-  const overdue = view.now >= (succession.haltedAt ?? Infinity) + UNTOLD_MS;
-  return untold && overdue && !succession.commit ? { ...succession, haltedAt: view.now } : succession;
+  const overdue = view.now >= (cutover.haltedAt ?? Infinity) + UNTOLD_MS;
+  return untold && overdue && !cutover.commit ? { ...cutover, haltedAt: view.now } : cutover;
 }
 
-/** The record of a succession, for as long as no heir has reported its epoch. */
+/** The record that a cutover wrote, for as long as no new member has reported its epoch. */
 export function unreadRecord({ state, record, everyone }: View, landed: boolean): OperatorState["unread"] {
   const unread = landed ? record : state.unread;
-  const heirs = everyone.filter(({ name }) => unread?.succession?.heirs.includes(name));
-  return heirs.some(({ lastReport }) => (lastReport?.epoch ?? 0) >= (unread?.epoch ?? 0)) ? undefined : unread;
+  const newMembers = everyone.filter(({ name }) => unread?.succession?.heirs.includes(name));
+  return newMembers.some(({ lastReport }) => (lastReport?.epoch ?? 0) >= (unread?.epoch ?? 0)) ? undefined : unread;
 }
 
-/** What a later restore needs to know of the data that a succession has just left behind. */
+/** What a later restore needs to know of the data that a cutover has just left behind. */
 export function pastAfter(
   { state, record, now }: View,
-  landed?: Succession,
+  landed?: Cutover,
 ): Pick<OperatorState, "formerPins" | "absences"> {
   const { upgrade, absences } = state;
   const left = [upgrade?.pins, landed?.pins && state.pins].flatMap((pins) =>
@@ -81,10 +81,10 @@ export function pastAfter(
 }
 
 /** Stops Postgres on every member, which archives the last WAL. Nothing, once that is done or has taken too long. */
-export function halt(view: View, succession: Succession, why: string): Act | Wait | undefined {
-  const { haltedAt } = succession;
+export function halt(view: View, cutover: Cutover, why: string): Act | Wait | undefined {
+  const { haltedAt } = cutover;
   if (haltedAt === undefined)
-    return advancing({ ...succession, haltedAt: view.now }, "Halting", `Stopping Postgres, ${why}`);
+    return advancing({ ...cutover, haltedAt: view.now }, "Halting", `Stopping Postgres, ${why}`);
   const next = "they are left behind all the same";
   return awaitStop(view, { key: "halt", since: haltedAt, patienceMs: HALT_PATIENCE_MS, next });
 }
@@ -94,7 +94,7 @@ export function termsFor(
   view: View,
   member: string,
   { systemId, position }: PreparedData,
-): NonNullable<Succession["commit"]> {
+): NonNullable<Cutover["commit"]> {
   const { durability, spec, state } = view;
   const standbys = Array.from({ length: spec.instances - 1 }, (_, index) =>
     memberName(view.name, state.lastOrdinal + 1 + index),
@@ -115,7 +115,7 @@ export function termsFor(
 }
 
 /** Once the decision is stored, this write is tried until it has landed, whatever becomes of the operation. */
-export function commitSuccession(view: View): Act | undefined {
+export function commitCutover(view: View): Act | undefined {
   const { recordObject, record, state, everyone, now } = view;
   const { id, commit, kind } = state.succession ?? {};
   if (!recordObject) return undefined;
@@ -123,7 +123,7 @@ export function commitSuccession(view: View): Act | undefined {
 
   const unseen = view.founder === undefined ? UNSEEN_EPOCHS : 0;
   const epoch = record?.epoch ?? unseen + Math.max(0, ...everyone.map(({ lastReport }) => lastReport?.epoch ?? 0));
-  const superseded = everyone.map(({ name }) => name).filter((name) => !commit.heirs.includes(name));
+  const oldMembers = everyone.map(({ name }) => name).filter((name) => !commit.heirs.includes(name));
   const next: ClusterRecord = {
     format: 1,
     home: recordObject.metadata.uid ?? "",
@@ -135,7 +135,7 @@ export function commitSuccession(view: View): Act | undefined {
       id,
       at: now,
       heirs: commit.heirs,
-      superseded,
+      superseded: oldMembers,
       keeps: commit.keeps ?? false,
     },
   };
@@ -156,11 +156,11 @@ function writing({ metadata }: ConfigMap, record: ClusterRecord): Write {
   return { verb: "patch", kind: "configMaps", target: metadata, patch };
 }
 
-/** Their pods go at once. Their volumes are set aside after an upgrade, and otherwise go once the new primary serves. */
-export function reconcileSuperseded(view: View): Act[] {
-  const { superseded = [], keeps } = view.record?.succession ?? {};
+/** Old members' pods go at once. An upgrade sets their volumes aside; otherwise those go once a new primary serves. */
+export function reconcileOldMembers(view: View): Act[] {
+  const { superseded: oldMembers = [], keeps } = view.record?.succession ?? {};
   const why = "other data has taken the place of its own";
-  return superseded
+  return oldMembers
     .flatMap((name) => {
       const pod = named(view.objects.pods, name);
       const volumes = volumesOf(view.objects.claims, name).toReversed();

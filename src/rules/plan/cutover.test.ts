@@ -118,7 +118,7 @@ test("a rollback stops nothing for a primary that could not start", () => {
   expect(world.input.orders.fenced).toBeUndefined();
 });
 
-test("a record that is lost before its heir has read it is written again, and the upgrade does not begin anew", () => {
+test("a record that is lost before the new member has read it is written again, and the upgrade does not begin anew", () => {
   const { world, upgrade } = upgraded();
   const { home, ...before } = world.record!;
   world.remove("configMaps", "shop.record").passes();
