@@ -11,7 +11,7 @@ import { PROTOCOL } from "../../src/wire/protocol.ts";
 import type { BackupsInput, BackupsReport, BackupSummary } from "../../src/wire/backups.ts";
 import { decode } from "../../src/wire/codec.ts";
 import { agentInput, INPUT_KEY, type AgentInput } from "../../src/wire/input.ts";
-import { FOUNDER_KEY, RECORD_KEY, type ClusterRecord } from "../../src/wire/record.ts";
+import { FIRST_MEMBER_KEY, RECORD_KEY, type ClusterRecord } from "../../src/wire/record.ts";
 import type { MemberReport } from "../../src/wire/report.ts";
 import { queueFor } from "./react.ts";
 
@@ -47,7 +47,9 @@ export function standInForAgents(kube: KubeClient, onInput: (key: string, input:
 
     const text = JSON.stringify(recordOf(record.metadata.uid!, primary, standbys));
     if (record.data?.[RECORD_KEY] !== text) {
-      maps.offer(await kube.patch(configMaps, record.metadata, { data: { [RECORD_KEY]: text, [FOUNDER_KEY]: null } }));
+      maps.offer(
+        await kube.patch(configMaps, record.metadata, { data: { [RECORD_KEY]: text, [FIRST_MEMBER_KEY]: null } }),
+      );
     }
     // Each agent writes its own.
     for (const pod of running) {

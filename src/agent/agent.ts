@@ -186,12 +186,12 @@ export class Agent {
 
   #account(): MemberReport {
     const { view, server, commitGuard } = this.#member;
-    const { activity: restoring, problem: founding, report: bootstrap } = this.#tasks.founding;
+    const { activity: restoring, problem: bootstrapProblem, report: bootstrap } = this.#tasks.bootstrap;
     const { report: backups, draining } = this.#backups;
     const findings = {
       ...this.#periodic.findings,
       restoring,
-      founding,
+      bootstrapProblem,
       bootstrap,
       backups,
       commitGuard: commitGuard.report,

@@ -37,8 +37,8 @@ export interface Findings {
   commitGuard?: CommitGuardReport;
   restoring?: string;
   bootstrap?: BootstrapReport;
-  /** Why the founder has no data yet. */
-  founding?: Problem;
+  /** Why the first member has no data yet. */
+  bootstrapProblem?: Problem;
   backups?: BackupsReport;
   sealedAt?: number;
   maintenance?: MaintenanceReport;
@@ -129,9 +129,9 @@ export function refusedConfiguration(refusal: string): Problem {
 
 export function problemOf(
   { failures, self }: View,
-  { refusal, lockout, sqlError, disk, founding }: Findings,
+  { refusal, lockout, sqlError, disk, bootstrapProblem }: Findings,
 ): Problem | undefined {
-  if (founding) return founding;
+  if (bootstrapProblem) return bootstrapProblem;
   if (refusal !== undefined) return refusedConfiguration(refusal);
   if (lockout !== undefined) {
     return {

@@ -7,14 +7,14 @@ import { slotName } from "../drivers/postgres/replication/slots.ts";
 import { connectionTo, positionOf, requireRoom } from "../drivers/postgres/replication/source.ts";
 import { confirmStandbyNames } from "../drivers/postgres/replication/sync-confirmation.ts";
 import type { StoredState } from "../wire/stored.ts";
-import { Founding } from "./founding.ts";
+import { Bootstrap } from "./bootstrap.ts";
 import { log, messageOf } from "../drivers/system/log.ts";
 import type { Member } from "./member.ts";
 
 type Repair = Extract<Task, { before: unknown }>;
 
 export class Tasks {
-  readonly founding = new Founding();
+  readonly bootstrap = new Bootstrap();
 
   readonly #member: Member;
   readonly #onEnd: () => void;
@@ -111,7 +111,7 @@ export class Tasks {
 
   #rewrite(task: Repair, signal: AbortSignal): Promise<void> {
     const { installation, input, view } = this.#member;
-    if (task.kind === "initdb") return this.founding.fill(installation, () => this.#member.input, signal);
+    if (task.kind === "initdb") return this.bootstrap.fill(installation, () => this.#member.input, signal);
 
     // Under the member's own name, the clone's WAL stream would acknowledge commits.
     const connection = connectionTo(installation, this.#member.source(task.source), {

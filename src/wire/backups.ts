@@ -100,11 +100,11 @@ export const backupsInput = z.object({
   requests: z.array(request),
   /** Whenever this changes, the primary closes its WAL segment and archives it. */
   flush: text,
-  /** Where the founder takes its data from, if the destinations have none. It stands only until then. */
+  /** Where the first member takes its data from, if the destinations have none. It stands only until then. */
   origin: z.optional(restoreSource),
   /** Why `bootstrap.restore` names no origin. It matters only to a cluster with no backups of its own. */
   originRefusal: text,
-  /** Why the founder cannot know yet whether there are backups to start from. */
+  /** Why the first member cannot know yet whether there are backups to start from. */
   undecidable: text,
 });
 export type BackupsInput = z.infer<typeof backupsInput>;

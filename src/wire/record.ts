@@ -8,7 +8,7 @@ export const RECORD_KEY = "record";
  * The key by which the operator names the member that may run initdb. It is set only while the cluster has no
  * volume, and the first record replaces it. With neither key, the record is lost and the members rebuild it.
  */
-export const FOUNDER_KEY = "founder";
+export const FIRST_MEMBER_KEY = "founder";
 
 export const syncSet = z.object({ members: z.array(z.string()), required: count });
 

@@ -64,7 +64,7 @@ export const memberReport = z.object({
     z.object({ what: sentence, since: z.iso.datetime(), next: sentence, patienceMs: count, remedy: sentence }),
   ),
   problem: z.optional(problem),
-  /** What a founder that restores is doing. */
+  /** What the first member is doing while it restores. */
   restoring: z.optional(sentence),
   bootstrap: z.optional(bootstrapReport),
   backups: z.optional(backupsReport),

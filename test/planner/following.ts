@@ -1,10 +1,10 @@
 import type { ClusterSpecInput } from "../../src/api/cluster.ts";
 import { World } from "./world.ts";
 
-/** Its members run as usual, but none has founded a record. */
+/** Its members run as usual, but none has written a record. */
 export function stream(world: World) {
-  const unfounded = world.configMap("record").data;
-  world.obey().configMap("record").data = unfounded;
+  const beforeBootstrap = world.configMap("record").data;
+  world.obey().configMap("record").data = beforeBootstrap;
   const following = { streaming: true, lagBytes: 0, lagSeconds: 0, complete: false, outrun: false };
   for (const member of world.members) world.report(member, { state: "Streaming", primary: null, following });
 }

@@ -9,7 +9,7 @@ import type { WatchCache } from "../../drivers/kubernetes/watch-cache.ts";
 import { watchObject } from "../../drivers/kubernetes/watch-object.ts";
 import { decode, laterFields } from "../../wire/codec.ts";
 import { oneAtATime } from "../../drivers/system/one-at-a-time.ts";
-import { clusterRecord, FOUNDER_KEY, RECORD_KEY, type ClusterRecord } from "../../wire/record.ts";
+import { clusterRecord, FIRST_MEMBER_KEY, RECORD_KEY, type ClusterRecord } from "../../wire/record.ts";
 import type { Identity } from "../identity.ts";
 import { warn } from "../../drivers/system/log.ts";
 import { LIMITS } from "./limits.ts";
@@ -61,7 +61,7 @@ export class RecordClient {
     const base = api.object && this.#origins.get(api.object);
     if (!base) throw new Error(`ConfigMap ${this.#ref.name} does not exist`);
 
-    const { [FOUNDER_KEY]: founder, ...others } = base.data ?? {};
+    const { [FIRST_MEMBER_KEY]: firstMember, ...others } = base.data ?? {};
     const text = JSON.stringify({ ...laterFields(clusterRecord, others[RECORD_KEY]), ...record });
     const next = { ...base, data: { ...others, [RECORD_KEY]: text } };
     this.#observer.recordWriting();
@@ -85,8 +85,8 @@ export class RecordClient {
     const text = configMap.data?.[RECORD_KEY];
     const decoded = text === undefined ? undefined : decode(clusterRecord, text);
     if (decoded?.ok === false) warn(`the record counts as lost, because ${decoded.error}`);
-    const founder = text === undefined ? configMap.data?.[FOUNDER_KEY] : undefined;
-    const object = { uid, version, record: decoded?.ok ? decoded.value : undefined, founder };
+    const firstMember = text === undefined ? configMap.data?.[FIRST_MEMBER_KEY] : undefined;
+    const object = { uid, version, record: decoded?.ok ? decoded.value : undefined, firstMember };
     this.#origins.set(object, configMap);
     return object;
   }

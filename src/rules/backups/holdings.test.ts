@@ -232,7 +232,7 @@ describe("a restore", () => {
   });
 });
 
-describe("a founder", () => {
+describe("the first member", () => {
   const store = (id: string, lost?: boolean) => ({
     id,
     repository: "local",

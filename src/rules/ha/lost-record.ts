@@ -15,10 +15,11 @@ const UNSEEN = { epochs: 32, serials: 4096 };
 export function decideWithoutRecord(view: View): Decision {
   const { object, inDoubt } = view.api;
   if (!object || inDoubt) return waitFor("the record", apiServer);
-  if (object.founder === undefined || isPeerAhead(view)) {
+  if (object.firstMember === undefined || isPeerAhead(view)) {
     return waitFor("a member with data to rebuild the lost record", bringBack(others(view), "then it is cloned"));
   }
-  if (object.founder !== view.self) return waitFor(`${object.founder} to initialise`, primaryToLead(object.founder));
+  if (object.firstMember !== view.self)
+    return waitFor(`${object.firstMember} to initialise`, primaryToLead(object.firstMember));
 
   const outlook = readTheLog(view.self, "then it becomes the primary");
   if (view.task) return waitFor("initdb to finish", outlook);

@@ -47,7 +47,7 @@ export interface RecordObject {
   uid: string;
   version: string;
   record?: ClusterRecord;
-  founder?: string;
+  firstMember?: string;
 }
 
 export interface ApiKnowledge {

@@ -4,7 +4,7 @@ import { labels, memberName } from "../../api/names.ts";
 import { acknowledgementsWanted, syncSet } from "../ha/sync-set.ts";
 import type { ConfigMap } from "../../api/resources.ts";
 import type { PreparedData } from "../../wire/job.ts";
-import { FOUNDER_KEY, RECORD_KEY, type ClusterRecord } from "../../wire/record.ts";
+import { FIRST_MEMBER_KEY, RECORD_KEY, type ClusterRecord } from "../../wire/record.ts";
 import { presentInput } from "./configuration.ts";
 import { act, MINUTE, type Act, type Wait, type Write } from "./finding.ts";
 import { isDeleted, volumesOf } from "./lifecycle/volumes.ts";
@@ -121,7 +121,7 @@ export function commitCutover(view: View): Act | undefined {
   if (!recordObject) return undefined;
   if (!id || !commit || record?.succession?.id === id) return rewriteUnread(view, recordObject);
 
-  const unseen = view.founder === undefined ? UNSEEN_EPOCHS : 0;
+  const unseen = view.firstMember === undefined ? UNSEEN_EPOCHS : 0;
   const epoch = record?.epoch ?? unseen + Math.max(0, ...everyone.map(({ lastReport }) => lastReport?.epoch ?? 0));
   const oldMembers = everyone.map(({ name }) => name).filter((name) => !commit.heirs.includes(name));
   const next: ClusterRecord = {
@@ -152,7 +152,7 @@ function rewriteUnread({ state: { unread } }: View, object: ConfigMap): Act | un
 }
 
 function writing({ metadata }: ConfigMap, record: ClusterRecord): Write {
-  const patch = { data: { [RECORD_KEY]: JSON.stringify(record), [FOUNDER_KEY]: null } };
+  const patch = { data: { [RECORD_KEY]: JSON.stringify(record), [FIRST_MEMBER_KEY]: null } };
   return { verb: "patch", kind: "configMaps", target: metadata, patch };
 }
 

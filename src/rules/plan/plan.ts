@@ -9,7 +9,7 @@ import { leaveCordonedNode } from "./members/drain.ts";
 import { stall, type Act, type Finding, type Stall, type Wait } from "./finding.ts";
 import { checkFollow, isFollowing } from "./following/input.ts";
 import { planFollowing } from "./following/plan.ts";
-import { clearLeftOvers, foundRecord } from "./founding.ts";
+import { clearLeftOvers, ensureRecord } from "./bootstrap.ts";
 import { diagnose } from "./members/health.ts";
 import { reconcileJobs } from "./jobs/job.ts";
 import { wantedJobs } from "./jobs/wanted.ts";
@@ -84,10 +84,10 @@ export function plan(snapshot: Snapshot): Plan {
 }
 
 function decide(view: View, { act: forOperation, obstacles, ending }: OperationsPlan): Finding[] {
-  const founding = foundRecord(view);
+  const recordFinding = ensureRecord(view);
   // With every present volume lost, those from before an upgrade can still take over.
   const rescue = view.everyone.length === 0 && view.state.upgrade ? (commitCutover(view) ?? forOperation) : undefined;
-  if (founding) return [rescue ?? founding];
+  if (recordFinding) return [rescue ?? recordFinding];
   const otherData = refuseInheritance(view);
   if (otherData) return [otherData];
 

@@ -29,7 +29,7 @@ export function settle(view: View): OperatorState {
   const { succession: cutover } = state;
   const isWanted = cutover?.commit !== undefined || running.some(({ uid }) => uid === cutover?.id);
   const landed = cutover?.id === view.record?.succession?.id ? cutover : undefined;
-  const hasData = everyone.length > 0 && view.founder === undefined;
+  const hasData = everyone.length > 0 && view.firstMember === undefined;
   return {
     ...state,
     clusterUid: hasData && !refuseInheritance(view) ? cluster.metadata.uid : state.clusterUid,

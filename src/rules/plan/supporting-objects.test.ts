@@ -4,7 +4,7 @@ import { plan } from "./plan.ts";
 import { named } from "./snapshot.ts";
 
 describe("a new cluster", () => {
-  test("names its founder only if no PVC exists, and before it makes one", () => {
+  test("names its first member only if no PVC exists, and before it makes one", () => {
     const { acts } = plan(new World());
     expect(acts.filter(({ quiet }) => !quiet)).toMatchObject([{ reason: "Founding", onlyWithoutClaims: true }]);
   });
@@ -51,11 +51,14 @@ describe("the record", () => {
   const wiped = () =>
     World.ready().remove("pods", "shop-1", "shop-2", "shop-3").remove("claims", "shop-1", "shop-2", "shop-3");
 
-  test.each([[[]], [["shop.record", "shop.memo"]]])("gets no founder when the volumes are lost, with %j", (lost) => {
-    const world = wiped().remove("configMaps", ...lost);
-    expect(world.passes()).toEqual([]);
-    expect(world.condition("Stalled").reason).toBe("VolumesLost");
-  });
+  test.each([[[]], [["shop.record", "shop.memo"]]])(
+    "gets no first member when the volumes are lost, with %j",
+    (lost) => {
+      const world = wiped().remove("configMaps", ...lost);
+      expect(world.passes()).toEqual([]);
+      expect(world.condition("Stalled").reason).toBe("VolumesLost");
+    },
+  );
 
   test("is reset for a new PgCluster that finds no PVC", () => {
     const world = wiped();
@@ -66,7 +69,7 @@ describe("the record", () => {
     expect(world.members).toEqual(["shop-1", "shop-2", "shop-3"]);
   });
 
-  test("brings no founder back if an old copy names one", () => {
+  test("brings no first member back if an old copy names one", () => {
     const world = World.ready({ instances: 2 });
     world.operate({ switchover: {} });
     world.runToRest();

@@ -112,8 +112,8 @@ test("a standby cluster that predates the field goes on as it did, and says when
   const world = new World({ instances: 1, follow: { host: "old-rw", secretName: "old" } });
   supply(world, "old", { username: "replicator", password: "secret" }).passes();
   for (const { metadata } of world.objects.claims) delete metadata.annotations![annotations.tlsByDefault];
-  const unfounded = world.configMap("record").data;
-  world.obey().configMap("record").data = unfounded;
+  const beforeBootstrap = world.configMap("record").data;
+  world.obey().configMap("record").data = beforeBootstrap;
   world.report("shop-1", { protocol: null, state: "Streaming", primary: null });
   world.passes();
   expect(world.input.follow?.source?.requiresTls).toBeUndefined();

@@ -3,7 +3,7 @@ import { recordName } from "../../api/names.ts";
 import type { ConfigMap } from "../../api/resources.ts";
 import { decode } from "../../wire/codec.ts";
 import type { Durability } from "../../wire/input.ts";
-import { clusterRecord, FOUNDER_KEY, RECORD_KEY, type ClusterRecord } from "../../wire/record.ts";
+import { clusterRecord, FIRST_MEMBER_KEY, RECORD_KEY, type ClusterRecord } from "../../wire/record.ts";
 import type { ShortenedWaits } from "../../wire/waits.ts";
 import { observeRepositories, type Repository } from "./backups/repositories.ts";
 import { configurationOf, type Configuration } from "./configuration.ts";
@@ -22,7 +22,7 @@ export interface View extends Snapshot, Membership {
   recordObject?: ConfigMap;
   record?: ClusterRecord;
   /** The member that may run initdb, while none has. */
-  founder?: string;
+  firstMember?: string;
   /** What the spec asks of the members. */
   group: Group;
   /** Everyone who is not leaving. */
@@ -41,12 +41,12 @@ export function viewOf(snapshot: Snapshot, state: OperatorState): View {
   const decoded = decode(clusterRecord, text ?? "");
   const stored = decoded.ok && decoded.value.home === recordObject?.metadata.uid ? decoded.value : undefined;
   const record = stored ?? state.unread;
-  const founder = text === undefined ? recordObject?.data?.[FOUNDER_KEY] : undefined;
+  const firstMember = text === undefined ? recordObject?.data?.[FIRST_MEMBER_KEY] : undefined;
 
   const group = memberGroup(spec);
   const membership = observeMembers(snapshot, group, state, record);
   const members = membership.everyone.filter(({ notes }) => !notes.leaving);
-  const pins = pinsOf(snapshot, state, { members, founded: founder === undefined });
+  const pins = pinsOf(snapshot, state, { members, bootstrapped: firstMember === undefined });
   return {
     ...snapshot,
     ...membership,
@@ -55,13 +55,13 @@ export function viewOf(snapshot: Snapshot, state: OperatorState): View {
     state,
     recordObject,
     record,
-    founder,
+    firstMember,
     group,
     members,
     pins,
     durability: spec.durability ?? (spec.instances >= 3 ? "Required" : "Preferred"),
     configuration: configurationOf(snapshot, pins.version, group, members),
-    repositories: observeRepositories(snapshot, membership.everyone, founder !== undefined),
+    repositories: observeRepositories(snapshot, membership.everyone, firstMember !== undefined),
     waits: readWaits(metadata).waits,
   };
 }

@@ -54,9 +54,9 @@ export const bootstrapReportOf = ({ everyone }: View): BootstrapReport | undefin
 
 /** Whether the volumes are those of an earlier PgCluster of this name, on which this one has not run yet. */
 function isInheriting(view: View): boolean {
-  const { state, cluster, everyone, founder } = view;
+  const { state, cluster, everyone, firstMember } = view;
   const hasRun = state.clusterUid === cluster.metadata.uid || everyone.some(({ pod }) => pod && !isLeftOver(view, pod));
-  return everyone.length > 0 && founder === undefined && !hasRun;
+  return everyone.length > 0 && firstMember === undefined && !hasRun;
 }
 
 /**
@@ -77,7 +77,7 @@ export function bootstrapStamp(view: View): Record<string, string> {
 
 export function checkBootstrap(view: View): Stall | undefined {
   const [asked, actual] = [requestOf(view.cluster), requestOfData(view)];
-  if (asked === NO_RESTORE || asked === actual || view.founder !== undefined) return undefined;
+  if (asked === NO_RESTORE || asked === actual || view.firstMember !== undefined) return undefined;
   const origin =
     actual === undefined
       ? "does not say which restore it came from"

@@ -51,7 +51,7 @@ function copyPolicy(view: View, repository: Repository): GroupPolicy<Copy> {
     most: 2 * group.count + 1,
     nextName: (offset) => copyName(view.name, spec.name, last + 1 + offset),
     claimsFor: (name) => [copyClaim(view, repository, name)],
-    // A founder may be waiting for the backups that a stranded PVC was to be filled with.
+    // The first member may be waiting for the backups that a stranded PVC was to be filled with.
     isBlank: (copy) => !hasVolume(copy) && !copy.stranded,
     createPod: (copy) => creation(copyPod(view, repository, copy), "as the copy has none"),
     repairPod: (copy, pod) => updatePod(view, repository, copy, pod),
@@ -59,7 +59,7 @@ function copyPolicy(view: View, repository: Repository): GroupPolicy<Copy> {
   };
 }
 
-/** A founder looks into every copy for its own backups, and would take one that is still starting for a fault. */
+/** The first member looks for backups in every copy, and would take a copy that is still starting for a fault. */
 export function areCopiesStarting(view: View): boolean {
   const young = view.now < Date.parse(view.cluster.metadata.creationTimestamp ?? "") + 2 * MINUTE;
   const isStarting = ({ group, copies }: Repository): boolean =>

@@ -11,22 +11,22 @@ const COMPRESSION = { zstd: "zst", lz4: "lz4", gzip: "gz", none: "none" };
 
 export function backupsInputOf(view: View): BackupsInput | undefined {
   const { repositories, state } = view;
-  const founding = view.record === undefined && !view.members.some(({ notes }) => notes.joined);
-  const origin = founding ? originOf(view) : undefined;
+  const bootstrapping = view.record === undefined && !view.members.some(({ notes }) => notes.joined);
+  const origin = bootstrapping ? originOf(view) : undefined;
   if (repositories.length === 0 && !origin) return undefined;
 
   const unknown = repositories.find(({ group, stores, copies }) => stores.length === 0 || copies.length < group.count);
   const unreached = unknown && (unknown.refusal?.cause ?? `repository ${unknown.spec.name} has no volumes yet`);
   const refused = origin && "kind" in origin;
   return {
-    bootstrap: view.founder === undefined ? requestOfData(view) : requestOf(view.cluster),
+    bootstrap: view.firstMember === undefined ? requestOfData(view) : requestOf(view.cluster),
     absences: state.absences,
     revision: storesRevision(repositories),
     destinations: repositories.flatMap((repository) => destinationsOf(repository, view.now)),
     requests: requestsOf(view),
     flush: (state.succession?.kind === "restore" ? state.succession.id : undefined) ?? state.drill?.id,
     origin: refused ? undefined : origin,
-    undecidable: founding ? unreached : undefined,
+    undecidable: bootstrapping ? unreached : undefined,
     originRefusal: refused ? origin.cause : undefined,
   };
 }

@@ -40,7 +40,7 @@ export interface Repository {
 export const copiesDomain = ({ cluster, installation }: Pick<Snapshot, "cluster" | "installation">): string =>
   `${copiesServiceName(cluster.metadata.name)}.${cluster.metadata.namespace}.svc.${installation.clusterDomain}`;
 
-export function observeRepositories(snapshot: Snapshot, members: Instance[], founding: boolean): Repository[] {
+export function observeRepositories(snapshot: Snapshot, members: Instance[], bootstrapping: boolean): Repository[] {
   const { name: cluster, namespace = "" } = snapshot.cluster.metadata;
   const membersHavePods = members.some(({ pod }) => pod);
   return (snapshot.cluster.spec.backups?.repositories ?? []).map((spec) => {
@@ -60,11 +60,11 @@ export function observeRepositories(snapshot: Snapshot, members: Instance[], fou
       return { spec, group, copies, stores: stores.filter(({ repository }) => repository === name), refusal: access };
     }
 
-    // No WAL is kept for a lost copy. But a founder must not take its backups for none.
+    // No WAL is kept for a lost copy. But the first member must not conclude that the copy has no backups.
     const places = access.location
       ? [{ id: name, location: access.location }]
       : copies
-          .filter(({ lost, placeless }) => !placeless && (founding || !lost))
+          .filter(({ lost, placeless }) => !placeless && (bootstrapping || !lost))
           .map((copy) => ({ id: copy.id, location: locationOf(snapshot, copy), lost: copy.lost || undefined }));
     const common = {
       repository: name,

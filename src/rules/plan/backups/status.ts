@@ -86,7 +86,7 @@ export function backupVerdicts(view: View): Record<"Archiving" | "BackedUp", Ver
 /** What a person must look at. None of it holds up anything else. */
 export function backupStalls(view: View): Stall[] {
   const { repositories, now, state, name: cluster } = view;
-  const origin = view.founder === undefined ? undefined : originOf(view);
+  const origin = view.firstMember === undefined ? undefined : originOf(view);
   const stalls = repositories.flatMap((repository) => {
     const { name } = repository.spec;
     const reachable = reportsOf(view, repository).filter(({ id }) =>

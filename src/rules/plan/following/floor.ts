@@ -19,8 +19,8 @@ export function membersByPosition(members: Member[]): Member[] {
   return members.toSorted((a, b) => compare(positionOf(b) ?? NOWHERE, positionOf(a) ?? NOWHERE));
 }
 
-export function raisedFloor({ state: { floor, promotion }, everyone, founder }: View): OperatorState["floor"] {
-  if (founder === undefined || everyone.length === 0) return undefined;
+export function raisedFloor({ state: { floor, promotion }, everyone, firstMember }: View): OperatorState["floor"] {
+  if (firstMember === undefined || everyone.length === 0) return undefined;
   // A member that was chosen may have begun a timeline of its own.
   const chosen = [promotion?.winner, ...(promotion?.abandoned ?? [])];
   const [member] = membersByPosition(everyone.filter(({ name }) => !chosen.includes(name)));

@@ -11,8 +11,8 @@ import type { View } from "../view.ts";
 
 /** Until it is promoted, which gives it a record, whatever the spec says meanwhile. */
 export function isFollowing(view: View): boolean {
-  const { founder, spec, everyone, state: operatorState } = view;
-  if (founder === undefined) return false;
+  const { firstMember, spec, everyone, state: operatorState } = view;
+  if (firstMember === undefined) return false;
   const order = spec.follow ?? operatorState.promotion ?? presentInput(view)?.follow;
   return order !== undefined || everyone.some(({ lastReport }) => lastReport?.following);
 }

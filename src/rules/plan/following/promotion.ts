@@ -30,7 +30,7 @@ export const isForced = (view: View): boolean => askedPromotion(view)?.forced ??
 export function standingPromotion(view: View): Promotion | undefined {
   const { promotion } = view.state;
   const isWanted = isForced(view) || (!view.spec.follow && !promotion?.forced);
-  return view.founder !== undefined && (isWanted || isPastReturn(promotion)) ? promotion : undefined;
+  return view.firstMember !== undefined && (isWanted || isPastReturn(promotion)) ? promotion : undefined;
 }
 
 /** The members go on following until nothing would be lost, or until a person accepts the loss. */

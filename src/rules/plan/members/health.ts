@@ -15,7 +15,7 @@ import type { View } from "../view.ts";
 
 /** The primary's come first, as the others usually wait for it. */
 export function diagnose(view: View): (Wait | Stall)[] {
-  const leads = (member: Member): number => Number(member.isPrimary || member.name === view.founder);
+  const leads = (member: Member): number => Number(member.isPrimary || member.name === view.firstMember);
   const members = view.members.toSorted((a, b) => leads(b) - leads(a));
   return [
     ...members.flatMap((member) => [

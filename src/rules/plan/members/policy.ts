@@ -22,21 +22,21 @@ export function reconcileMembers(view: View): Finding[] {
 }
 
 export function memberPolicy(view: View): GroupPolicy<Member> {
-  const { group, founder, state, now } = view;
+  const { group, firstMember, state, now } = view;
   return {
     kind: "Member",
     demand: `${group.count} are asked for`,
     most: 2 * group.count,
-    first: missingFounder(view),
+    first: missingFirstMember(view),
     nextName: (offset) => memberName(view.name, state.lastOrdinal + 1 + offset),
     claimsFor: (name) => claimsFor(view, name),
     isBlank(member) {
       const unused = !member.lastReport && !member.notes.joined && member.pod?.spec?.nodeName === undefined;
       // Once its data PVC is bound, only a cluster that has no data yet is sure that it is empty.
-      return unused && (!hasVolume(member) || founder !== undefined);
+      return unused && (!hasVolume(member) || firstMember !== undefined);
     },
     createPod(member) {
-      const early = member.name === founder && !isFollowing(view) && areCopiesStarting(view);
+      const early = member.name === firstMember && !isFollowing(view) && areCopiesStarting(view);
       return early ? undefined : createPod(view, member);
     },
     repairPod: (member, pod) => repairPod(view, member, pod),
@@ -57,10 +57,10 @@ export function memberPolicy(view: View): GroupPolicy<Member> {
   };
 }
 
-function missingFounder({ name, founder, members, objects }: View): string | undefined {
-  // An old record that names a founder may have been put back, and then there is data.
+function missingFirstMember({ name, firstMember, members, objects }: View): string | undefined {
+  // An old record that names a first member may have been put back, and then there is data.
   const hasData = members.some(({ lastReport, notes }) => notes.joined ?? lastReport?.postgresVersion !== undefined);
   // Agents can write the record, so the name in it is not taken on trust.
   const first = memberName(name, 1);
-  return founder === first && !hasData && !named(objects.claims, first) ? first : undefined;
+  return firstMember === first && !hasData && !named(objects.claims, first) ? first : undefined;
 }

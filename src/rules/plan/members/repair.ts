@@ -61,7 +61,7 @@ function isBroken(view: View, member: Member): boolean {
   if (notes.ailingSince !== undefined) return view.now >= notes.ailingSince + BLIP_MS;
   if (view.serving) return false;
   // With no primary, only a member that is itself at fault is touched: the others are needed for the election.
-  const responsible = member.isPrimary || member.name === view.founder || view.members.length === 1;
+  const responsible = member.isPrimary || member.name === view.firstMember || view.members.length === 1;
   const started = Date.parse(postgresStatus(pod)?.state?.running?.startedAt ?? "");
   if (!report) return view.now >= started + MINUTE;
   return state === "Waiting" && (report.problem !== undefined || (responsible && report.waiting !== undefined));

@@ -29,6 +29,6 @@ export function roleLabel(view: View, { name, pod, isPrimary, healthy }: Member)
   const present = pod?.metadata.labels?.[labels.role];
   if (isFollowing(view)) return "standby";
   if (pod && !view.serving) return present;
-  if (isPrimary || name === view.founder) return "primary";
+  if (isPrimary || name === view.firstMember) return "primary";
   return !pod || present === "standby" || (healthy && !afterRouteMoved(view)) ? "standby" : undefined;
 }

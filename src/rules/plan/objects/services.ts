@@ -23,7 +23,7 @@ export function service(view: View, name: string, options: ServiceOptions | unde
 export function writeService(view: View): Service {
   const name = writeServiceName(view.name);
   // There is no member 0, so during an election the Service leads nowhere.
-  const isNew = view.founder !== undefined || view.members.length === 0;
+  const isNew = view.firstMember !== undefined || view.members.length === 0;
   const member = view.primary?.name ?? memberName(view.name, isNew ? 1 : 0);
   const selector = { [labels.cluster]: view.name, [labels.member]: member };
   const exists = named(view.objects.services, name) !== undefined;

@@ -29,15 +29,15 @@ export function pinsForVersion(view: Pinned, version: number): Pins | undefined 
 export function pinsOf(
   snapshot: Snapshot,
   state: OperatorState,
-  cluster: { members: Member[]; founded: boolean },
+  cluster: { members: Member[]; bootstrapped: boolean },
 ): Pins {
   const { version, image } = snapshot.cluster.spec.postgres;
-  const { members, founded } = cluster;
+  const { members, bootstrapped } = cluster;
   const pins = state.pins ?? recoveredPins(snapshot, members);
   if (pins.version === version) return withDigests({ ...pins, image: image ?? pins.defaultImage }, members);
 
   // The spec's version is taken if there is no data yet, or if the data turns out to be of that version.
-  const suitsData = !founded || dataVersion(members) === version;
+  const suitsData = !bootstrapped || dataVersion(members) === version;
   return suitsData ? { ...freshPins(snapshot, version), toolkit: pins.toolkit } : pins;
 }
 

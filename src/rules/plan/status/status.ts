@@ -106,7 +106,7 @@ export function statusAfterFault({ metadata, status }: PgCluster, error: Error, 
 }
 
 function availability(view: View): Verdict {
-  const { serving, primary, spec, record, founder } = view;
+  const { serving, primary, spec, record, firstMember } = view;
   if (serving?.writable) return [true, "Serving", `${primary?.name} takes commits.`];
   if (serving) return [false, "AwaitingStandbys", `Commits on ${primary?.name} wait for a standby.`];
   if (spec.hibernate) return [false, "Hibernated", "The cluster is hibernating."];
@@ -117,7 +117,7 @@ function availability(view: View): Verdict {
       "Following",
       `The cluster follows ${sourceAddress(view) ?? "another server"}, and takes only reads.`,
     ];
-  if (founder) return [false, "Creating", "The cluster is being created."];
+  if (firstMember) return [false, "Creating", "The cluster is being created."];
   return [false, "NoPrimary", record ? `There is an election: ${sentence(record.reason)}` : "There is no primary."];
 }
 

@@ -80,7 +80,7 @@ export class Agent implements Program {
     if (world.record) this.#takePart(input, world.record);
     else if (input.follow) this.#ofSource.step(input.follow);
     else if (this.isFenced) this.stop("Fenced");
-    else if (world.founder === this.name) this.#bootstrap(input);
+    else if (world.firstMember === this.name) this.#bootstrap(input);
     else this.become("Waiting");
     return false;
   }

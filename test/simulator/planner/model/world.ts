@@ -4,7 +4,7 @@ import { inputName, recordName, reportsName } from "../../../../src/api/names.ts
 import { claims, configMaps, pods, secrets } from "../../../../src/api/resources.ts";
 import { secretText } from "../../../../src/api/secret-data.ts";
 import { INPUT_KEY, type AgentInput } from "../../../../src/wire/input.ts";
-import { FOUNDER_KEY, RECORD_KEY, type ClusterRecord } from "../../../../src/wire/record.ts";
+import { FIRST_MEMBER_KEY, RECORD_KEY, type ClusterRecord } from "../../../../src/wire/record.ts";
 import { Violation } from "../../checks/violation.ts";
 import { Random } from "../../model/random.ts";
 import { Agent } from "./agent.ts";
@@ -95,8 +95,8 @@ export class World {
     return this.histories[Number(this.record?.systemId)];
   }
 
-  get founder() {
-    return this.recordObject?.data?.[FOUNDER_KEY];
+  get firstMember() {
+    return this.recordObject?.data?.[FIRST_MEMBER_KEY];
   }
 
   /** Those that run. */
@@ -124,7 +124,7 @@ export class World {
 
   writeRecord(change: Partial<ClusterRecord>) {
     const record = { ...this.record, ...change, serial: (this.record?.serial ?? 0) + 1 };
-    const data = { [RECORD_KEY]: JSON.stringify(record), [FOUNDER_KEY]: null };
+    const data = { [RECORD_KEY]: JSON.stringify(record), [FIRST_MEMBER_KEY]: null };
     this.api.of(configMaps).patch(recordName(CLUSTER), { data });
     this.log?.("record", JSON.stringify(change));
   }

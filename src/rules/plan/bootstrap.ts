@@ -1,6 +1,6 @@
-// What comes before all else: clearing away an earlier PgCluster of the same name, and making sure of the record.
+// The bootstrap comes before all else: clearing away an earlier PgCluster of this name, and making sure of the record.
 import { labels, memberName, recordName } from "../../api/names.ts";
-import { FOUNDER_KEY, RECORD_KEY } from "../../wire/record.ts";
+import { FIRST_MEMBER_KEY, RECORD_KEY } from "../../wire/record.ts";
 import { announceRestore } from "./backups/bootstrap.ts";
 import { act, MINUTE, stall, THEN_STALLED, waitFor, type Finding } from "./finding.ts";
 import { BLANK_OPERATOR_STATE } from "./operator-state.ts";
@@ -26,8 +26,8 @@ export function clearLeftOvers(view: View): Finding[] {
   });
 }
 
-/** Makes sure of the record's ConfigMap. Only a cluster that has never had a volume is given a founder. */
-export function foundRecord(view: View): Finding | undefined {
+/** Makes sure of the record's ConfigMap. Only a cluster that has never had a volume is given a first member. */
+export function ensureRecord(view: View): Finding | undefined {
   const { recordObject, state, cluster } = view;
   const metadata = metadataFor(view, recordName(view.name), { kept: true });
   if (view.everyone.length > 0) {
@@ -49,7 +49,7 @@ export function foundRecord(view: View): Finding | undefined {
     const terms = { key: "old-claims", patienceMs: 5 * MINUTE, next: THEN_STALLED };
     return waitFor("the deleted PVCs to go", { ...terms, remedy: "delete the pods that still use them" });
   }
-  if (view.founder !== undefined) return undefined;
+  if (view.firstMember !== undefined) return undefined;
 
   const [stray] = claims;
   if (stray) {
@@ -57,15 +57,15 @@ export function foundRecord(view: View): Finding | undefined {
     return stall("StrayClaim", cause, "restore the data PVC that belongs to it, or delete it to start empty");
   }
 
-  const founder = memberName(view.name, 1);
-  const message = announceRestore(view) ?? `The cluster has no volume yet, so ${founder} may initialise one`;
+  const firstMember = memberName(view.name, 1);
+  const message = announceRestore(view) ?? `The cluster has no volume yet, so ${firstMember} may initialise one`;
   const write = recordObject
     ? ({
         verb: "patch",
         target: recordObject.metadata,
-        patch: { data: { [RECORD_KEY]: null, [FOUNDER_KEY]: founder } },
+        patch: { data: { [RECORD_KEY]: null, [FIRST_MEMBER_KEY]: firstMember } },
       } as const)
-    : ({ verb: "create", object: { metadata, data: { [FOUNDER_KEY]: founder } } } as const);
+    : ({ verb: "create", object: { metadata, data: { [FIRST_MEMBER_KEY]: firstMember } } } as const);
   return act("Founding", message, {
     writes: [{ ...write, kind: "configMaps" }],
     remember: () => ({ ...BLANK_OPERATOR_STATE, clusterUid: state.clusterUid, formerPins: state.formerPins }),

@@ -1,4 +1,4 @@
-// How the founder fills its data directory: from backups if there are any, and otherwise by initdb.
+// How the first member fills its data directory: from backups if there are any, and otherwise by initdb.
 import { Refusal } from "../rules/backups/refusal.ts";
 import { restoreAtBootstrap } from "../drivers/pgbackrest/bootstrap.ts";
 import { initialize } from "../drivers/postgres/data/data-directory.ts";
@@ -12,7 +12,7 @@ const LOOK_EVERY_MS = 500;
 
 const requestIn = ({ backups }: AgentInput): string => backups?.bootstrap ?? NO_RESTORE;
 
-export class Founding {
+export class Bootstrap {
   /** What a restore is doing. */
   activity: string | undefined;
   /** Why the last try at a restore failed. */
