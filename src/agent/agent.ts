@@ -7,7 +7,7 @@ import { pauseAfter } from "../rules/ha/outputs.ts";
 import { heartbeatInterval } from "../rules/ha/timing.ts";
 import type { Metrics } from "../drivers/prometheus/metrics.ts";
 import type { MemberReport } from "../wire/report.ts";
-import { FOLLOWER } from "../wire/pod.ts";
+import { OUTSIDE_STANDBY } from "../wire/pod.ts";
 import { Alarm, within } from "./alarm.ts";
 import { Backups } from "./backups/backups.ts";
 import { PeriodicTasks } from "./background/periodic-tasks.ts";
@@ -133,7 +133,9 @@ export class Agent {
         return this.#member.start(step);
       case "shutDown":
         return links.poolers.around(() =>
-          this.#backups.seal(() => server.shutDown(isFenced(view, view.self) ? [...step.spare, FOLLOWER] : step.spare)),
+          this.#backups.seal(() =>
+            server.shutDown(isFenced(view, view.self) ? [...step.spare, OUTSIDE_STANDBY] : step.spare),
+          ),
         );
       case "kill":
         return server.kill();

@@ -6,8 +6,8 @@ import { serveMetrics } from "../drivers/prometheus/metrics.ts";
 import { METRICS_PORT_VARIABLE, ports } from "../wire/pod.ts";
 import { Agent } from "./agent.ts";
 import { InputWatch } from "./api/input.ts";
-import { Follower } from "./following/follower.ts";
-import { loadMark } from "./following/mark.ts";
+import { StandbyClusterAgent } from "./standby-cluster/agent.ts";
+import { loadMark } from "./standby-cluster/mark.ts";
 import { readIdentity } from "./identity.ts";
 import { log, warn } from "../drivers/system/log.ts";
 import { serveProbes } from "./probes.ts";
@@ -17,7 +17,7 @@ async function main(): Promise<void> {
   const identity = readIdentity();
   const client = new KubeClient(inClusterConnection(), "howdah-agent");
   const inputs = new InputWatch(client, identity);
-  let running: Agent | Follower | undefined = undefined;
+  let running: Agent | StandbyClusterAgent | undefined = undefined;
   serveProbes(() => running?.isReady ?? false);
   const outside = { identity, client, inputs };
   const installation = podInstallation();
@@ -30,7 +30,7 @@ async function main(): Promise<void> {
     running?.leave();
   });
   if (!before.record && (first.follow ?? mark)) {
-    running = new Follower(outside, installation, first, mark);
+    running = new StandbyClusterAgent(outside, installation, first, mark);
     if (!(await running.run())) return;
   }
 

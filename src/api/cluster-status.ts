@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { repositoryStatuses } from "./backup.ts";
 import { conditions, keyedBy, time } from "./fields.ts";
-import { followingStatus } from "./follow.ts";
+import { standbyClusterStatus } from "./follow.ts";
 
 /** Each condition, and when it is true. */
 export const clusterConditions = {
@@ -57,7 +57,7 @@ export const clusterStatus = z.object({
   readyInstances: z.int().optional().describe("How many of them serve or stream."),
   selector: z.string().optional().describe("The label selector of the members' pods, for the scale subresource."),
   postgresVersion: z.int().optional().describe("The major version that is running."),
-  following: followingStatus.optional().describe("How close the cluster is to the server that it follows."),
+  following: standbyClusterStatus.optional().describe("How close the cluster is to the server that it follows."),
   rollback: z
     .object({
       version: z.int().describe("Their major version."),

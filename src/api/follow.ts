@@ -20,7 +20,7 @@ export const follow = z.object({
     ),
 });
 
-export const followingStatus = z.object({
+export const standbyClusterStatus = z.object({
   source: z.string().describe("Its host and port."),
   member: z.string().optional().describe("The member that is closest to it."),
   lagBytes: z.int().optional().describe("How much of its WAL that member lacks. Absent while it does not answer."),
@@ -31,4 +31,4 @@ export const followingStatus = z.object({
     .optional()
     .describe("What a promotion would empty, lock out or cut off, each with its remedy."),
 });
-export type FollowingStatus = z.infer<typeof followingStatus>;
+export type StandbyClusterStatus = z.infer<typeof standbyClusterStatus>;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { FollowingStatus } from "../api/follow.ts";
+import type { StandbyClusterStatus } from "../api/follow.ts";
 import { pgClusters, pgOperations, trueCondition, type PgCluster } from "../api/kinds.ts";
 import { operationManifest } from "./model/manifests.ts";
 import { createAndFollow } from "./commands/operate/follow.ts";
@@ -24,7 +24,7 @@ export function promote(name: string, { force, timeout = Infinity, ...connection
       await until(() => undefined);
       const operation = operationManifest(cluster, { promote: { acceptDataLoss: true } });
       await createAndFollow(session.client, pgOperations, operation, { wait: true });
-      await stopFollowing(session, cluster);
+      await removeFollow(session, cluster);
     } else await promoteSafely(session, cluster, until, Date.now() + timeout);
     await until((current) => (trueCondition(current, "Available") ? undefined : activityOf(current)));
     console.log(
@@ -51,7 +51,7 @@ async function promoteSafely(session: Session, cluster: PgCluster, until: Until,
     await until((current) =>
       current.status?.following?.complete || trueCondition(current, "Available") ? undefined : obstacleIn(current),
     );
-  await stopFollowing(session, cluster);
+  await removeFollow(session, cluster);
   await until((current) => {
     const { following } = current.status ?? {};
     if (trueCondition(current, "Available")) return undefined;
@@ -59,7 +59,7 @@ async function promoteSafely(session: Session, cluster: PgCluster, until: Until,
   });
 }
 
-async function stopFollowing({ client }: Session, { metadata: { name, namespace } }: PgCluster): Promise<void> {
+async function removeFollow({ client }: Session, { metadata: { name, namespace } }: PgCluster): Promise<void> {
   await client.patch(pgClusters, { name, namespace }, { spec: { follow: null } });
 }
 
@@ -70,7 +70,7 @@ function activityOf(cluster: PgCluster): string {
   return (stalled || trueCondition(cluster, "Reconciling"))?.message ?? "Promoting.";
 }
 
-function whyNotYet(following: FollowingStatus | undefined): string {
+function whyNotYet(following: StandbyClusterStatus | undefined): string {
   if (following?.member === undefined) return "No member has a whole copy of the source's data yet.";
   if (following.lagBytes !== undefined)
     return `${following.source} is still writing. Stop its clients, or shut it down.`;

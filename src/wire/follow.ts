@@ -1,4 +1,4 @@
-// While a cluster follows another server it has no record: each member is a standby of that server by itself.
+// A standby cluster has no record: each member is by itself a standby of the server that the cluster follows.
 import * as z from "zod/mini";
 import { preparedData } from "./job.ts";
 import { count, position } from "./position.ts";

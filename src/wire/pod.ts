@@ -63,5 +63,5 @@ export const MEMBER_IDENTITY = "howdah-member";
 
 export const SUPERUSER = "postgres";
 
-/** The name under which a copy that is no member streams. It gets the last WAL of a primary that is fenced. */
-export const FOLLOWER = "howdah follower";
+/** The `application_name` of a standby that is no member. Such a standby gets a fenced primary's last WAL. */
+export const OUTSIDE_STANDBY = "howdah follower";

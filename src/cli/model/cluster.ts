@@ -1,6 +1,6 @@
 // A cluster at a glance: its status, joined with what its members report of their volumes.
 import type { MemberStatus } from "../../api/cluster-status.ts";
-import type { FollowingStatus } from "../../api/follow.ts";
+import type { StandbyClusterStatus } from "../../api/follow.ts";
 import { trueCondition, type PgCluster } from "../../api/kinds.ts";
 import { decode } from "../../wire/codec.ts";
 import { memberReport, type DiskUse } from "../../wire/report.ts";
@@ -90,7 +90,7 @@ export function byUrgency(a: ClusterSummary, b: ClusterSummary): number {
 }
 
 /** The source, and how far behind it the cluster is. */
-export function followingText({ source, member, lagBytes, lagSeconds, complete }: FollowingStatus): string {
+export function standbyClusterText({ source, member, lagBytes, lagSeconds, complete }: StandbyClusterStatus): string {
   if (member === undefined) return `${source}, not copied yet`;
   if (complete) return `${source}, which has stopped writing, with all its WAL here`;
   return lagBytes === undefined

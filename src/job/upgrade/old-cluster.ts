@@ -23,7 +23,7 @@ import { writeTlsFiles } from "../../drivers/postgres/configuration/tls.ts";
 import { attempt, run } from "../../drivers/postgres/process/tools.ts";
 import { readPosition } from "../../drivers/postgres/wal/position.ts";
 import type { TlsInput } from "../../wire/input.ts";
-import { FOLLOWER, paths } from "../../wire/pod.ts";
+import { OUTSIDE_STANDBY, paths } from "../../wire/pod.ts";
 import { formatPosition, type Position } from "../../wire/position.ts";
 
 const RELAYED = [
@@ -73,7 +73,7 @@ export class OldCluster {
     // An earlier run of this container may have left it running.
     await attempt(installation, ["pg_ctl", "stop", "-D", data, "--mode=immediate"]);
     const source = { member: "the primary", address };
-    const connection = connectionTo(installation, source, { name: FOLLOWER, tls });
+    const connection = connectionTo(installation, source, { name: OUTSIDE_STANDBY, tls });
     await clone(installation, { connection }, signal);
     // The copy gets a slot of its own only when it streams, and before that it replays the WAL that came with it.
     await holdingWal(installation, source, { tls, signal }, () => this.#follow(connection, signal));

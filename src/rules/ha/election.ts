@@ -77,12 +77,12 @@ function detach(view: View): Decision {
 
 /** A winner at `position` counts on the peers that need no rewind, but not on one alone that must first recover. */
 function winnersSyncSet(view: View, { ballots, lead }: Election, position: Position): SyncSet {
-  const followers = others(view).filter((member) => {
+  const standbys = others(view).filter((member) => {
     const theirs = ballots.get(member)?.position;
     return isAvailable(view, member) && (theirs ? reaches(position, theirs) : member !== lead.former);
   });
-  const running = followers.filter((member) => ballots.get(member)?.running ?? true);
-  return firstSyncSet(view, followers, running);
+  const running = standbys.filter((member) => ballots.get(member)?.running ?? true);
+  return firstSyncSet(view, standbys, running);
 }
 
 function claim(view: View, election: Election, position: Position, why: string): Decision {

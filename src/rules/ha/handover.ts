@@ -90,7 +90,7 @@ export function takeOver(view: View, record: ClusterRecord, lead: Handover): Dec
   if (!end || postgres.state !== "standby" || !canVote(view) || view.leavingSince !== undefined) return undefined;
   if (postgres.position.timeline !== end.timeline || !reaches(postgres.position, end)) return undefined;
 
-  const followers = others(view).filter((member) => isAvailable(view, member));
-  const sync = firstSyncSet(view, followers);
+  const standbys = others(view).filter((member) => isAvailable(view, member));
+  const sync = firstSyncSet(view, standbys);
   return write(takeLead(view, record, { position: end, sync, floor: end, reason: record.reason }));
 }

@@ -69,10 +69,10 @@ const among = ({ members }: SyncSet, these: string[]): number =>
   members.filter((member) => these.includes(member)).length;
 
 /** The set with which a new primary begins, given the peers that can follow it, and those that can do so at once. */
-export function firstSyncSet(view: View, followers: string[], prompt = followers): SyncSet {
+export function firstSyncSet(view: View, standbys: string[], prompt = standbys): SyncSet {
   const wanted = acknowledgementsWanted(view.orders);
-  const mustWait = view.orders.durability === "Required" && followers.length < wanted;
-  const wide = syncSet(mustWait ? others(view) : followers, wanted);
+  const mustWait = view.orders.durability === "Required" && standbys.length < wanted;
+  const wide = syncSet(mustWait ? others(view) : standbys, wanted);
   return narrowings(view, wide, prompt).find((narrow) => among(narrow, prompt) >= wide.required) ?? wide;
 }
 

@@ -176,7 +176,7 @@ const operatorState = z.object({
   /** The record that a cutover wrote, until a new member has read it. No member could rebuild it before then. */
   unread: z.optional(clusterRecord),
   upgrade: z.optional(formerVersion),
-  /** The end of following. `abandoned` were chosen before `winner`, and were lost. */
+  /** The promotion of a standby cluster. `abandoned` were chosen before `winner`, and were lost. */
   promotion: z.optional(
     z.object({
       since: time,
@@ -186,7 +186,7 @@ const operatorState = z.object({
       forced: z.optional(z.boolean()),
     }),
   ),
-  /** While it follows: the highest position that any member has reported. */
+  /** In a standby cluster: the highest position that any member has reported. */
   floor: z.optional(z.object({ member: z.string(), position })),
   drill: z.optional(drill),
   /** The last of each repository. */

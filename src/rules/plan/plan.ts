@@ -7,8 +7,8 @@ import { backupStalls } from "./backups/status.ts";
 import { reconcileSizes } from "./lifecycle/sizes.ts";
 import { leaveCordonedNode } from "./members/drain.ts";
 import { stall, type Act, type Finding, type Stall, type Wait } from "./finding.ts";
-import { checkFollow, isFollowing } from "./following/input.ts";
-import { planFollowing } from "./following/plan.ts";
+import { checkFollow, isStandbyCluster } from "./standby-cluster/input.ts";
+import { planStandbyCluster } from "./standby-cluster/plan.ts";
 import { clearLeftOvers, ensureRecord } from "./bootstrap.ts";
 import { diagnose } from "./members/health.ts";
 import { reconcileJobs } from "./jobs/job.ts";
@@ -97,7 +97,8 @@ function decide(view: View, { act: forOperation, obstacles, ending }: Operations
   const commit = commitCutover(view);
   if (commit) return [commit];
   if (!group.running) return compact([...refusals, ...volumes, ...reconcileMembers(view), ...reconcilePooler(view)]);
-  if (isFollowing(view)) return compact([...refusals, forOperation, ...obstacles, ...planFollowing(view), ...volumes]);
+  if (isStandbyCluster(view))
+    return compact([...refusals, forOperation, ...obstacles, ...planStandbyCluster(view), ...volumes]);
   if (isHalted(view)) return compact([forOperation, ...obstacles]);
 
   // An operation may be taking the next name for a volume of its own.

@@ -2,8 +2,8 @@
 import { trueCondition } from "../../api/kinds.ts";
 import { memberOrdinal } from "../../api/names.ts";
 import { refuseInheritance } from "./backups/bootstrap.ts";
-import { raisedFloor } from "./following/floor.ts";
-import { standingPromotion } from "./following/promotion.ts";
+import { raisedFloor } from "./standby-cluster/floor.ts";
+import { standingPromotion } from "./standby-cluster/promotion.ts";
 import { stampedIntent } from "./rollout/intent.ts";
 import { isMemberName, isProgressing, type Member } from "./members/members.ts";
 import type { MemberNotes, OperatorState, Pins, RunningOperation } from "./operator-state.ts";

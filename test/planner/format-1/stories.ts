@@ -1,12 +1,12 @@
 // Operations, each brought to a moment in its middle and from there to its end. states.json holds what the planner of
 // commit 7801632 had stored at each of those moments, when it ran these same stories in its own World. That commit has
 // no promote, whose state is from the last planner that wrote format 1.
-import { following } from "../following.ts";
+import { standbyCluster } from "../standby-cluster.ts";
 import {
   DATA,
   drilling,
   END,
-  followerSays,
+  standbySays,
   jobEnds,
   jobSays,
   membersStop,
@@ -88,14 +88,14 @@ export const STORIES: Record<string, Story> = {
   },
   promote: {
     begin() {
-      const world = through(following({ instances: 1 }), followerSays({ position: END }));
+      const world = through(standbyCluster({ instances: 1 }), standbySays({ position: END }));
       return started(world, { promote: { acceptDataLoss: true } });
     },
     end: (world) =>
       through(
         world,
-        followerSays({ streaming: false, stopped: { position: END } }),
-        followerSays({ promoted: { data: { ...DATA, version: 17 }, lineage: [], keptPasswords: [] } }),
+        standbySays({ streaming: false, stopped: { position: END } }),
+        standbySays({ promoted: { data: { ...DATA, version: 17 }, lineage: [], keptPasswords: [] } }),
       ),
   },
 };

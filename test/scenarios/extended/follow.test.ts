@@ -40,7 +40,7 @@ bareScenario("a Patroni cluster moves in under the ledger", { waits, seconds: 50
     await applyObjects(namespace, secret("source", { username: "replicator", password: patroni.connection.password }));
     expect((await cluster.ready()).following).toMatchObject({ lagBytes: expect.any(Number), complete: false });
 
-    // Neither a new primary there nor the loss of a member here ends the following.
+    // Neither a new primary there nor the loss of a member here stops the standby cluster.
     await patroni.switchover();
     await cluster.deletePod("shop-1", 1);
     await old.resumes();

@@ -19,7 +19,7 @@ export const mutations: Record<string, Mutation> = {
   "the-floor": {
     plot: "the winner of a promotion is lost while the other member lags",
     breaks: "loss",
-    edits: [edit("following/floor.ts", "return reaches(position, floor?.position ?? NOWHERE);", "return true;")],
+    edits: [edit("standby-cluster/floor.ts", "return reaches(position, floor?.position ?? NOWHERE);", "return true;")],
   },
   "leaving-the-sync-set-first": {
     plot: "a member leaves while the primary's agent is slow",

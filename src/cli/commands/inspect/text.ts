@@ -4,7 +4,7 @@ import { formatDuration } from "../../../api/duration.ts";
 import type { PgCluster, PgOperation } from "../../../api/kinds.ts";
 import { readServiceName, writeServiceName } from "../../../api/names.ts";
 import { OPERATOR_NAMESPACE } from "../../../api/operator-pod.ts";
-import { followingText, usedShare, type ClusterSummary } from "../../model/cluster.ts";
+import { standbyClusterText, usedShare, type ClusterSummary } from "../../model/cluster.ts";
 import { hasEnded, isCurrent } from "../../model/health.ts";
 import { paragraphs, table, type Cell } from "../../table.ts";
 
@@ -69,7 +69,7 @@ export function statusText(facts: ClusterFacts, now: number): string {
       { text: `${summary.health}, ${summary.ready} of ${summary.instances} members ready`, tone: summary.tone },
     ],
     ["Primary:", status?.primary],
-    ...(status?.following ? [["Follows:", followingText(status.following)]] : []),
+    ...(status?.following ? [["Follows:", standbyClusterText(status.following)]] : []),
     ...(status?.following?.findings ?? []).map((finding) => ["Finding:", `${finding}.`]),
     ["PostgreSQL:", status?.postgresVersion],
     ...(status?.restoredFrom ? [["Restored from:", status.restoredFrom]] : []),

@@ -71,8 +71,8 @@ export async function changeOf({ client, namespace }: Session, asked: Action): P
       const operation = operationManifest(cluster, asked.request);
       const danger = dangers[verbOf(operation.spec)] ?? (await lossBySwitchover(session, cluster, operation.spec));
       const change = { ...(await task(session, pgOperations, operation)), danger };
-      if (asked.request.restore) return following(change, () => beginRestore(session, cluster, operation));
-      return asked.request.rollbackUpgrade ? following(change, () => beginRollback(session, operation)) : change;
+      if (asked.request.restore) return followedBy(change, () => beginRestore(session, cluster, operation));
+      return asked.request.rollbackUpgrade ? followedBy(change, () => beginRollback(session, operation)) : change;
     }
     case "upgrade": {
       const { to, image, checkOnly, reindex, emptyUnlogged } = asked;
@@ -83,7 +83,7 @@ export async function changeOf({ client, namespace }: Session, asked: Action): P
         yaml: toYaml(clusterManifest(cluster.metadata, withRelease(cluster.spec, release)), operation),
         danger: checkOnly ? undefined : "The cluster stops while pg_upgrade runs, and comes back on the new version.",
       };
-      return following(change, () => beginUpgrade(session, cluster, release, operation));
+      return followedBy(change, () => beginUpgrade(session, cluster, release, operation));
     }
   }
 }
@@ -131,7 +131,7 @@ async function task<T extends PgOperation | PgBackup>(session: Session, kind: Ki
 }
 
 /** For an operation after which the spec may have to be put right. */
-function following(change: Change, begin: () => Promise<Begun>): Change {
+function followedBy(change: Change, begin: () => Promise<Begun>): Change {
   const apply: Change["apply"] = async () => {
     const begun = await begin();
     const { namespace = "", name } = begun.operation.metadata;

@@ -1,5 +1,5 @@
 // What a running server says of its replication, in one round trip.
-import { FOLLOWER, MEMBER_IDENTITY } from "../../../wire/pod.ts";
+import { OUTSIDE_STANDBY, MEMBER_IDENTITY } from "../../../wire/pod.ts";
 import { parseLsn, type Lsn, type Position } from "../../../wire/position.ts";
 import { literal } from "../quote.ts";
 import { rowOf, rowsOf, type Session } from "../session.ts";
@@ -38,7 +38,7 @@ const QUERY = `
     'standby', false, 'lsn', pg_current_wal_flush_lsn(), 'file', pg_walfile_name(pg_current_wal_flush_lsn()),
     'senders', (
       select json_agg(json_build_array(
-        pid, case when usename = ${literal(MEMBER_IDENTITY)} or application_name = ${literal(FOLLOWER)}
+        pid, case when usename = ${literal(MEMBER_IDENTITY)} or application_name = ${literal(OUTSIDE_STANDBY)}
           then application_name else '' end,
         state is not distinct from 'streaming', coalesce(flush_lsn, '0/0'), coalesce(replay_lsn, '0/0')))
       from pg_stat_replication)

@@ -3,7 +3,7 @@ import type { RepositoryStatus } from "../../../api/backup.ts";
 import { backupTypes, type DestinationReport } from "../../../wire/backups.ts";
 import { sentence, timestamp, type Verdict } from "../status/conditions.ts";
 import { MINUTE, stall, type Stall } from "../finding.ts";
-import { isFollowing } from "../following/input.ts";
+import { isStandbyCluster } from "../standby-cluster/input.ts";
 import type { View } from "../view.ts";
 import { damageStall, describeDamage } from "./damage.ts";
 import { historyOf } from "./history.ts";
@@ -57,7 +57,8 @@ function verdict(view: View, test: Test, whenTrue: Verdict): Verdict {
   if (repositories.length === 0) return [false, "NoRepository", "The spec has no backup repository."];
   if (!serving) {
     if (spec.hibernate) return [false, "Hibernated", "The cluster is hibernating."];
-    if (isFollowing(view)) return [false, "Following", "Archiving and backups begin when the cluster is promoted."];
+    if (isStandbyCluster(view))
+      return [false, "Following", "Archiving and backups begin when the cluster is promoted."];
     return [false, "NoPrimary", "No primary is serving."];
   }
   const informed = backupsReportOf(view)?.revision === storesRevision(repositories);

@@ -3,7 +3,7 @@ import { memberName } from "../../../api/names.ts";
 import { waitMs } from "../../../wire/waits.ts";
 import { areCopiesStarting } from "../backups/copies.ts";
 import { MINUTE, THEN_STALLED, waitFor, type Finding } from "../finding.ts";
-import { isFollowing } from "../following/input.ts";
+import { isStandbyCluster } from "../standby-cluster/input.ts";
 import { hasVolume } from "../lifecycle/instance.ts";
 import { reconcileGroup, type GroupPolicy } from "../lifecycle/reconcile.ts";
 import { claimsFor } from "../objects/claims.ts";
@@ -36,7 +36,7 @@ export function memberPolicy(view: View): GroupPolicy<Member> {
       return unused && (!hasVolume(member) || firstMember !== undefined);
     },
     createPod(member) {
-      const early = member.name === firstMember && !isFollowing(view) && areCopiesStarting(view);
+      const early = member.name === firstMember && !isStandbyCluster(view) && areCopiesStarting(view);
       return early ? undefined : createPod(view, member);
     },
     repairPod: (member, pod) => repairPod(view, member, pod),

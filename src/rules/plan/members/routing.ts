@@ -4,7 +4,7 @@ import { labels } from "../../../api/names.ts";
 import { SECOND, waitFor, type Wait } from "../finding.ts";
 import type { Member } from "./members.ts";
 import { podCondition } from "../pod-state.ts";
-import { isFollowing } from "../following/input.ts";
+import { isStandbyCluster } from "../standby-cluster/input.ts";
 import type { View } from "../view.ts";
 
 const QUIET_MS = 3 * SECOND;
@@ -27,7 +27,7 @@ export function afterRouteMoved(view: View): Wait | undefined {
 /** The label follows the route and never leads it. A former primary has none until it can take readers. */
 export function roleLabel(view: View, { name, pod, isPrimary, healthy }: Member): string | undefined {
   const present = pod?.metadata.labels?.[labels.role];
-  if (isFollowing(view)) return "standby";
+  if (isStandbyCluster(view)) return "standby";
   if (pod && !view.serving) return present;
   if (isPrimary || name === view.firstMember) return "primary";
   return !pod || present === "standby" || (healthy && !afterRouteMoved(view)) ? "standby" : undefined;

@@ -4,7 +4,7 @@ import type { Secret } from "../../../api/resources.ts";
 import { secretData } from "../../../api/secret-data.ts";
 import { INPUT_KEY, type AgentInput, type Orders } from "../../../wire/input.ts";
 import { backupsInputOf } from "../backups/input.ts";
-import { followInputOf } from "../following/input.ts";
+import { followInputOf } from "../standby-cluster/input.ts";
 import { stableJson } from "../hash.ts";
 import { wantedJobs } from "../jobs/wanted.ts";
 import { isFencedForItsImage } from "../members/collations.ts";

@@ -1,7 +1,7 @@
 // Whether an operation may begin, and whether it must end before it is done.
 import { parseDuration } from "../../../api/duration.ts";
 import type { PgOperation } from "../../../api/kinds.ts";
-import { isFollowing } from "../following/input.ts";
+import { isStandbyCluster } from "../standby-cluster/input.ts";
 import { timestamp } from "../status/conditions.ts";
 import type { View } from "../view.ts";
 import { complete, failed, type Turn, type Verb } from "./verb.ts";
@@ -33,7 +33,7 @@ export function holdOf(view: View, operation: PgOperation, verb: Verb): string |
 }
 
 export const usualHold = (view: View): string | undefined =>
-  isFollowing(view) ? `It waits until ${view.name} is promoted` : holdForMembers(view);
+  isStandbyCluster(view) ? `It waits until ${view.name} is promoted` : holdForMembers(view);
 
 export const holdForMembers = ({ everyone, name }: View): string | undefined =>
   everyone.length === 0 ? `It waits until ${name} has members` : undefined;

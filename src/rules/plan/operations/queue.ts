@@ -118,7 +118,7 @@ function obstacleTo({ state }: View, contender: Contender, holders: Holder[], ah
     contender.verb.overtakes === true && obstacle !== undefined && priority <= contender.priority;
   const rival = [...holders, ...ahead.filter((other) => !isOvertaken(other))].find((other) => clash(other, contender));
   if (rival) return `It waits for operation ${nameOf(rival)}`;
-  // A cutover that has been decided outlives its operation, and the end of following may have had none.
+  // A cutover that has been decided outlives its operation, and a standby cluster's promotion may have had none.
   const isDecided = state.succession?.commit !== undefined;
   // The members stay stopped while a restore's job begins again, whatever the locks of that step are.
   const isCuttingOver = (isDecided || isHalted({ state })) && clash(contender, { locks: WHOLE_CLUSTER });

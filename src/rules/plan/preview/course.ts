@@ -1,6 +1,6 @@
 // The course that a rollout and the roster take together: who goes, and how often writes stop on the way.
 import { acknowledgementsWanted } from "../../ha/sync-set.ts";
-import { isFollowing } from "../following/input.ts";
+import { isStandbyCluster } from "../standby-cluster/input.ts";
 import { refuseMove } from "../lifecycle/sizes.ts";
 import type { Member } from "../members/members.ts";
 import { surplusOf } from "../members/roster.ts";
@@ -44,7 +44,7 @@ function standbyClusterCourse(view: View): Course {
 export function courseOf(view: View): Course {
   const { spec, primary } = view;
   if (spec.hibernate) return { ...UNEVENTFUL, writeStops: primary?.pod ? ["shutdown"] : [] };
-  if (isFollowing(view)) return standbyClusterCourse(view);
+  if (isStandbyCluster(view)) return standbyClusterCourse(view);
   const needOf = (member: Member): string | undefined => {
     if (member.notes.crowding) return "a place of its own";
     return refuseMove(view) ? undefined : member.misfit;

@@ -2,7 +2,7 @@
 import type { AgentInput } from "../../../wire/input.ts";
 import { presentInput } from "../configuration.ts";
 import { listed } from "../finding.ts";
-import { isFollowing } from "../following/input.ts";
+import { isStandbyCluster } from "../standby-cluster/input.ts";
 import { stableJson } from "../hash.ts";
 import { reconcileSizes } from "../lifecycle/sizes.ts";
 import { unreplicatedOf } from "../members/losses.ts";
@@ -137,7 +137,7 @@ function previewMember(view: View, member: Member, course: Course, reloads: stri
     ["newVolume", replacement ? [replacement] : []],
     ["newPod", because(!pod && !spec.hibernate, "it has none")],
     [update?.path === "replace" ? "newPod" : "restart", update?.changes ?? []],
-    ["restart", because(isFollowing(view) && !spec.follow && pod, "the promotion")],
+    ["restart", because(isStandbyCluster(view) && !spec.follow && pod, "the promotion")],
     ["start", because(report?.state === "Fenced" && !fenced && !spec.hibernate, "it is no longer fenced")],
     ["reload", reloads.map((each) => `a new ${each}`)],
     ["grow", because(grows, "a larger volume")],

@@ -3,7 +3,7 @@ import { announceRestore } from "../backups/bootstrap.ts";
 import { presentInput } from "../configuration.ts";
 import { refuseMove } from "../lifecycle/sizes.ts";
 import type { Stall } from "../finding.ts";
-import { promotionWarnings } from "../following/findings.ts";
+import { promotionWarnings } from "../standby-cluster/findings.ts";
 import { plan, refusalsOf } from "../plan.ts";
 import type { Snapshot } from "../snapshot.ts";
 import { tlsWarnings } from "../tls.ts";

@@ -5,8 +5,8 @@ import { bootstrapReportOf } from "../backups/bootstrap.ts";
 import { backupVerdicts, repositoryStatuses } from "../backups/status.ts";
 import { conditionsOf, sentence, timestamp, type Verdict } from "./conditions.ts";
 import { listed, stall, type Stall } from "../finding.ts";
-import { isFollowing, sourceAddress } from "../following/input.ts";
-import { followingStatus } from "../following/plan.ts";
+import { isStandbyCluster, sourceAddress } from "../standby-cluster/input.ts";
+import { standbyClusterStatus } from "../standby-cluster/plan.ts";
 import { protectionByPlace } from "../members/places.ts";
 import { memberSelector } from "../objects/metadata.ts";
 import { keptByUpgrade } from "../operations/former-version.ts";
@@ -55,7 +55,7 @@ export function statusOf(plan: Plan, refusals: Stall[] = []): ClusterStatus {
       .map((pair) => pair.join("="))
       .join(","),
     postgresVersion: dataVersion(members) ?? cluster.status?.postgresVersion,
-    following: isFollowing(view) ? followingStatus(view) : undefined,
+    following: isStandbyCluster(view) ? standbyClusterStatus(view) : undefined,
     rollback: upgrade && {
       version: upgrade.pins.version,
       since: timestamp(upgrade.since),
@@ -111,7 +111,7 @@ function availability(view: View): Verdict {
   if (serving) return [false, "AwaitingStandbys", `Commits on ${primary?.name} wait for a standby.`];
   if (spec.hibernate) return [false, "Hibernated", "The cluster is hibernating."];
   if (primary) return [false, "PrimaryDown", `The primary ${primary.name} is ${primary.state}.`];
-  if (isFollowing(view))
+  if (isStandbyCluster(view))
     return [
       false,
       "Following",
@@ -177,7 +177,7 @@ function kindOfWork(view: View): string {
   const activity = activityOf(view);
   if (activity) return activity;
   if (members.some(({ report }) => report?.restoring)) return "Restoring";
-  if (isFollowing(view)) return spec.follow ? "Following" : "Promoting";
+  if (isStandbyCluster(view)) return spec.follow ? "Following" : "Promoting";
   if (!members.some(({ notes }) => notes.joined)) return "Creating";
   if (state.order?.kind === "switchover" || view.record?.lead.kind === "handover") return "SwitchingOver";
   if (!view.serving) return view.primary ? "AwaitingPrimary" : "Electing";

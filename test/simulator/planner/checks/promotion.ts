@@ -8,7 +8,7 @@ export class PromotionChecks {
   readonly #world: World;
   readonly #witness: Witness;
   #reported = 0;
-  /** Where the source was when the members were told to stop following. */
+  /** Where the source was when the members were told to stop streaming from it. */
   #sourceEnd?: number;
   #winner?: string;
 

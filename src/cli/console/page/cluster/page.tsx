@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from "react";
 import { writeServiceName } from "../../../../api/names.ts";
-import { followingText } from "../../../model/cluster.ts";
+import { standbyClusterText } from "../../../model/cluster.ts";
 import type { ClusterView, MetricsView } from "../../../model/console.ts";
 import { ClusterDialog } from "../actions/cluster-dialog.tsx";
 import type { Opening } from "../actions/form.ts";
@@ -90,7 +90,7 @@ function Heading({ view, open }: ClusterProps): ReactNode {
       <p className="facts">
         <span>PostgreSQL {summary.version ?? view.asked.version}</span>
         <span>{`${summary.ready} of ${plural(summary.instances, "member")} ready`}</span>
-        {status.following && <span>Follows {followingText(status.following)}</span>}
+        {status.following && <span>Follows {standbyClusterText(status.following)}</span>}
         {summary.durability && <span>Durability {summary.durability}</span>}
         <span>
           Host <code>{`${writeServiceName(summary.name)}.${summary.namespace}`}</code>

@@ -1,6 +1,6 @@
 // The promotion does the work. The operation only accepts the loss, and watches.
-import { hasCopy, isPastReturn } from "../../following/floor.ts";
-import { isFollowing } from "../../following/input.ts";
+import { hasCopy, isPastReturn } from "../../standby-cluster/floor.ts";
+import { isStandbyCluster } from "../../standby-cluster/input.ts";
 import type { Member } from "../../members/members.ts";
 import type { RunningOperation } from "../../operator-state.ts";
 import { operationWithUid } from "../../snapshot.ts";
@@ -20,14 +20,14 @@ export const promote: Verb<OptionsOf<"promote">, keyof typeof STEPS> = {
   locks: () => WHOLE_CLUSTER,
   steps: () => STEPS,
   refusal: (view) =>
-    view.everyone.length > 0 && !isFollowing(view)
+    view.everyone.length > 0 && !isStandbyCluster(view)
       ? failed("NotFollowing", `${view.name} follows no other server. To change its primary, use switchover`)
       : undefined,
   hold: holdForMembers,
   isPastReturn: ({ state }) => isPastReturn(state.promotion),
   advance({ view, run }) {
     const { members, state, primary, serving, spec, name } = view;
-    const step = !isFollowing(view) ? "serve" : isPastReturn(state.promotion) ? "promote" : "stop";
+    const step = !isStandbyCluster(view) ? "serve" : isPastReturn(state.promotion) ? "promote" : "stop";
     if (step === "stop" && members.every(isUseless))
       return { ...failed("NothingToPromote", `No member of ${name} has a whole copy of the source's data`), step };
     if (!serving) return at(step);

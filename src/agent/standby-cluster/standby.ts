@@ -1,4 +1,4 @@
-// Keeps this member a standby of the source, one turn at a time.
+// Keeps this member a standby of the source, one cycle at a time.
 import { setTimeout as sleep } from "node:timers/promises";
 import { readControl, readMajorVersion } from "../../drivers/postgres/data/control.ts";
 import { holdsData, requireVersion } from "../../drivers/postgres/data/data-directory.ts";
@@ -42,7 +42,7 @@ export class Obstacle extends Error {
   }
 }
 
-export interface Turn {
+export interface Cycle {
   input: AgentInput;
   source: Source | undefined;
   signal: AbortSignal;
@@ -95,21 +95,21 @@ export class Standby {
     throw new Obstacle(`its image sorts text differently: ${mismatch}`, "set postgres.image to one like the source's");
   }
 
-  async reconcile(turn: Turn): Promise<void> {
-    const { input, source } = turn;
+  async reconcile(cycle: Cycle): Promise<void> {
+    const { input, source } = cycle;
     const found = await source?.identify().catch((error: Error) => void (this.silence = error));
     if (found) this.silence = undefined;
     const rebuilds = this.progress?.report.outrun && input.follow?.rebuild === this.#member;
-    if (source && found && (!this.mark?.whole || rebuilds)) await this.#clone(turn, source, found);
+    if (source && found && (!this.mark?.whole || rebuilds)) await this.#clone(cycle, source, found);
     if (!this.mark?.whole) return;
 
     const own = (await readControl(this.#installation.data))?.systemId;
     const foreign = found !== undefined && found.systemId !== own;
     await this.requireSameSorting();
-    await this.#run(turn);
+    await this.#run(cycle);
     if ((await this.copy.postmaster.phase()) !== "ready") return void (this.progress = undefined);
-    if (!this.mark.login) return source && this.#inspect(turn, source);
-    await this.#look(turn, foreign ? undefined : found).catch(async (error: unknown) => {
+    if (!this.mark.login) return source && this.#inspect(cycle, source);
+    await this.#look(cycle, foreign ? undefined : found).catch(async (error: unknown) => {
       if (!source || !hasCode(error, ...NO_SUCH_LOGIN)) throw error;
       this.copy.login = await this.copy.findLogin(source);
       await saveMark((this.mark = { format: 1, whole: true, login: this.copy.login }));
@@ -129,7 +129,7 @@ export class Standby {
     await postmaster.kill();
   }
 
-  async #clone({ input, signal, onState }: Turn, source: Source, { version }: Identification): Promise<void> {
+  async #clone({ input, signal, onState }: Cycle, source: Source, { version }: Identification): Promise<void> {
     const installation = this.#installation;
     if (version !== input.postgres.version) {
       const remedy = `set postgres.version to ${version}, and upgrade after the promotion`;
@@ -160,7 +160,7 @@ export class Standby {
     onState("CatchingUp");
   }
 
-  async #run({ input, source }: Turn): Promise<void> {
+  async #run({ input, source }: Cycle): Promise<void> {
     const { postmaster } = this.copy;
     // The trial of a configuration loads them.
     if (!postmaster.alive) await writeTlsFiles(this.#installation, input.tls);
@@ -180,7 +180,7 @@ export class Standby {
     await postmaster.start({ major: this.major ?? 0, standby: true, log: this.log.path, overrides: {} });
   }
 
-  async #inspect({ signal }: Turn, source: Source): Promise<void> {
+  async #inspect({ signal }: Cycle, source: Source): Promise<void> {
     if (!this.copy.login) {
       this.copy.login = await this.copy.findLogin(source);
       return;
@@ -195,7 +195,7 @@ export class Standby {
     if (obstacles.length > 0) throw new Obstacle(obstacles.join(". "), "set postgres.image to one like the source's");
   }
 
-  async #look(turn: Turn, found: Identification | undefined): Promise<void> {
+  async #look(cycle: Cycle, found: Identification | undefined): Promise<void> {
     const { status, lastCommit, outgrown } = await this.copy.sql(async (session) => {
       this.pendingRestart = (await readPendingRestart(session)).parameters;
       this.startParameters = await readStartParameters(
@@ -229,24 +229,24 @@ export class Standby {
       lastCommit,
     };
     const progress = progressAfter(this.progress, { ...look, source: found?.flushed, endsWithShutdown: stopped });
-    await this.#search(turn, progress);
+    await this.#search(cycle, progress);
     this.progress = progress;
   }
 
   /** A report that says `complete` lets a promotion begin, so it comes with a survey that has missed no commit. */
-  async #search(turn: Turn, { look: { now, lastCommit }, report }: Progress): Promise<void> {
+  async #search(cycle: Cycle, { look: { now, lastCommit }, report }: Progress): Promise<void> {
     const last = this.#searched;
     if (last && (last.lastCommit === lastCommit || (!report.complete && now - last.at < SEARCH_PAUSE_MS))) return;
     this.#searched = { at: now, lastCommit };
     try {
       await this.sorting.confirm(this.copy, this.major ?? 0);
-      this.survey = await survey(this.copy, turn.source?.user);
+      this.survey = await survey(this.copy, cycle.source?.user);
     } catch (error) {
       warn("the databases could not be searched", error);
       this.#searched = { at: now, lastCommit: "" };
     }
     await this.requireSameSorting();
     // Clients may now be admitted, which must not wait until after the pod is ready.
-    await this.#run(turn);
+    await this.#run(cycle);
   }
 }

@@ -32,6 +32,6 @@ export function reachesFloor({ floor }: OperatorState, position: Position): bool
   return reaches(position, floor?.position ?? NOWHERE);
 }
 
-/** A member that was chosen may have begun a timeline, so from then on there is no way back to following. */
+/** A member that was chosen may have begun a timeline, so the cluster can never be a standby cluster again. */
 export const isPastReturn = (promotion: OperatorState["promotion"]): boolean =>
   promotion !== undefined && (promotion.winner !== undefined || promotion.abandoned.length > 0);

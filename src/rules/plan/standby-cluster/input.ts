@@ -1,4 +1,4 @@
-// What the agents of a cluster that follows another server are told.
+// What the agents of a standby cluster are told.
 import { secretText } from "../../../api/secret-data.ts";
 import type { FollowedSource, FollowInput } from "../../../wire/follow.ts";
 import { agentsBefore } from "../protocol.ts";
@@ -10,7 +10,7 @@ import { followsOnlyOverTls } from "../tls.ts";
 import type { View } from "../view.ts";
 
 /** Until it is promoted, which gives it a record, whatever the spec says meanwhile. */
-export function isFollowing(view: View): boolean {
+export function isStandbyCluster(view: View): boolean {
   const { firstMember, spec, everyone, state: operatorState } = view;
   if (firstMember === undefined) return false;
   const order = spec.follow ?? operatorState.promotion ?? presentInput(view)?.follow;
@@ -55,7 +55,7 @@ export function checkSourceTls(view: View, { requiresTls, ca, certificate }: Fol
 }
 
 export function followInputOf(view: View): FollowInput | undefined {
-  if (!isFollowing(view)) return undefined;
+  if (!isStandbyCluster(view)) return undefined;
   const { members, state: operatorState } = view;
   const source = sourceOf(view);
   // The others' copies are all that there is, should the source be lost meanwhile.

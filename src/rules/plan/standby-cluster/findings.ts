@@ -3,7 +3,7 @@ import { NAMES_LISTED, type SomeNames } from "../../../wire/preview.ts";
 import { declaredIn } from "../sql/declared.ts";
 import type { View } from "../view.ts";
 import { hasCopy, membersByPosition } from "./floor.ts";
-import { isFollowing, sourceAddress } from "./input.ts";
+import { isStandbyCluster, sourceAddress } from "./input.ts";
 
 const UNSURVEYED =
   "The members have not looked for unlogged tables, which are empty after the promotion, or for roles with md5 passwords, which cannot log in after it. Agents from an earlier release never do, so look on the source";
@@ -55,7 +55,7 @@ export function promotionFindings(view: Pick<View, "cluster" | "members">): stri
 
 /** For `plan`. Removing `follow` restarts no pod, and would otherwise look like nothing. */
 export function promotionWarnings(view: View): string[] {
-  if (!isFollowing(view)) return [];
+  if (!isStandbyCluster(view)) return [];
   const promotes = `Without follow, the cluster is promoted for good as soon as ${sourceAddress(view) ?? "its source"} has stopped writing and all its WAL is here. Stop the source's clients first`;
   return [...(view.spec.follow ? [] : [promotes]), ...promotionFindings(view)].map((warning) => `${warning}.`);
 }

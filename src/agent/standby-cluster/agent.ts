@@ -1,4 +1,4 @@
-// What the agent does while its cluster follows another server. It ends when a promotion has given the cluster a record.
+// The agent of a standby cluster's member. It ends when a promotion has given the cluster a record.
 import { recordName } from "../../api/names.ts";
 import { adoptIncarnation } from "../../drivers/pgbackrest/incarnation.ts";
 import { configMaps } from "../../api/resources.ts";
@@ -25,10 +25,10 @@ import { promote } from "./promotion.ts";
 import { refusalIn, Source } from "./source.ts";
 import { Obstacle, Standby } from "./standby.ts";
 
-const TURN_MS = 1000;
+const CYCLE_MS = 1000;
 const PERSISTENT = 5;
 
-export class Follower {
+export class StandbyClusterAgent {
   readonly #outside: Outside;
   readonly #installation: Installation;
   readonly #alarm = new Alarm();
@@ -38,7 +38,7 @@ export class Follower {
   #input: AgentInput;
   #source: { key: string; source?: Source } = { key: "" };
   #record: ClusterRecord | undefined;
-  #turn = new AbortController();
+  #cycle = new AbortController();
   #leaving = false;
   #state: MemberState = "Starting";
   #problem: Problem | undefined;
@@ -83,8 +83,8 @@ export class Follower {
     if (!this.#standby.mark) await records.synced;
 
     while (!this.#leaving && !this.#record && (this.#input.follow ?? this.#standby.mark?.whole)) {
-      this.#turn = new AbortController();
-      const pause = await this.#reconcile(this.#turn.signal).then(
+      this.#cycle = new AbortController();
+      const pause = await this.#reconcile(this.#cycle.signal).then(
         () => this.#succeeded(),
         (error: unknown) => this.#failed(error),
       );
@@ -168,25 +168,25 @@ export class Follower {
   #take(input: AgentInput): void {
     const orders = ({ follow: given, orders: { fenced } }: AgentInput): string =>
       JSON.stringify([given?.source, given?.promoting, fenced]);
-    if (orders(input) !== orders(this.#input)) this.#turn.abort();
+    if (orders(input) !== orders(this.#input)) this.#cycle.abort();
     this.#input = input;
     this.#cache.keep(input, {});
     this.#alarm.ring();
   }
 
   #interrupt(): void {
-    this.#turn.abort();
+    this.#cycle.abort();
     this.#alarm.ring();
   }
 
   #succeeded(): number {
     this.#problem = undefined;
     this.#failures = 0;
-    return this.#state === "CatchingUp" ? TURN_MS / 5 : TURN_MS;
+    return this.#state === "CatchingUp" ? CYCLE_MS / 5 : CYCLE_MS;
   }
 
   #failed(error: unknown): number {
-    if (this.#turn.signal.aborted) return 0;
+    if (this.#cycle.signal.aborted) return 0;
     warn("following failed", error);
     this.#state = "Waiting";
     if (error instanceof Obstacle) this.#problem = error.problem;
@@ -196,7 +196,7 @@ export class Follower {
         remedy: `read the log of pod ${this.#outside.identity.member}`,
       };
     }
-    return this.#problem ? waitMs(this.#input.orders.waits, "followRetry") : TURN_MS;
+    return this.#problem ? waitMs(this.#input.orders.waits, "followRetry") : CYCLE_MS;
   }
 
   #report(): void {

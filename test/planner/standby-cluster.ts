@@ -1,7 +1,7 @@
 import type { ClusterSpecInput } from "../../src/api/cluster.ts";
 import { World } from "./world.ts";
 
-/** Its members run as usual, but none has written a record. */
+/** A standby cluster's members run as usual, but none has written a record. */
 export function stream(world: World) {
   const beforeBootstrap = world.configMap("record").data;
   world.obey().configMap("record").data = beforeBootstrap;
@@ -9,7 +9,7 @@ export function stream(world: World) {
   for (const member of world.members) world.report(member, { state: "Streaming", primary: null, following });
 }
 
-export function following(spec: Partial<ClusterSpecInput> = {}) {
+export function standbyCluster(spec: Partial<ClusterSpecInput> = {}) {
   const world = new World({ follow: { host: "old-rw", secretName: "old" }, ...spec });
   const data = { username: btoa("replicator"), password: btoa("secret") };
   world.referenced.secrets = [{ metadata: { name: "old" }, data }];

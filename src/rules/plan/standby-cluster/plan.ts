@@ -1,6 +1,6 @@
-// What a cluster needs while it follows another server. Its members are alike, and no commit waits for any.
+// What a standby cluster needs. Its members are alike, and no commit waits for any.
 import { parseDuration } from "../../../api/duration.ts";
-import type { FollowingStatus } from "../../../api/follow.ts";
+import type { StandbyClusterStatus } from "../../../api/follow.ts";
 import { labels, writeServiceName } from "../../../api/names.ts";
 import { act, DAY, MINUTE, readTheLog, stall, THEN_STALLED, waitFor, type Act, type Finding } from "../finding.ts";
 import { silentSince } from "../lifecycle/instance.ts";
@@ -17,7 +17,7 @@ import { promotionFindings } from "./findings.ts";
 import { checkSourceTls, sourceAddress, sourceOf } from "./input.ts";
 import { beginPromotion, promote } from "./promotion.ts";
 
-export function planFollowing(view: View): (Finding | undefined)[] {
+export function planStandbyCluster(view: View): (Finding | undefined)[] {
   const { members, state } = view;
   const promotion = state.promotion ? promote(view, state.promotion) : beginPromotion(view);
   if (state.promotion || promotion?.kind === "act") return [...repairInstances(memberPolicy(view), members), promotion];
@@ -103,7 +103,7 @@ function updateOne(view: View): Finding | undefined {
   return answers(next.member) ? inSlot(view, replace) : replace;
 }
 
-export function followingStatus(view: View): FollowingStatus | undefined {
+export function standbyClusterStatus(view: View): StandbyClusterStatus | undefined {
   const source = sourceAddress(view);
   if (source === undefined || view.state.promotion) return undefined;
   const reports = view.members.flatMap(({ name, report }) =>

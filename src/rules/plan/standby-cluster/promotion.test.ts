@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { following } from "../../../../test/planner/following.ts";
+import { standbyCluster } from "../../../../test/planner/standby-cluster.ts";
 import type { World } from "../../../../test/planner/world.ts";
 import { preview } from "../preview/preview.ts";
 
@@ -33,7 +33,7 @@ function isPromoted(world: World, member: string) {
 
 /** shop-1 lags, and shop-2 is ahead. */
 function uneven(complete: boolean) {
-  const world = following({ instances: 2 });
+  const world = standbyCluster({ instances: 2 });
   has(world, "shop-1", 100);
   has(world, "shop-2", 500, complete);
   return world;
@@ -64,7 +64,7 @@ describe("removing follow", () => {
   });
 
   test("makes no empty database of a copy that is not whole yet", () => {
-    const world = following({ instances: 1 });
+    const world = standbyCluster({ instances: 1 });
     world.report("shop-1", {
       state: "Cloning",
       postgresVersion: null,
@@ -143,7 +143,7 @@ describe("the floor", () => {
   });
 
   test("with agents that report no position until they stop, every member is awaited", () => {
-    const world = following({ instances: 2 });
+    const world = standbyCluster({ instances: 2 });
     has(world, "shop-2", undefined, true);
     unfollow(world).setNode("shop-2", { ready: false });
     stops(world, "shop-1", 100);
@@ -222,7 +222,7 @@ describe("findings", () => {
   };
 
   function surveyed() {
-    const world = following({ instances: 1 });
+    const world = standbyCluster({ instances: 1 });
     world.report("shop-1", { following: { survey } });
     world.passes();
     return world;
@@ -260,6 +260,6 @@ describe("findings", () => {
   });
 
   test("say so if the agents are too old to look", () => {
-    expect(following().cluster.status?.following?.findings).toEqual([expect.stringMatching(/have not looked/)]);
+    expect(standbyCluster().cluster.status?.following?.findings).toEqual([expect.stringMatching(/have not looked/)]);
   });
 });

@@ -1,4 +1,4 @@
-// The end of following: every member stops, the one with the most WAL becomes a primary, and the record is written.
+// Promotes a standby cluster: all members stop, the one with the most WAL becomes primary, and the record is written.
 import { syncSet } from "../../ha/sync-set.ts";
 import type { Promoted } from "../../../wire/follow.ts";
 import { formatPosition, type Position } from "../../../wire/position.ts";
@@ -33,7 +33,7 @@ export function standingPromotion(view: View): Promotion | undefined {
   return view.firstMember !== undefined && (isWanted || isPastReturn(promotion)) ? promotion : undefined;
 }
 
-/** The members go on following until nothing would be lost, or until a person accepts the loss. */
+/** The members go on streaming from the source until nothing would be lost, or until a person accepts the loss. */
 export function beginPromotion(view: View): Act | Wait | undefined {
   const { members, state, spec, now } = view;
   const promotion = { since: now, abandoned: [] };

@@ -7,7 +7,7 @@ import type { Installation } from "../../drivers/postgres/installation.ts";
 import { connectionString } from "../../drivers/postgres/quote.ts";
 import { isTurnedAway, newSession, rowOf, sever, type Session } from "../../drivers/postgres/session.ts";
 import type { FollowedSource } from "../../wire/follow.ts";
-import { FOLLOWER } from "../../wire/pod.ts";
+import { OUTSIDE_STANDBY } from "../../wire/pod.ts";
 import { parseLsn, type Lsn } from "../../wire/position.ts";
 
 export interface Identification {
@@ -64,7 +64,7 @@ export class Source {
       return path;
     };
     return connectionString({
-      ...{ host, port, user, application_name: FOLLOWER, gssencmode: "disable" },
+      ...{ host, port, user, application_name: OUTSIDE_STANDBY, gssencmode: "disable" },
       passfile: file("pgpass", `*:*:*:*:${password.replace(/[\\:]/g, "\\$&")}\n`),
       sslmode: ca ? "verify-ca" : this.#insistsOnTls ? "require" : "prefer",
       ...{ sslrootcert: file("ca", ca), sslcert: file("crt", certificate), sslkey: file("key", key) },
