@@ -45,7 +45,7 @@ sharedCluster({ spec: { instances: 2 }, before: withImages(18) }, (scenario) => 
     },
   );
 
-  scenario("a switchover does not wait for an upgrade's copy, which is made again", { outages: 1 }, async (trial) => {
+  scenario("a switchover does not wait for an upgrade's copy", { outages: 1 }, async (trial) => {
     const { cluster } = trial;
     await raise(cluster, 18);
     const check = await startUpgrade(cluster, { checkOnly: true });
