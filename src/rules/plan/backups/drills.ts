@@ -10,7 +10,7 @@ import { declaredIn, firstDatabase } from "../sql/declared.ts";
 import { imageReference } from "../rollout/digests.ts";
 import type { View } from "../view.ts";
 import { isFlushed } from "./flush.ts";
-import { noSuchRepository, reportsOf, repositoryNamed } from "./repositories.ts";
+import { reportsOf, repositoryNamed } from "./repositories.ts";
 import { schedulesOf } from "./schedules.ts";
 
 export const podOfDrill = (view: View, { id, attempt }: RunningDrill): string =>
