@@ -59,7 +59,7 @@ export class Agent {
 
   readonly scrape = (): Promise<Metrics> => this.#scraper.scrape(this.#account());
 
-  /** The pod is ending. `run` returns once this member has handed over and stopped. */
+  /** The pod is ending. `run` returns once this member has switched over and stopped. */
   leave(): void {
     this.#member.observer.leaving();
     this.#onNews();

@@ -38,7 +38,7 @@ export const heartbeat = z.object({
   ballot: z.optional(ballot),
   /** From the recorded primary: how long ago it last both answered a connection and flushed. */
   healthAgeMs: z.optional(z.number()),
-  /** From a primary that is handing over: it has written its last WAL of this epoch, up to here. */
+  /** From a primary that is switching over: it has written its last WAL of this epoch, up to here. */
   end: z.optional(position),
   /** From a primary that may be followed. */
   leading: z.optional(z.object({ oldestWal: count, checkpointed: z.boolean() })),

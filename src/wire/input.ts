@@ -38,7 +38,7 @@ const orders = z.object({
   detectAfterMs: count,
   /** Where each member runs, or last ran. */
   places: z.optional(z.record(z.string(), place)),
-  /** The primary hands over to `member` once that has caught up. The record's `lastOrder` shows that it began. */
+  /** The primary switches over to `member` once that has caught up. The record's `lastOrder` shows that it began. */
   switchover: z.optional(epochOrder),
   /** `member` takes over with no proof. The record's `lastOrder` shows that it did. */
   failover: z.optional(order),
@@ -46,7 +46,7 @@ const orders = z.object({
   restart: z.optional(epochOrder),
   /** The standby `member` discards its data and clones the primary. Its report's `rebuilt` shows that it did. */
   rebuild: z.optional(order),
-  /** These keep Postgres stopped. A primary among them first hands over, if a member is left to take over. */
+  /** These keep Postgres stopped. A primary among them first switches over, if a member is left to take over. */
   fenced: z.optional(z.array(z.string())),
   waits: z.optional(shortenedWaits),
 });

@@ -17,7 +17,7 @@ export type SyncSet = z.infer<typeof syncSet>;
 
 const lead = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("primary"), member: z.string() }),
-  // `end` follows the shutdown checkpoint: once it is here, `member` has written its last WAL of this epoch.
+  // A switchover. `end` follows the shutdown checkpoint: once it is set, `member` writes no more WAL in this epoch.
   z.object({ kind: z.literal("handover"), member: z.string(), to: z.string(), end: z.optional(position) }),
   // `round` is never used twice, even if an old record comes back. A rebuild follows a lost record.
   z.object({ kind: z.literal("election"), former: z.string(), round: z.string(), rebuild: z.boolean() }),
@@ -65,7 +65,7 @@ export const clusterRecord = z.object({
 /** Who leads a cluster, and what a successor must prove. Changed only by compare-and-swap. */
 export type ClusterRecord = z.infer<typeof clusterRecord>;
 
-/** The member that leads, also while it hands over. Nobody does in an election. */
+/** The member that leads, also while it switches over. Nobody does in an election. */
 export function recordedPrimary({ lead }: Pick<ClusterRecord, "lead">): string | undefined {
   return lead.kind === "election" ? undefined : lead.member;
 }

@@ -178,12 +178,12 @@ export class World implements Snapshot {
     }
     const { orders, revision } = this.input;
     const was = this.record?.lead.kind === "primary" ? this.record.lead.member : "shop-1";
-    const handsOver = orders.switchover !== undefined && orders.switchover.id !== this.record?.lastOrder;
-    const primary = handsOver ? orders.switchover!.member : was;
+    const switchesOver = orders.switchover !== undefined && orders.switchover.id !== this.record?.lastOrder;
+    const primary = switchesOver ? orders.switchover!.member : was;
     const streaming = running.filter(
       (name) => name !== primary && orders.members.includes(name) && !orders.fenced?.includes(name),
     );
-    const epoch = (this.record?.epoch ?? 1) + Number(handsOver);
+    const epoch = (this.record?.epoch ?? 1) + Number(switchesOver);
     const outside = FAILURE_DOMAINS.map((domain) =>
       streaming.filter((name) => isOutside({ primary, places: orders.places }, domain, name)),
     );
@@ -193,7 +193,7 @@ export class World implements Snapshot {
       ...{ async: false, floor: { timeline: 1, lsn: 0 }, systemId: "1", timeline: 1, lineage: [] },
       lead: { kind: "primary", member: primary },
       sync,
-      ...(handsOver && { lastOrder: orders.switchover!.id }),
+      ...(switchesOver && { lastOrder: orders.switchover!.id }),
     });
 
     for (const member of running) {
@@ -228,7 +228,7 @@ export class World implements Snapshot {
         pendingRestart: this.report(member).pendingRestart ?? [],
         state: fenced ? "Fenced" : member === primary ? "Serving" : "Streaming",
         primary: member === primary && !fenced ? serving : null,
-        ...((isNew || restarts || (handsOver && member === was)) && { pendingRestart: [] }),
+        ...((isNew || restarts || (switchesOver && member === was)) && { pendingRestart: [] }),
         ...(restarts && { restarted: orders.restart!.id }),
         ...(orders.rebuild?.member === member && { rebuilt: orders.rebuild.id }),
       });

@@ -61,7 +61,7 @@ export const mutations: Record<string, Mutation> = {
     breaks: DATA,
     edits: [
       edit(
-        "handover.ts",
+        "switchover.ts",
         "  if (waited >= (lead.end",
         `  if (waited >= TAKEOVER_DEADLINE_MS && postgres.state === "stopped" && canVote(view)) {
          return step({ kind: "start", as: "primary", position: postgres.position }, "the deadline has passed");

@@ -21,7 +21,7 @@ import { Term } from "./term.ts";
 /** Keeps archiving off the CPU while a change of primary needs it. */
 const QUIET_MS = 1000;
 const SEAL_PATIENCE_MS = 5000;
-/** With a handover that was tried in vain before it, this still fits into the pod's grace period. */
+/** Even after a switchover that was tried in vain, this still fits into the pod's grace period. */
 const DRAIN_PATIENCE_MS = 30_000;
 
 export class Backups {

@@ -2,7 +2,7 @@ import { recordedPrimary, type ClusterRecord } from "../../wire/record.ts";
 import { step, store, waitFor, type Decision } from "./decision.ts";
 import { decideInElection } from "./election.ts";
 import { reasonToFence } from "./fencing.ts";
-import { handOver } from "./handover.ts";
+import { switchOver } from "./switchover.ts";
 import { killIfHung, leave, restartIfOrdered, stayFenced } from "./lifecycle.ts";
 import { decideWithoutRecord, isRecordLost, rebuildRecord } from "./lost-record.ts";
 import { apiServer, readTheLog } from "./outlooks.ts";
@@ -72,7 +72,7 @@ function decideByLead(view: View, record: ClusterRecord): Decision {
   const { lead } = record;
   if (lead.kind === "election") return decideInElection(view, record, lead);
   if (lead.member === view.self) {
-    return lead.kind === "handover" ? handOver(view, record, lead) : decideAsPrimary(view, record);
+    return lead.kind === "handover" ? switchOver(view, record, lead) : decideAsPrimary(view, record);
   }
   const foreign = view.systemId !== undefined && view.systemId !== record.systemId && !view.stored.repair;
   return foreign ? refuseForeignData(view) : decideAsStandby(view, record, lead.member);

@@ -1,7 +1,7 @@
 // Stops that have nothing to do with who leads: hangs, ordered restarts, fences and the end of the pod.
 import { recordedPrimary, type ClusterRecord } from "../../wire/record.ts";
 import { rest, step, store, waitFor, write, type Decision } from "./decision.ts";
-import { bestSuccessor, prepareHandover } from "./handover.ts";
+import { bestSuccessor, prepareSwitchover } from "./switchover.ts";
 import { isRecordLost, rebuildRecord } from "./lost-record.ts";
 import {
   isAvailable,
@@ -20,8 +20,8 @@ import { checkpointFirst, killIfShutdownStalls, whileItAdvances } from "./shutdo
 import { ENDPOINTS_SETTLE_MS, GRACE_MS, HUNG_AFTER_MS } from "./timing.ts";
 import type { View } from "./view.ts";
 
-/** How long a primary that must stop tries to hand over. The rest of a pod's grace period is for its shutdown. */
-const HANDOVER_PATIENCE_MS = 20_000;
+/** How long a primary that must stop tries to switch over. The rest of a pod's grace period is for its shutdown. */
+const SWITCHOVER_PATIENCE_MS = 20_000;
 
 function shutDown(view: View, why: string): Decision {
   if (view.postgres.state === "stopping")
@@ -64,7 +64,7 @@ function hasStandIn(view: View, record: ClusterRecord): boolean {
 export function leave(view: View, since: number): Decision | undefined {
   const why = "its pod is ending";
   const lead = view.stored.record?.lead;
-  if (isHandingOver(view) && view.now - since < HANDOVER_PATIENCE_MS) return undefined;
+  if (isSwitchingOver(view) && view.now - since < SWITCHOVER_PATIENCE_MS) return undefined;
   if (lead?.kind === "election" && view.now - view.times.epoch < GRACE_MS) return undefined;
   // Deleting the pod has just changed its endpoint, so a route that moved now would take effect late.
   const primary = leadingPostgres(view);
@@ -80,7 +80,7 @@ export function stayFenced(view: View): Decision | undefined {
     const why = "other data has taken the place of its own";
     return view.postgres.state === "stopped" ? rest(why) : step({ kind: "kill" }, why);
   }
-  if (!isFenced(view, view.self) || isHandingOver(view)) return undefined;
+  if (!isFenced(view, view.self) || isSwitchingOver(view)) return undefined;
   const why = "it is fenced";
   const stopping = withdraw(view, view.times.ordered, why);
   if (stopping) return stopping;
@@ -99,7 +99,7 @@ export function stayFenced(view: View): Decision | undefined {
 
 const hasSuccessor = (view: View): boolean => others(view).some((member) => isAvailable(view, member));
 
-function isHandingOver(view: View): boolean {
+function isSwitchingOver(view: View): boolean {
   const lead = view.stored.record?.lead;
   return lead?.kind === "handover" && lead.member === view.self;
 }
@@ -108,13 +108,13 @@ function isHandingOver(view: View): boolean {
 function withdraw(view: View, since: number, why: string): Decision | undefined {
   const { postgres } = view;
   const { record } = view.stored;
-  const inTime = view.now - since < HANDOVER_PATIENCE_MS;
+  const inTime = view.now - since < SWITCHOVER_PATIENCE_MS;
 
   const primary = leadingPostgres(view);
   if (record?.lead.kind === "primary" && primary && inTime && hasSuccessor(view)) {
-    // It serves while it waits, so a passing doubt is no reason to do without the handover.
+    // It serves while it waits, so a passing doubt is no reason to do without the switchover.
     const to = bestSuccessor(view, primary);
-    if (to && canWrite(view)) return prepareHandover(view, record, primary, { to, why });
+    if (to && canWrite(view)) return prepareSwitchover(view, record, primary, { to, why });
     const what = to ? "the API server, to hand over" : "a standby to catch up, to hand over to it";
     return waitFor(what, readTheLog(view.self, "otherwise it stops without a handover"));
   }

@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
 import { A, at, B, decides, ORDERS, PRIMARY, sender, STOPPED, viewOf, VOTER } from "../../../test/ha/situation.ts";
-import { bestSuccessor } from "./handover.ts";
+import { bestSuccessor } from "./switchover.ts";
 import { heartbeatOf } from "./outputs.ts";
 
 const everyone = { fenced: ORDERS.members };
 
-test("a fenced primary prepares a handover, unless all are fenced", () => {
+test("a fenced primary prepares a switchover, unless all are fenced", () => {
   expect(decides({ ...A, orders: { fenced: ["a"] } })).toMatch(/^checkpoint/);
   expect(decides({ ...A, orders: everyone })).toBe("checkpoint: a checkpoint now keeps the shutdown short");
 });

@@ -5,7 +5,7 @@ import { holdsClientsBack } from "./admission.ts";
 import type { Decision } from "./decision.ts";
 import { ownBallot } from "./election.ts";
 import { confirmedByStandbysAt, isReplaceable } from "./fencing.ts";
-import { handoverEnd, ownEnd } from "./handover.ts";
+import { switchoverEnd, ownEnd } from "./switchover.ts";
 import { isRecordLost } from "./lost-record.ts";
 import {
   canVote,
@@ -134,7 +134,7 @@ function holdsUpCommits(view: View): boolean {
   const lead = stored.record?.lead;
   if (postgres.state === "stopped" || postgres.state === "primary") return false;
   if (lead?.kind === "handover") {
-    return lead.member === self ? !ownEnd(view) : lead.to === self && handoverEnd(view, lead) !== undefined;
+    return lead.member === self ? !ownEnd(view) : lead.to === self && switchoverEnd(view, lead) !== undefined;
   }
   return postgres.state === "standby" ? !postgres.detached && !stored.upstream : postgres.state === "stopping";
 }

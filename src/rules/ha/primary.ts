@@ -3,7 +3,7 @@ import { formatPosition, type Position } from "../../wire/position.ts";
 import type { ClusterRecord } from "../../wire/record.ts";
 import { rest, step, task, waitFor, write, type Decision } from "./decision.ts";
 import { unconfirmedFor } from "./fencing.ts";
-import { prepareHandover } from "./handover.ts";
+import { prepareSwitchover } from "./switchover.ts";
 import { reaches } from "./lineage.ts";
 import {
   canVote,
@@ -95,7 +95,7 @@ function switchover(view: View, record: ClusterRecord, primary: RunningPrimary):
   const order = orderInForce(view, "switchover");
   if (!order || order.id === record.lastOrder || order.member === view.self) return undefined;
   if (view.route?.member !== view.self || !view.orders.members.includes(order.member)) return undefined;
-  return prepareHandover(view, record, primary, { to: order.member, why: "it was asked to", orderId: order.id });
+  return prepareSwitchover(view, record, primary, { to: order.member, why: "it was asked to", orderId: order.id });
 }
 
 function firstCheckpoint(view: View, primary: RunningPrimary): Decision | undefined {

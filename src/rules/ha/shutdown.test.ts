@@ -71,8 +71,8 @@ test("nor does any other stop that ends in a change of primary", () => {
   expect(after(stopping)).toMatch(/^wait/);
   expect(after(slow)).toMatch(/^kill/);
   expect(after(slow, { leavingSince: 0 })).toMatch(/^kill/);
-  const handover = { lead: { kind: "handover", member: "a", to: "b" } } as const;
-  expect(after({ ...slow, record: handover }, { leavingSince: 0 })).toMatch(/^kill/);
+  const switchover = { lead: { kind: "handover", member: "a", to: "b" } } as const;
+  expect(after({ ...slow, record: switchover }, { leavingSince: 0 })).toMatch(/^kill/);
   expect(after({ ...slow, orders: { fenced: ["a"] } })).toMatch(/^kill/);
   expect(after({ ...slow, orders: { fenced: ORDERS.members } })).toMatch(/^wait/);
   expect(after({ ...slow, peers: { b: {} } }, { leavingSince: 0 })).toMatch(/^wait/);

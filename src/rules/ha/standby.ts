@@ -3,7 +3,7 @@ import type { Position } from "../../wire/position.ts";
 import type { ClusterRecord } from "../../wire/record.ts";
 import { rest, step, store, task, waitFor, write, type Decision } from "./decision.ts";
 import { forcedOrder } from "./election.ts";
-import { takeOver } from "./handover.ts";
+import { takeOver } from "./switchover.ts";
 import { isOnLineage, reaches } from "./lineage.ts";
 import { finalPosition, isAvailable, isStillCountedOn, leader, pendingRebuild } from "./members.ts";
 import { apiServer, bringBack, primaryToLead, readTheLog } from "./outlooks.ts";

@@ -4,7 +4,7 @@ import { services } from "../../../src/api/resources.ts";
 import { sharedCluster } from "../support/scenario.ts";
 
 sharedCluster({ outages: 1 }, (scenario) => {
-  scenario("the primary is fenced: it hands over, and its pod stays for inspection", async ({ cluster, ledger }) => {
+  scenario("the primary is fenced: it switches over, and its pod stays for inspection", async ({ cluster, ledger }) => {
     const fenced = await cluster.primary();
     cluster.mayRestart("postmaster", fenced);
 

@@ -2,7 +2,7 @@
 import { parseDuration } from "../../../api/duration.ts";
 import { waitMs } from "../../../wire/waits.ts";
 import type { Finding } from "../finding.ts";
-import { bestSuccessor, handOver, unsettled } from "./gate.ts";
+import { bestSuccessor, switchOver, unsettled } from "./gate.ts";
 import { hash } from "../hash.ts";
 import { silentSince } from "../lifecycle/instance.ts";
 import type { Member } from "./members.ts";
@@ -22,10 +22,10 @@ export function leaveCordonedNode(view: View): Finding | undefined {
     primary.notes.cordonedSince ?? nodeChangedAt(primary.node),
   ]);
   const why = `node ${primary.node?.metadata.name} ${abandoned ? "has stopped reporting" : "is being drained"}`;
-  return handOver(view, to, { id, why });
+  return switchOver(view, to, { id, why });
 }
 
-/** Under `Surge`, a single instance gets a spare to hand over to, and holds up the drain for `replaceAfter` at most. */
+/** Under `Surge`, a single instance gets a spare to switch over to, and delays the drain for `replaceAfter` at most. */
 export function isEscapingDrain({ spec, now }: Pick<View, "spec" | "now">, { notes }: Member): boolean {
   if (spec.instances > 1 || spec.updates.method !== "Surge" || notes.cordonedSince === undefined) return false;
   return now < notes.cordonedSince + parseDuration(spec.failover.replaceAfter);

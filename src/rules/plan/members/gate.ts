@@ -75,7 +75,7 @@ export function bestSuccessor(view: View): Member | undefined {
 }
 
 /** A switchover for a purpose that `id` names. One that has been tried and has failed is not tried again. */
-export function handOver(view: View, to: Member, { id, why }: { id: string; why: string }): Finding {
+export function switchOver(view: View, to: Member, { id, why }: { id: string; why: string }): Finding {
   const from = view.primary?.name;
   if (view.record?.lastOrder === id) {
     const cause = `${from} was to hand over because ${why}, but it is the primary again`;
@@ -88,7 +88,7 @@ export function handOver(view: View, to: Member, { id, why }: { id: string; why:
 }
 
 /** A switchover that can wait until every member is there. */
-export function plannedHandOver(view: View, primary: Member, purpose: { id: string; why: string }): Finding {
+export function plannedSwitchover(view: View, primary: Member, purpose: { id: string; why: string }): Finding {
   const blocker = unsettled(view) ?? othersAbsent(view, primary);
   if (blocker) return blocker;
   const to = bestSuccessor(view);
@@ -96,6 +96,6 @@ export function plannedHandOver(view: View, primary: Member, purpose: { id: stri
     const cause = `${primary.name} is to hand over because ${purpose.why}, but no standby can take over`;
     return stall("NoSuccessor", cause, `see \`howdah status ${view.name}\` for what ails the standbys`);
   }
-  const finding = handOver(view, to, purpose);
+  const finding = switchOver(view, to, purpose);
   return finding.kind === "act" ? { ...finding, stops: primary.name } : finding;
 }

@@ -15,7 +15,7 @@ import { inSlot } from "../rollout/slot.ts";
 import { named } from "../snapshot.ts";
 import type { View } from "../view.ts";
 import { isEscapingDrain } from "./drain.ts";
-import { awaitDeparture, plannedHandOver, throughGate, unsettled } from "./gate.ts";
+import { awaitDeparture, plannedSwitchover, throughGate, unsettled } from "./gate.ts";
 import { isScratch, type Member } from "./members.ts";
 import { memberPolicy } from "./policy.ts";
 import { isReturning } from "./repair.ts";
@@ -66,7 +66,7 @@ export function reshape(view: View): Finding | undefined {
   // The successor gets its updates first, or it would have to switch over again for them.
   if (mover.isPrimary && !isRepair && (loading ?? pendingUpdates(view).some(({ member }) => !member.isPrimary)))
     return loading;
-  if (mover.isPrimary) return plannedHandOver(view, mover, { id, why });
+  if (mover.isPrimary) return plannedSwitchover(view, mover, { id, why });
   return isReturning(view, mover) ? undefined : retire(view, mover, why);
 }
 

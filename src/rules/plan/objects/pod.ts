@@ -31,7 +31,7 @@ import { metricsPort } from "./monitor.ts";
 /** The `postgres` user of the official Debian images. */
 const DEFAULT_USER = 999;
 
-/** Room for a handover and then a fast shutdown. */
+/** Room for a switchover and then a fast shutdown. */
 const LEAST_GRACE_SECONDS = 60;
 
 export const RESTRICTED = {

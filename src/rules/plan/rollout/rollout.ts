@@ -2,7 +2,7 @@
 import { annotations } from "../../../api/names.ts";
 import { listed, MINUTE, readTheLog, stall, THEN_STALLED, waitFor } from "../finding.ts";
 import type { Act, Finding, Stall, Wait } from "../finding.ts";
-import { plannedHandOver, throughGate } from "../members/gate.ts";
+import { plannedSwitchover, throughGate } from "../members/gate.ts";
 import { goalOf, podChanges, stampedIntent } from "./intent.ts";
 import { wouldBeOutgrown } from "./limits.ts";
 import { isClaimDeleted } from "../lifecycle/instance.ts";
@@ -86,7 +86,7 @@ export function nextRolloutStep(view: View): Finding | undefined {
   }
   if (member.isPrimary && view.members.length > 1) {
     const id = goalOf(view, member.name, view.configuration.revision);
-    return inSlot(view, plannedHandOver(view, member, { id, why: `it needs ${changes.join(", ")}` }));
+    return inSlot(view, plannedSwitchover(view, member, { id, why: `it needs ${changes.join(", ")}` }));
   }
   const step = path === "replace" ? replacePod(view, first) : restartInPlace(view, first);
   // For a member that does not work, the change may be the cure.

@@ -114,7 +114,7 @@ export class Agent implements Program {
   }
 
   #exit() {
-    if (this.postgres?.role === "primary") this.#world.failover.handOverToAny(this);
+    if (this.postgres?.role === "primary") this.#world.failover.switchOverToAny(this);
     this.stop("Stopping");
     return this.#world.random.chance(0.6);
   }
@@ -135,7 +135,7 @@ export class Agent implements Program {
 
     if (cutover?.superseded.includes(this.name)) return this.stop("Fenced");
     if (this.isFenced) {
-      if (this.postgres?.role === "primary") this.#world.failover.handOverToAny(this);
+      if (this.postgres?.role === "primary") this.#world.failover.switchOverToAny(this);
       return this.stop("Fenced");
     }
     if (this.volume.broken) return this.stop("Starting");
@@ -150,7 +150,7 @@ export class Agent implements Program {
     this.become("Serving");
     const successor =
       isCurrent(switchover) && switchover?.id !== record.lastOrder && this.#world.agent(switchover?.member);
-    if (successor && successor.isUp) this.#world.failover.handOver(this, successor, switchover?.id);
+    if (successor && successor.isUp) this.#world.failover.switchOver(this, successor, switchover?.id);
     else if (this.#world.random.chance(0.3)) archive(this.#world, this);
   }
 

@@ -52,15 +52,15 @@ export class Failover {
     for (const program of this.#world.kubernetes.programs()) if (program instanceof Job) program.receive(primary);
   }
 
-  handOver(primary: Agent, to: Agent, lastOrder = this.#world.record!.lastOrder) {
+  switchOver(primary: Agent, to: Agent, lastOrder = this.#world.record!.lastOrder) {
     primary.stop("Stopping");
     this.#world.writeRecord({ lead: { kind: "handover", member: primary.name, to: to.name }, lastOrder });
   }
 
-  handOverToAny(primary: Agent) {
+  switchOverToAny(primary: Agent) {
     const { members, fenced = [] } = primary.input!.orders;
     const to = this.standbys.find(({ name }) => members.includes(name) && !fenced.includes(name));
-    if (to) this.handOver(primary, to);
+    if (to) this.switchOver(primary, to);
   }
 
   step() {

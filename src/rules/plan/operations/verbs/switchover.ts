@@ -1,5 +1,5 @@
 import { MINUTE, waitFor } from "../../finding.ts";
-import { bestSuccessor, handOver, unsettled } from "../../members/gate.ts";
+import { bestSuccessor, switchOver, unsettled } from "../../members/gate.ts";
 import { unreplicatedOf } from "../../members/losses.ts";
 import { memberNamed } from "../../view.ts";
 import { followTakeover, memberFenced, noSuchMember, takeoverSteps, type TakeoverStep } from "../orders.ts";
@@ -23,7 +23,7 @@ export const switchover: Verb<OptionsOf<"switchover">, TakeoverStep> = {
     const blocker = unsettled(view);
     if (to?.healthy && !blocker) {
       const loss = view.primary && unreplicatedOf(view.primary);
-      const order = handOver(view, to, { id: run.uid, why: "an operation asks for it" });
+      const order = switchOver(view, to, { id: run.uid, why: "an operation asks for it" });
       return at("promote", noting(order, run, { ordered: to.name, note: loss && `That has lost ${loss}` }));
     }
     const until = run.since + PATIENCE_MS;

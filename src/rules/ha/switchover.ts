@@ -11,7 +11,7 @@ import { firstSyncSet, soundStandbys } from "./sync-set.ts";
 import { GRACE_MS, SHUTDOWN_DEADLINE_MS, TAKEOVER_DEADLINE_MS } from "./timing.ts";
 import type { RunningPrimary, View } from "./view.ts";
 
-type Handover = Extract<Lead, { kind: "handover" }>;
+type Switchover = Extract<Lead, { kind: "handover" }>;
 
 /** Whatever the candidate has yet to replay is replayed during the outage. */
 const CLOSE_ENOUGH_BYTES = 4 * 2 ** 20;
@@ -28,8 +28,8 @@ export function bestSuccessor(view: View, primary: RunningPrimary): string | und
   return senders.sort((a, b) => b.replayed - a.replayed)[0]?.member;
 }
 
-/** The next move towards handing over to `to`. Clients notice none of these. */
-export function prepareHandover(
+/** The next move towards a switchover to `to`. Clients notice none of these moves. */
+export function prepareSwitchover(
   view: View,
   record: ClusterRecord,
   primary: RunningPrimary,
@@ -48,7 +48,7 @@ export function prepareHandover(
 }
 
 /** From here the old primary never starts again in this epoch: the candidate may take over at any moment. */
-export function handOver(view: View, record: ClusterRecord, lead: Handover): Decision {
+export function switchOver(view: View, record: ClusterRecord, lead: Switchover): Decision {
   const { postgres } = view;
   const waited = view.now - view.times.lead;
   const outlook = readTheLog(lead.to, "otherwise an election is held");
@@ -68,7 +68,7 @@ export function handOver(view: View, record: ClusterRecord, lead: Handover): Dec
   return write(amend(record, { lead: { ...lead, end } }), "it has written its last WAL");
 }
 
-/** Where this member's WAL ends, once it has stopped writing for a handover. */
+/** Where this member's WAL ends, once it has stopped writing for a switchover. */
 export function ownEnd(view: View): Position | undefined {
   const { postgres, stored } = view;
   const lead = stored.record?.lead;
@@ -77,16 +77,16 @@ export function ownEnd(view: View): Position | undefined {
   return postgres.state === "stopping" ? postgres.end : undefined;
 }
 
-/** Where the old primary's WAL ends. It hands over once in an epoch, so its own word is as good as the record's. */
-export function handoverEnd(view: View, lead: Handover): Position | undefined {
+/** Where the old primary's WAL ends. It switches over once in an epoch, so its own word is as good as the record's. */
+export function switchoverEnd(view: View, lead: Switchover): Position | undefined {
   const heartbeat = view.peers.get(lead.member)?.heartbeat;
   return lead.end ?? (heartbeat?.epoch === view.stored.record?.epoch ? heartbeat?.end : undefined);
 }
 
 /** The candidate's claim, once it has all of the old primary's WAL. */
-export function takeOver(view: View, record: ClusterRecord, lead: Handover): Decision | undefined {
+export function takeOver(view: View, record: ClusterRecord, lead: Switchover): Decision | undefined {
   const { postgres } = view;
-  const end = handoverEnd(view, lead);
+  const end = switchoverEnd(view, lead);
   if (!end || postgres.state !== "standby" || !canVote(view) || view.leavingSince !== undefined) return undefined;
   if (postgres.position.timeline !== end.timeline || !reaches(postgres.position, end)) return undefined;
 
