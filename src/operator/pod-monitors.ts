@@ -36,7 +36,7 @@ export class PodMonitors {
     this.#beforeWrite = beforeWrite;
   }
 
-  async tend(key: string, view: View): Promise<MonitorState | undefined> {
+  async reconcile(key: string, view: View): Promise<MonitorState | undefined> {
     if (view.spec.paused) return undefined;
     const wanted = podMonitorFor(view);
     const [goal, known] = [hash(wanted), this.#states.get(key)];

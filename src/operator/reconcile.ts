@@ -32,7 +32,7 @@ export interface PassResult {
 export async function reconcile(context: Context, key: string): Promise<PassResult> {
   const cluster = context.caches.clusters.get(refOf(key));
   if (!cluster || cluster.metadata.deletionTimestamp) {
-    for (const keeper of [context.references, context.monitors, context.slots]) keeper.forget(key);
+    for (const part of [context.references, context.monitors, context.slots]) part.forget(key);
     if (!cluster) await failOrphans(context, key);
     return {};
   }
@@ -46,7 +46,7 @@ export async function actOn(context: Context, key: string, snapshot: Snapshot): 
   const decided = await owningUp(context, cluster, () => decide(context, key, snapshot));
   const refusals = await carryOut(context, cluster, decided.acts);
   await publishProgress(context, decided, refusals);
-  const { problem, lookAgainAt = Infinity } = (await context.monitors.tend(key, decided.view)) ?? {};
+  const { problem, lookAgainAt = Infinity } = (await context.monitors.reconcile(key, decided.view)) ?? {};
   await publishStatus(context, decided, problem ? [...refusals, problem] : refusals);
   return {
     afterMs: Math.min(nextLook(decided, refusals), lookAgainAt - decided.view.now),

@@ -3,10 +3,10 @@
 export const paths = {
   /** An emptyDir, filled by the init container. */
   toolkit: "/howdah",
-  /** The member's claim. */
+  /** The member's data PVC. */
   volume: "/var/lib/howdah",
   data: "/var/lib/howdah/pgdata",
-  /** The member's second claim, if it has one. A member has it from its first day or never. */
+  /** The member's second PVC, if it has one. A member has it from its first day or never. */
   walVolume: "/var/lib/howdah-wal",
   /** An emptyDir for the socket and for generated configuration. */
   run: "/var/run/postgresql",

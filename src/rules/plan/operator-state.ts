@@ -198,7 +198,7 @@ const operatorState = z.object({
   /** The last attempt to spread the members: how crowded they were, and which places seemed to have room. */
   spread: z.optional(z.object({ crowding: z.array(z.int()), places: z.array(z.string()), at: time, tries: z.int() })),
   hibernatingSince: z.optional(time),
-  /** It is one of the clusters that roll out. `step` is the last that it took, `at` that time. */
+  /** The cluster holds a rollout slot. `step` is the last step that it took, and `at` is when. */
   turn: z.optional(z.object({ step: z.string(), at: time })),
   /** When each present wait began, by its key. */
   waits: z.record(z.string(), time),

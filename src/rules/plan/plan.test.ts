@@ -52,7 +52,7 @@ const FAULTS: Event[] = [
     },
   ],
   ["no pod", (world, member) => world.remove("pods", member)],
-  ["no claim", (world, member) => world.remove("pods", member).remove("claims", member)],
+  ["no PVC", (world, member) => world.remove("pods", member).remove("claims", member)],
   ["no operator state", (world) => world.remove("configMaps", "shop.memo")],
   ["node lost", (world, member) => world.setNode(member, { ready: false })],
   ["node cordoned", (world, member) => world.setNode(member, { cordoned: true })],

@@ -99,7 +99,7 @@ bareScenario(
 );
 
 scenario(
-  "a cluster waits for its turn to roll out and says so, but not for repair",
+  "a cluster waits for a rollout slot and says so, but not for repair",
   { alone: true, outages: 1, spec: { instances: 2 } },
   async (stage) => {
     const { sandbox, cluster, namespace } = stage;
@@ -114,11 +114,11 @@ scenario(
       status?.waitingFor?.what.includes("cannot be scheduled"),
     );
     await cluster.patch({ resources: { requests: { cpu: "10m" } } });
-    const awaitsTurn = (object: PgCluster) => trueCondition(object, "Reconciling")?.reason === "AwaitingTurn";
-    await cluster.until("it to await its turn", awaitsTurn);
+    const awaitsSlot = (object: PgCluster) => trueCondition(object, "Reconciling")?.reason === "AwaitingTurn";
+    await cluster.until("it to await a rollout slot", awaitsSlot);
     expect(await howdah(["explain", "shop", "-n", namespace])).toContain("its turn");
 
-    // The next operator knows who has the turn.
+    // The next operator knows which cluster has the slot.
     await sandbox.stopOperator();
     await sandbox.startOperator();
     const [primary, [standby]] = [await cluster.primary(), await cluster.standbys()];
@@ -126,7 +126,7 @@ scenario(
     await expect.poll(() => cluster.restarts()[standby!]?.pod).toBe(1);
     await cluster.until(
       "it to be whole, and to wait on",
-      (object) => awaitsTurn(object) && object.status?.readyInstances === 2,
+      (object) => awaitsSlot(object) && object.status?.readyInstances === 2,
     );
     const operator = await RunningOperator.find(sandbox);
     const count = (state: string) => operator.metric(`howdah_operator_rollouts_${state}`);

@@ -119,7 +119,7 @@ describe("a second sandbox", { ...SLOW, sequential: true }, () => {
     await expect.poll(() => shell("echo healed >/data/file; cat /data/file"), SOON).toBe("healed");
   });
 
-  test("deletes a volume with its claim", async () => {
+  test("deletes a volume with its PVC", async () => {
     const volume = await volumeName();
     await kubectl(second, ["delete", "pod/writer", "pvc/data"]);
     await kubectl(second, ["wait", "--for=delete", `pv/${volume}`]);

@@ -18,8 +18,8 @@ export class MemberWatch {
   readonly #sandbox: ScenarioSandbox;
   readonly #pods: WatchCache<Pod>;
   readonly #timer = setInterval(() => this.#sample(), SAMPLE_MS);
-  /** Every life that was seen of each member's pod, container, postmaster and agent. */
-  readonly #lives = new Map<string, Record<RestartKind, Set<unknown>>>();
+  /** Every run that was seen of each member's pod, container, postmaster and agent. */
+  readonly #runs = new Map<string, Record<RestartKind, Set<unknown>>>();
   readonly #allowances: Allowance[] = [];
   /** The processes last seen in each pod, by its uid. While both live, there is no need to search again. */
   readonly #running = new Map<string | undefined, (PodProcess | undefined)[]>();
@@ -41,11 +41,11 @@ export class MemberWatch {
 
   /** Counts from now. */
   reset() {
-    this.#lives.clear();
+    this.#runs.clear();
     this.#allowances.length = 0;
     this.#running.clear();
     this.#sample();
-    this.#original = [...this.#lives.keys()];
+    this.#original = [...this.#runs.keys()];
   }
 
   stop() {
@@ -61,9 +61,9 @@ export class MemberWatch {
 
   restarts(): Record<string, Restarts> {
     this.#sample();
-    const count = (lives: Record<RestartKind, Set<unknown>>) =>
-      Object.fromEntries(KINDS.map((kind) => [kind, Math.max(lives[kind].size - 1, 0)])) as Restarts;
-    return Object.fromEntries([...this.#lives].map(([member, lives]) => [member, count(lives)]));
+    const count = (runs: Record<RestartKind, Set<unknown>>) =>
+      Object.fromEntries(KINDS.map((kind) => [kind, Math.max(runs[kind].size - 1, 0)])) as Restarts;
+    return Object.fromEntries([...this.#runs].map(([member, runs]) => [member, count(runs)]));
   }
 
   allow(restarts: Partial<Restarts>, members: string[]) {
@@ -95,11 +95,11 @@ export class MemberWatch {
     if (container?.containerID) this.#note(pod, "container", container.containerID);
   }
 
-  #note({ metadata: { name } }: Pod, kind: RestartKind, life: unknown) {
-    if (!this.#lives.has(name)) {
-      this.#lives.set(name, { pod: new Set(), container: new Set(), postmaster: new Set(), agent: new Set() });
+  #note({ metadata: { name } }: Pod, kind: RestartKind, run: unknown) {
+    if (!this.#runs.has(name)) {
+      this.#runs.set(name, { pod: new Set(), container: new Set(), postmaster: new Set(), agent: new Set() });
     }
-    this.#lives.get(name)![kind].add(life);
+    this.#runs.get(name)![kind].add(run);
   }
 
   #programsOf(pod: Pod): Record<Program, PodProcess | undefined> {

@@ -1,4 +1,4 @@
-// One life of one postmaster.
+// One run of one postmaster.
 import type { Postgres } from "../../../src/rules/ha/view.ts";
 import type { SyncSet } from "../../../src/wire/record.ts";
 import type { Data, Member } from "./member.ts";
@@ -43,7 +43,7 @@ export class Server {
       if (this.state !== "starting") return;
       if (member.brokenStart.isShut) return this.exit();
       this.#replayedLocalWal = true;
-      if (asStandby) this.tend();
+      if (asStandby) this.proceed();
       else this.#lead(data.flushed.branch.timeline);
     });
   }
@@ -99,13 +99,13 @@ export class Server {
       if (this.backendSync.required === 0) this.release(this.data.flushed.lsn);
       if (this.#upstream !== this.configured.upstream) this.receiver?.closeReceiver();
       this.#upstream = this.configured.upstream;
-      this.tend();
+      this.proceed();
       this.member.agent?.wake();
     });
   }
 
   /** What Postgres does by itself: time out, reconnect, become consistent, finish a shutdown. */
-  tend() {
+  proceed() {
     const { data, member } = this;
     for (const stream of this.senders) if (stream.isBroken(stream.to)) stream.closeSender();
     if (this.receiver?.isBroken(this.receiver.from)) this.receiver.closeReceiver();
@@ -184,7 +184,7 @@ export class Server {
         this.#shutdownCheckpoint = point;
         this.data.checkpointedTimeline = point.branch.timeline;
         this.member.agent?.wake();
-        this.tend();
+        this.proceed();
       });
     });
   }

@@ -66,7 +66,7 @@ export class Stream {
     const { from, to } = this;
     if (to.receiver !== this) return;
     to.data.flushed = end;
-    if (to.state === "starting") to.tend();
+    if (to.state === "starting") to.proceed();
     to.member.agent?.wakeIfWaiting();
     this.#send(to, from, () => this.#hear(end.lsn));
   }
@@ -82,7 +82,7 @@ export class Stream {
       from.release(positions.sort((a, b) => b - a)[this.sync.required - 1] ?? 0);
     }
     this.ship();
-    if (from.state === "stopping") from.tend();
+    if (from.state === "stopping") from.proceed();
   }
 
   #counts() {
@@ -103,12 +103,12 @@ export class Stream {
 
   closeSender() {
     this.from.senders = this.from.senders.filter((stream) => stream !== this);
-    this.to.process.after(10, () => this.to.tend());
+    this.to.process.after(10, () => this.to.proceed());
   }
 
   closeReceiver() {
     this.to.receiver = undefined;
     this.to.member.agent?.wake();
-    this.from.process.after(10, () => this.from.tend());
+    this.from.process.after(10, () => this.from.proceed());
   }
 }

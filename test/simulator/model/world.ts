@@ -96,7 +96,7 @@ export class World {
   };
 
   readonly #tick = () => {
-    for (const { server } of this.members) if (server?.process.runs) server.tend();
+    for (const { server } of this.members) if (server?.process.runs) server.proceed();
     this.#commit();
     this.outside.after(200 + 300 * this.random.next(), this.#tick);
   };

@@ -27,19 +27,19 @@ test.each([
   ["1e9", 954],
   ["1288490188800m", 1229],
   ["10Mi", 300],
-])("a claim for %s gets %i MiB on the node that the scheduler chose", (storage, mebibytes) => {
+])("a PVC for %s gets %i MiB on the node that the scheduler chose", (storage, mebibytes) => {
   const step = nextStorageStep(pending(storage), undefined);
   expect(step).toMatchObject({ kind: "provision", node: "n2", bytes: mebibytes * MI });
 });
 
-test("a claim is left alone before it has a node, and if it is for another provisioner", () => {
+test("a PVC is left alone before it has a node, and if it is for another provisioner", () => {
   for (const annotation of ["selected-node", "storage-provisioner"]) {
     const claim = pending("1Gi", { [`volume.kubernetes.io/${annotation}`]: "" });
     expect(nextStorageStep(claim, undefined)).toEqual({ kind: "none" });
   }
 });
 
-test("a volume grows when its claim asks for more than it has", () => {
+test("a volume grows when its PVC asks for more than it has", () => {
   expect(nextStorageStep(bound("1Gi"), volume())).toEqual({ kind: "none" });
   expect(nextStorageStep(bound("2Gi"), volume())).toMatchObject({ kind: "expand", node: "n2", bytes: 2048 * MI });
 });

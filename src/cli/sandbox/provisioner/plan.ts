@@ -33,7 +33,7 @@ export function volumeNameFor(claim: Claim): string {
   return claim.spec?.volumeName ?? `pvc-${claim.metadata.uid}`;
 }
 
-/** What a claim and its volume need next. Either may be missing. */
+/** What a PVC and its volume need next. Either may be missing. */
 export function nextStorageStep(claim: Claim | undefined, volume: PersistentVolume | undefined): StorageStep {
   if (!volume) return claim ? stepForPending(claim) : { kind: "none" };
 

@@ -4,9 +4,9 @@ import type { PgOperation } from "../../../api/kinds.ts";
 import { isStandbyCluster } from "../standby-cluster/input.ts";
 import { timestamp } from "../status/conditions.ts";
 import type { View } from "../view.ts";
-import { complete, failed, type Turn, type Verb } from "./verb.ts";
+import { complete, failed, type Advance, type Verb } from "./verb.ts";
 
-export function refusalOf(view: View, { metadata, spec, status }: PgOperation, verb: Verb): Turn | undefined {
+export function refusalOf(view: View, { metadata, spec, status }: PgOperation, verb: Verb): Advance | undefined {
   const { cluster, name, record } = view;
   // Whatever has become of its status, the record knows that it was done.
   if (record?.succession && record.succession.id === metadata.uid) return complete("Its data has taken over");
@@ -41,7 +41,7 @@ export const holdForMembers = ({ everyone, name }: View): string | undefined =>
 export const expiry = ({ spec }: PgOperation, since: number): number =>
   spec.timeout ? since + parseDuration(spec.timeout) : Infinity;
 
-export function cutShort(view: View, operation: PgOperation, since: number): Turn | undefined {
+export function cutShort(view: View, operation: PgOperation, since: number): Advance | undefined {
   const { cancel, timeout } = operation.spec;
   if (cancel) return failed("Cancelled", "It was cancelled");
   if (view.now >= expiry(operation, since)) return failed("TimedOut", `It did not finish within ${timeout}`);

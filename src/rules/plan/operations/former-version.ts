@@ -4,11 +4,11 @@ import { listed } from "../finding.ts";
 import { formerClaims } from "../members/members.ts";
 import type { View } from "../view.ts";
 
-/** A restore may have set other claims aside, and those are a person's to delete. */
+/** A restore may have set other PVCs aside, and those are a person's to delete. */
 export const keptByUpgrade = (view: View): Claim[] =>
   formerClaims(view).filter(({ metadata }) => view.state.upgrade?.claims.includes(metadata.name));
 
-/** A sentence to append that names such claims, if there are any. */
+/** A sentence to append that names such PVCs, if there are any. */
 export function strays(view: View): string {
   const claims = formerClaims(view).map(({ metadata }) => metadata);
   return claims.length > 0 ? `. These claims hold earlier data, and stay until you delete them: ${listed(claims)}` : "";

@@ -4,7 +4,7 @@ import { unsettled } from "../members/gate.ts";
 import type { RunningOperation } from "../operator-state.ts";
 import { isEnding } from "../pod-state.ts";
 import type { View } from "../view.ts";
-import { failed, type Running, type Turn } from "./verb.ts";
+import { failed, type Running, type Advance } from "./verb.ts";
 
 export function taskReportOf(view: View, { uid }: RunningOperation): MaintenanceReport | undefined {
   const { report, pod } = view.primary ?? {};
@@ -15,7 +15,7 @@ export function taskReportOf(view: View, { uid }: RunningOperation): Maintenance
 }
 
 /** For a verb that is one task and nothing else. */
-export function followTask({ view, run }: Running): Turn {
+export function followTask({ view, run }: Running): Advance {
   const { phase, message = view.serving ? "It is starting" : "", benchmark } = taskReportOf(view, run) ?? {};
   if (phase === "Failed") return failed("NotDone", message);
   return { phase: phase === "Done" ? "Complete" : "Running", message, results: { benchmark } };

@@ -2,12 +2,12 @@
 import { listed, readTheLog } from "../finding.ts";
 import type { RunningOperation } from "../operator-state.ts";
 import type { View } from "../view.ts";
-import { at, complete, failed, type Running, type Turn } from "./verb.ts";
+import { at, complete, failed, type Running, type Advance } from "./verb.ts";
 
-export const noSuchMember = (view: View, name: string): Turn =>
+export const noSuchMember = (view: View, name: string): Advance =>
   failed("NoSuchMember", `${name} is not a member of ${view.name}, whose members are ${listed(view.members)}`);
 
-export const memberFenced = (name: string): Turn =>
+export const memberFenced = (name: string): Advance =>
   failed("Fenced", `${name} is fenced. Take it out of spec.fenced first`);
 
 export type TakeoverStep = "promote" | "route";
@@ -17,7 +17,7 @@ export function takeoverSteps({ options, run }: Running<{ to?: string }>): Recor
 }
 
 /** A switchover or a failover, once its order is given. */
-export function followTakeover(view: View, run: RunningOperation, to: string): Turn<TakeoverStep> {
+export function followTakeover(view: View, run: RunningOperation, to: string): Advance<TakeoverStep> {
   const { record, primary, serving, state } = view;
   if (primary?.name === to)
     return serving ? complete(`${to} is the primary${run.note ? `. ${run.note}` : ""}`) : at("route");

@@ -9,7 +9,7 @@ import { cutShort, expiry, holdOf, refusalOf } from "./admission.ts";
 import { isFinished, type Progress } from "./status.ts";
 import { recordSteps } from "./steps.ts";
 import { lookUp } from "./table.ts";
-import { complete, failed, WHOLE_CLUSTER, type Lock, type Turn, type Verb } from "./verb.ts";
+import { complete, failed, WHOLE_CLUSTER, type Lock, type Advance, type Verb } from "./verb.ts";
 
 export interface OperationsPlan {
   /** At most one operation acts in a plan, so each act is decided from a state that shows all those before it. */
@@ -40,7 +40,7 @@ interface Contender {
 
 interface Holder extends Contender {
   run: RunningOperation;
-  turn: Turn<string>;
+  advance: Advance<string>;
   /** It is cut short in this plan. */
   ending?: boolean;
 }
@@ -58,7 +58,7 @@ const nameOf = ({ operation }: Contender): string => operation.metadata.name;
 export function planOperations(view: View): OperationsPlan {
   const { excluded, queue } = admit(view);
   const holders = view.state.operations
-    .flatMap((run) => advance(view, run) ?? [])
+    .flatMap((run) => holderOf(view, run) ?? [])
     .map((holder, _, all) => behindSwitchover(holder, all))
     .map((holder) => interrupted(view, holder, queue));
   const waiting = queue.reduce<Waiter[]>(
@@ -66,7 +66,7 @@ export function planOperations(view: View): OperationsPlan {
     [],
   );
   const next = waiting.find(({ obstacle }) => obstacle === undefined);
-  const findings = holders.flatMap(({ turn }) => turn.finding ?? []);
+  const findings = holders.flatMap(({ advance }) => advance.finding ?? []);
   const advanced = holders.map((holder) => ({ operation: holder.operation, ...progressOf(view, holder) }));
 
   return {
@@ -135,13 +135,13 @@ function begin(view: View, { operation: { metadata }, verb, options }: Contender
   });
 }
 
-function advance(view: View, run: RunningOperation): Holder | undefined {
+function holderOf(view: View, run: RunningOperation): Holder | undefined {
   const operation = operationWithUid(view, run.uid);
   if (!operation) return undefined;
   const contender = contenderOf(view, operation);
   const { verb, options } = contender;
-  const turn = verb.advance({ view, options, run });
-  return { ...contender, run, turn, locks: verb.locks(options, turn.step) };
+  const advance = verb.advance({ view, options, run });
+  return { ...contender, run, advance, locks: verb.locks(options, advance.step) };
 }
 
 /**
@@ -149,25 +149,25 @@ function advance(view: View, run: RunningOperation): Holder | undefined {
  * within minutes. A password rotation is not waited for: it may be waiting for the primary that a restore is to bring.
  */
 function behindSwitchover(holder: Holder, all: Holder[]): Holder {
-  const { verb, options, locks, turn } = holder;
+  const { verb, options, locks, advance } = holder;
   const needsPrimaryNow = locks.includes("primary") && !verb.locks(options).includes("primary");
   const rival = all.find((other) => other !== holder && other.locks.includes("primary"));
-  if (!needsPrimaryNow || !rival || turn.finding?.kind !== "act") return holder;
+  if (!needsPrimaryNow || !rival || advance.finding?.kind !== "act") return holder;
   const finding = waitFor(`operation ${nameOf(rival)} to end`, {
     key: `operation/${holder.run.uid}`,
     patienceMs: DAY,
     next: THEN_STALLED,
     remedy: `cancel operation ${nameOf(rival)}`,
   });
-  return { ...holder, turn: { ...turn, finding } };
+  return { ...holder, advance: { ...advance, finding } };
 }
 
 function interrupted(view: View, holder: Holder, queue: Contender[]): Holder {
-  const { operation, verb, run, turn } = holder;
+  const { operation, verb, run, advance } = holder;
   const { succession: cutover } = view.state;
   // New data that has taken over cannot be taken back by a cancellation, and the status must not say that it was.
   const isPastReturn = (cutover?.id === run.uid && cutover.commit !== undefined) || verb.isPastReturn?.(view);
-  if (turn.phase !== "Running" || isPastReturn) return holder;
+  if (advance.phase !== "Running" || isPastReturn) return holder;
 
   const superior = queue.find((other) => other.priority > holder.priority && clash(other, holder));
   const ending = superior
@@ -175,14 +175,14 @@ function interrupted(view: View, holder: Holder, queue: Contender[]): Holder {
     : cutShort(view, operation, run.since);
   if (!ending) return holder;
   const end = hasLanded(view, run) ? complete("The new data had taken over before it could be stopped") : ending;
-  return { ...holder, ending: true, turn: { ...turn, ...end, finding: undefined } };
+  return { ...holder, ending: true, advance: { ...advance, ...end, finding: undefined } };
 }
 
 function progressOf(view: View, holder: Holder): { run: RunningOperation; progress: Progress } {
-  const { operation, verb, options, run, turn } = holder;
-  const { phase, reason, message, results, finding } = turn;
+  const { operation, verb, options, run, advance } = holder;
+  const { phase, reason, message, results, finding } = advance;
   const names = verb.steps?.({ view, options, run }) ?? {};
-  const { times, steps } = recordSteps({ names, run, turn, shown: operation.status?.steps, now: view.now });
+  const { times, steps } = recordSteps({ names, run, advance, shown: operation.status?.steps, now: view.now });
   const awaited = finding?.kind === "wait" ? finding.what : undefined;
   return {
     run: { ...run, steps: times },

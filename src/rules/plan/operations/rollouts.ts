@@ -5,7 +5,7 @@ import { isEnding } from "../pod-state.ts";
 import { awaitConfiguration, pendingUpdates } from "../rollout/rollout.ts";
 import { memberNamed } from "../view.ts";
 import { isPast } from "./steps.ts";
-import { complete, type Running, type Turn, type Verb } from "./verb.ts";
+import { complete, type Running, type Advance, type Verb } from "./verb.ts";
 
 export const rolloutVerb: Verb = { locks: () => ["primary", "members"], steps, advance };
 
@@ -22,7 +22,7 @@ function steps({ run }: Running): Record<string, string> {
   };
 }
 
-function advance(running: Running): Turn<string> {
+function advance(running: Running): Advance<string> {
   const { view, run } = running;
   const { members, everyone, spec } = view;
   const pending = pendingUpdates(view).map(({ member }) => member);

@@ -1,10 +1,10 @@
 import { trueCondition, type PgBackup, type PgOperation } from "../../../api/kinds.ts";
 import { verbs, type OperationStatus, type OperationStep } from "../../../api/operation.ts";
 import { conditionsOf, sentence, timestamp } from "../status/conditions.ts";
-import { failed, type Turn } from "./verb.ts";
+import { failed, type Advance } from "./verb.ts";
 
 /** How far an operation or a backup is. */
-export interface Progress extends Pick<Turn, "reason" | "message" | "results"> {
+export interface Progress extends Pick<Advance, "reason" | "message" | "results"> {
   phase: NonNullable<OperationStatus["phase"]>;
   since?: number;
   steps?: OperationStep[];

@@ -2,13 +2,13 @@
 import type { OperationStep } from "../../../api/operation.ts";
 import type { RunningOperation, StepTimes } from "../operator-state.ts";
 import { timestamp } from "../status/conditions.ts";
-import type { Turn } from "./verb.ts";
+import type { Advance } from "./verb.ts";
 
 interface Sighting {
   /** By key, in order. */
   names: Partial<Record<string, string>>;
   run: RunningOperation;
-  turn: Turn<string>;
+  advance: Advance<string>;
   /** What the operation's status shows. */
   shown?: OperationStep[];
   now: number;
@@ -18,19 +18,19 @@ export const isPast = ({ steps }: RunningOperation, step: string): boolean => st
 
 /** What to store, and what to show. An operation that has ended before its first step shows none. */
 export function recordSteps(sighting: Sighting): { times: StepTimes; steps?: OperationStep[] } {
-  const { names, run, turn, now } = sighting;
+  const { names, run, advance, now } = sighting;
   const keys = Object.keys(names);
   const before = run.steps ?? timesShown(sighting);
   const begun = keys.filter((key) => before[key]);
-  const current = turn.step ?? begun.find((key) => before[key]?.until === undefined) ?? begun.at(-1);
-  if (current === undefined && !turn.done) return { times: before };
+  const current = advance.step ?? begun.find((key) => before[key]?.until === undefined) ?? begun.at(-1);
+  if (current === undefined && !advance.done) return { times: before };
 
-  const done = turn.phase === "Complete" ? keys : (turn.done ?? keys.slice(0, keys.indexOf(current ?? "")));
+  const done = advance.phase === "Complete" ? keys : (advance.done ?? keys.slice(0, keys.indexOf(current ?? "")));
   const times: StepTimes = {};
   const steps = keys.map((key): OperationStep => {
     const name = names[key] ?? key;
     if (!done.includes(key) && key !== current) return { name, state: "Pending" };
-    const state = done.includes(key) ? "Done" : turn.phase === "Failed" ? "Failed" : "Running";
+    const state = done.includes(key) ? "Done" : advance.phase === "Failed" ? "Failed" : "Running";
     const since = before[key]?.since ?? (key === keys[0] ? run.since : now);
     const until = state === "Running" ? undefined : (before[key]?.until ?? now);
     times[key] = { since, until };

@@ -38,7 +38,7 @@ export interface Running<Options = unknown> extends Request<Options> {
 }
 
 /** How far an operation has come in this plan. */
-export interface Turn<Step extends string = never> {
+export interface Advance<Step extends string = never> {
   phase: "Running" | "Complete" | "Failed";
   /** The word for its last condition. */
   reason?: string;
@@ -65,10 +65,10 @@ export interface Verb<Options = unknown, Step extends string = string> {
   overtakes?: true;
   /** The name of each step, in order. */
   steps?(running: Running<Options>): Partial<Record<Step, string>>;
-  advance(running: Running<Options>): Turn<Step>;
+  advance(running: Running<Options>): Advance<Step>;
 
   /** Why it can never begin. */
-  refusal?(view: View): Turn | undefined;
+  refusal?(view: View): Advance | undefined;
   /** Why it cannot begin yet. By default, it waits for a cluster that has members and follows no other server. */
   hold?(view: View): string | undefined;
   /** What is stored in the same write that begins it. */
@@ -88,13 +88,13 @@ export interface Verb<Options = unknown, Step extends string = string> {
   changesVersion?(run: RunningOperation): boolean;
 }
 
-export function at<Step extends string>(step: Step, finding?: Finding, message = ""): Turn<Step> {
+export function at<Step extends string>(step: Step, finding?: Finding, message = ""): Advance<Step> {
   return { phase: "Running", step, finding, message };
 }
 
-export const complete = (message: string): Turn => ({ phase: "Complete", message });
+export const complete = (message: string): Advance => ({ phase: "Complete", message });
 
-export const failed = (reason: string, message: string): Turn => ({ phase: "Failed", reason, message });
+export const failed = (reason: string, message: string): Advance => ({ phase: "Failed", reason, message });
 
 /** Stores `change` in the same write as the act, so that the operation never does that twice. */
 export function noting(finding: Finding, { uid }: RunningOperation, change: Partial<RunningOperation>): Finding {

@@ -69,13 +69,16 @@ test.each([
   ["a new image", {}, NEW_IMAGE],
   ["a spare", { updates: { method: "Surge" } }, NEW_IMAGE],
   ["a move to new volumes", {}, { storage: { className: "fast" } }],
-] as const)("%s waits for its turn, and says so even to an observer that knows of no fleet", (_, spec, change) => {
-  const world = crowded(World.ready(spec).change(change));
-  expect(world.runToRest()).toEqual([]);
-  expect(world.condition("Reconciling").reason).toBe("AwaitingTurn");
-  expect(world.cluster.status?.waitingFor?.remedy).toContain("--max-rollouts");
-  expect(plan({ ...world, slotIsFree: undefined }).waits[0]?.what).toContain("its turn");
-});
+] as const)(
+  "%s waits for a rollout slot, and says so even to an observer that knows of no fleet",
+  (_, spec, change) => {
+    const world = crowded(World.ready(spec).change(change));
+    expect(world.runToRest()).toEqual([]);
+    expect(world.condition("Reconciling").reason).toBe("AwaitingTurn");
+    expect(world.cluster.status?.waitingFor?.remedy).toContain("--max-rollouts");
+    expect(plan({ ...world, slotIsFree: undefined }).waits[0]?.what).toContain("its turn");
+  },
+);
 
 test("repair, scaling, a drain and a restart that a person asks for do not wait", () => {
   const world = crowded(World.ready().change(NEW_IMAGE));
@@ -98,5 +101,5 @@ test("a security upgrade waits like any rollout", () => {
 test("a cluster that waits for a window takes no slot", () => {
   const world = World.ready({ updates: { windows: [{ start: "0 2 * * SUN", duration: "1h" }] } }).change(NEW_IMAGE);
   world.runToRest();
-  expect(readOperatorState(world)).toSatisfy(({ turn, waits }) => !turn && !waits.turn);
+  expect(readOperatorState(world)).toSatisfy(({ turn: slot, waits }) => !slot && !waits.turn);
 });

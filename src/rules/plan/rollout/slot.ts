@@ -10,7 +10,7 @@ export const SLOT_WAIT = "turn";
 /** A rollout that has taken no step for this long loses its slot, and queues again for the next step. */
 const LAPSE_MS = 10 * MINUTE;
 
-export const slotEnds = ({ turn }: OperatorState): number => (turn ? turn.at + LAPSE_MS : -Infinity);
+export const slotEnds = ({ turn: slot }: OperatorState): number => (slot ? slot.at + LAPSE_MS : -Infinity);
 
 /** A step of a rollout, or the wait for a slot in which to take it. */
 export function inSlot(view: View, step: Finding): Finding {
@@ -28,6 +28,6 @@ export function inSlot(view: View, step: Finding): Finding {
   }
   // A step that is refused comes up in every plan, and is no progress.
   const id = goalOf(view, step.message);
-  const turn = holds && state.turn?.step === id ? state.turn : { step: id, at: now };
-  return { ...step, remember: (before) => ({ ...(step.remember?.(before) ?? before), turn }) };
+  const slot = holds && state.turn?.step === id ? state.turn : { step: id, at: now };
+  return { ...step, remember: (before) => ({ ...(step.remember?.(before) ?? before), turn: slot }) };
 }

@@ -34,7 +34,7 @@ export class Agent implements Program {
   readonly #ofSource: SourceStandby;
   #task?: { until: number; needs: () => boolean; then: () => void };
   #epoch = 0;
-  #errand?: { id: string; until: number };
+  #maintenance?: { id: string; until: number };
 
   constructor(world: World, pod: Pod, volume: Volume) {
     this.#world = world;
@@ -224,15 +224,15 @@ export class Agent implements Program {
       ...(serves && {
         primary: { ...world.failover.service(), sqlRevision: input?.revision, lowersLimits: false },
         backups: backupsReport(world, this),
-        errand: this.#errandReport(),
+        errand: this.#maintenanceReport(),
       }),
     } satisfies MemberReport);
   }
 
-  #errandReport(): MemberReport["errand"] {
+  #maintenanceReport(): MemberReport["errand"] {
     const id = this.input?.errand?.id;
-    if (id === undefined) return (this.#errand = undefined);
-    if (this.#errand?.id !== id) this.#errand = { id, until: this.#world.within(2, 120) };
-    return { id, phase: this.#world.now < this.#errand.until ? "Running" : "Done", message: "The work" };
+    if (id === undefined) return (this.#maintenance = undefined);
+    if (this.#maintenance?.id !== id) this.#maintenance = { id, until: this.#world.within(2, 120) };
+    return { id, phase: this.#world.now < this.#maintenance.until ? "Running" : "Done", message: "The work" };
   }
 }

@@ -110,7 +110,7 @@ export class Kubernetes {
       if (!pod.spec!.nodeName) this.#schedule(pod);
       else if (!this.off.has(pod.spec!.nodeName)) this.#run(pod);
     }
-    for (const claim of claims.list()) this.#tendClaim(claim);
+    for (const claim of claims.list()) this.#reconcileClaim(claim);
   }
 
   #watchNode(node: Node) {
@@ -233,7 +233,7 @@ export class Kubernetes {
     this.#world.pods.remove(name);
   }
 
-  #tendClaim(claim: Claim) {
+  #reconcileClaim(claim: Claim) {
     const { pods, claims, random } = this.#world;
     const { name } = claim.metadata;
     const { requests } = claim.spec!.resources!;

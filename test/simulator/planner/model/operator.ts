@@ -152,7 +152,7 @@ export class Operator {
       },
       log: { debug: ignore, info: ignore, warn: ignore, error: ignore },
       mayWrite: () => true,
-      monitors: { tend: ignore },
+      monitors: { reconcile: ignore },
       slots: new RolloutSlots(DEFAULT_MAX_ROLLOUTS),
     };
     return { caches, context: context as unknown as Context };

@@ -15,7 +15,7 @@ import type { View } from "../../view.ts";
 import { taskReportOf } from "../maintenance.ts";
 import { isPast } from "../steps.ts";
 import { at, BESIDE_THE_PRIMARY, complete, failed, noting, WHOLE_CLUSTER } from "../verb.ts";
-import type { OptionsOf, Running, Turn, Verb } from "../verb.ts";
+import type { OptionsOf, Running, Advance, Verb } from "../verb.ts";
 
 type Options = OptionsOf<"majorUpgrade">;
 
@@ -68,11 +68,11 @@ function job({ view, options }: Running<Options>): Job | undefined {
 }
 
 /** Begins a copy on a new volume, and notes under which primary. */
-function copy(view: View, run: RunningOperation, cutover: Cutover, why: string): Turn<Step> {
+function copy(view: View, run: RunningOperation, cutover: Cutover, why: string): Advance<Step> {
   return at("copy", noting(stage(view, cutover, why), run, { epoch: view.record?.epoch }));
 }
 
-function beforeCutover({ view, options, run }: Running<Options>): Turn<Step> {
+function beforeCutover({ view, options, run }: Running<Options>): Advance<Step> {
   const { succession: cutover } = view.state;
   if (cutover?.commit) return at("start");
   const refusal = refusalOf(view, options, cutover);
@@ -129,11 +129,11 @@ function beforeCutover({ view, options, run }: Running<Options>): Turn<Step> {
   return at(step, waitFor(`pod ${pod} to upgrade a copy of the data`, terms), trouble?.message ?? report?.message);
 }
 
-function notUpgraded({ pins }: View, step: Step, why: string): Turn<Step> {
+function notUpgraded({ pins }: View, step: Step, why: string): Advance<Step> {
   return { ...failed("NotUpgraded", `The cluster stays on PostgreSQL ${pins.version}: ${why}`), step };
 }
 
-function refusalOf(view: View, { checkOnly }: Options, cutover: Cutover | undefined): Turn | undefined {
+function refusalOf(view: View, { checkOnly }: Options, cutover: Cutover | undefined): Advance | undefined {
   const { spec, pins, state, name } = view;
   const asked = pinsAsked(view);
   if (cutover?.pins) {
@@ -164,7 +164,7 @@ function refusalOf(view: View, { checkOnly }: Options, cutover: Cutover | undefi
 }
 
 /** The copy must have the very last WAL of the recorded primary, which only that can name. */
-function stopPrimary(view: View, cutover: Cutover): Turn<Step> {
+function stopPrimary(view: View, cutover: Cutover): Advance<Step> {
   const { haltedAt } = cutover;
   if (haltedAt === undefined)
     return at("halt", unsettled(view) ?? halt(view, cutover, "as the copy has passed its checks"));
@@ -190,7 +190,7 @@ function stopPrimary(view: View, cutover: Cutover): Turn<Step> {
   return at("halt", waitFor("the primary to stop", { ...terms, next: "the cluster starts again on the old version" }));
 }
 
-function commit(view: View, cutover: Cutover, { data, message, findings }: JobReport): Turn<Step> {
+function commit(view: View, cutover: Cutover, { data, message, findings }: JobReport): Advance<Step> {
   const { record, pins, everyone } = view;
   if (!data || !cutover.member || record?.lead.kind !== "primary" || record.timeline !== cutover.end?.timeline)
     return notUpgraded(view, "upgrade", "its record changed meanwhile");
@@ -203,7 +203,7 @@ function commit(view: View, cutover: Cutover, { data, message, findings }: JobRe
   return at("upgrade", halt(view, cutover, "") ?? advancing(decided, "Committing", `${message}, and takes over`));
 }
 
-function afterCutover({ view, run }: Running<Options>): Turn<Step> {
+function afterCutover({ view, run }: Running<Options>): Advance<Step> {
   const { serves, whole } = aftermath(view);
   // A later change of primary does not take the upgrade back to these steps.
   if (!serves || !whole) return at(isPast(run, "standbys") ? "statistics" : serves ? "standbys" : "start");

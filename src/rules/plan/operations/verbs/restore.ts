@@ -11,7 +11,7 @@ import { imageReference } from "../../rollout/digests.ts";
 import { pinsForVersion } from "../../rollout/pins.ts";
 import type { View } from "../../view.ts";
 import { at, BESIDE_THE_PRIMARY, complete, failed, WHOLE_CLUSTER } from "../verb.ts";
-import type { OptionsOf, Running, Turn, Verb } from "../verb.ts";
+import type { OptionsOf, Running, Advance, Verb } from "../verb.ts";
 
 type Options = OptionsOf<"restore">;
 
@@ -72,7 +72,7 @@ function job({ view, options }: Running<Options>): Job | undefined {
 }
 
 /** The job has found that the target lies in another major version. It begins again with that version's image. */
-function changeVersion(view: View, cutover: Cutover, version: number): Turn<Step> {
+function changeVersion(view: View, cutover: Cutover, version: number): Advance<Step> {
   const pins = pinsForVersion(view, version);
   if (pins) {
     const why = `The target is of PostgreSQL ${version}, so ${pins.image} restores it`;
@@ -84,7 +84,7 @@ function changeVersion(view: View, cutover: Cutover, version: number): Turn<Step
   );
 }
 
-function beforeCutover(running: Running<Options>): Turn<Step> {
+function beforeCutover(running: Running<Options>): Advance<Step> {
   const { view, options, run } = running;
   const { succession: cutover } = view.state;
   if (cutover?.commit) return at("start");
@@ -137,7 +137,7 @@ function beforeCutover(running: Running<Options>): Turn<Step> {
   return at(step, waitFor(`pod ${pod} to restore`, terms), trouble?.message ?? report?.message);
 }
 
-function afterCutover(view: View): Turn<Step> {
+function afterCutover(view: View): Advance<Step> {
   const { serves, whole } = aftermath(view);
   if (!whole) return at(serves ? "standbys" : "start");
   const kept = view.record?.succession?.keeps

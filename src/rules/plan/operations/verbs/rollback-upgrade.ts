@@ -11,7 +11,7 @@ import type { View } from "../../view.ts";
 import { usualHold } from "../admission.ts";
 import { keptByUpgrade, strays } from "../former-version.ts";
 import { taskReportOf } from "../maintenance.ts";
-import { at, complete, failed, noting, WHOLE_CLUSTER, type OptionsOf, type Turn, type Verb } from "../verb.ts";
+import { at, complete, failed, noting, WHOLE_CLUSTER, type OptionsOf, type Advance, type Verb } from "../verb.ts";
 
 const STEPS = { halt: "Stop the present members", start: "Start the old primary", standbys: "Start the old standbys" };
 type Step = keyof typeof STEPS;
@@ -31,7 +31,7 @@ export const rollbackUpgrade: Verb<OptionsOf<"rollbackUpgrade">, Step> = {
   changesVersion: () => true,
 };
 
-function beforeCutover(view: View, run: RunningOperation): Turn<Step> {
+function beforeCutover(view: View, run: RunningOperation): Advance<Step> {
   const { upgrade, succession: cutover } = view.state;
   if (cutover?.commit) return at("start");
   if (!upgrade) return failed("NothingToRollBack", `${view.name} has no major upgrade to go back from${strays(view)}`);
@@ -48,7 +48,7 @@ function beforeCutover(view: View, run: RunningOperation): Turn<Step> {
 }
 
 /** The present data is not given up for a primary that could not start. */
-function obstacleTo(view: View, upgrade: NonNullable<OperatorState["upgrade"]>): Turn | undefined {
+function obstacleTo(view: View, upgrade: NonNullable<OperatorState["upgrade"]>): Advance | undefined {
   const primary = recordedPrimary(upgrade.record) ?? "";
   const kept = keptByUpgrade(view);
   const gone = claimNamesOf(primary).find((name) => upgrade.claims.includes(name) && !named(kept, name));
@@ -60,7 +60,7 @@ function obstacleTo(view: View, upgrade: NonNullable<OperatorState["upgrade"]>):
   return failed("NodeLost", `${cause}. Try again when it is back, or restore a backup`);
 }
 
-function afterCutover(view: View, run: RunningOperation): Turn<Step> {
+function afterCutover(view: View, run: RunningOperation): Advance<Step> {
   const { serves, whole } = aftermath(view);
   const message = `${view.name} runs PostgreSQL ${view.pins.version} again. ${run.note}. Set postgres.version back, or upgrade again`;
   const findings = subscriptionFindings(view, run);

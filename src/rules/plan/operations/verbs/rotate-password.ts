@@ -5,7 +5,7 @@ import { MINUTE, THEN_STALLED, waitFor } from "../../finding.ts";
 import { readOperatorState } from "../../operator-state.ts";
 import { named, operationWithUid, type Snapshot } from "../../snapshot.ts";
 import { declaredIn } from "../../sql/declared.ts";
-import { at, complete, failed, type OptionsOf, type Running, type Turn, type Verb } from "../verb.ts";
+import { at, complete, failed, type OptionsOf, type Running, type Advance, type Verb } from "../verb.ts";
 
 type Options = OptionsOf<"rotatePassword">;
 type Step = "write" | "set";
@@ -30,7 +30,7 @@ export function askedRotation(
   })?.uid;
 }
 
-function advance({ view, options: { role: name }, run }: Running<Options>): Turn<Step> {
+function advance({ view, options: { role: name }, run }: Running<Options>): Advance<Step> {
   const entry = entryName("role", name);
   const roles = declaredIn(view.cluster).roles.filter(({ logsIn }) => logsIn);
   const role = roles.find((each) => each.name === name);
