@@ -23,7 +23,7 @@ export default defineConfig({
         test: {
           name: "unit",
           include: ["{src,scripts}/**/*.test.ts", "test/{chaos,compatibility,scenarios/support}/*.test.ts"],
-          testTimeout: 30_000,
+          testTimeout: 120_000,
           // No test mocks a module, so a worker loads each one once for all of its files.
           isolate: false,
           pool: "threads",

@@ -1,11 +1,9 @@
 // Usage: test.ts [--resume] [--only TEXT]... PROJECT...
 // Runs vitest's projects side by side, the scenarios among them inside sandboxes, and ends with one line of totals.
-import { spawn } from "node:child_process";
-import { setMaxListeners } from "node:events";
+import { spawn, type SpawnOptions } from "node:child_process";
+import { addAbortListener, once } from "node:events";
 import { parseArgs } from "node:util";
-import { attend } from "../src/cli/sandbox/run.ts";
 import { missingPrerequisite, type Sandbox } from "../src/cli/sandbox/sandbox.ts";
-import { runInside } from "../src/cli/sandbox/session.ts";
 import { attempt } from "../src/drivers/system/programs.ts";
 import { projectJob, SCENARIO_PROJECTS, scenarioJobs, type Job, type Scenario } from "./test/jobs.ts";
 import { Journal, JOURNAL_VARIABLE, type State } from "./test/journal.ts";
@@ -36,8 +34,7 @@ if (earlier.size > 0) console.log(`${count("passed")} tests have passed on this 
 
 // A signal ends the jobs at hand and starts no other, and the sandboxes are still taken down.
 const interruption = new AbortController();
-setMaxListeners(100, process);
-for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => interruption.abort());
+for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => interruption.abort());
 
 const local = projects.filter((name) => !SCENARIO_PROJECTS.includes(name) && isDue(WHOLE + name));
 const scenarios = await dueScenarios(projects.filter((name) => SCENARIO_PROJECTS.includes(name)));
@@ -89,9 +86,12 @@ async function dueScenarios(projects: string[]): Promise<Scenario[]> {
 async function run({ name, args, scenarios }: Job, sandbox?: Sandbox): Promise<boolean> {
   const began = performance.now();
   const command = [...VITEST, ...args];
-  const status = await (sandbox
-    ? runInside(sandbox, [process.execPath, ...command])
-    : attend(spawn(process.execPath, command, { stdio: "inherit" })));
+  // Linux shares the CPU among sessions. In a common one, all jobs together would get no more than a single pod.
+  const options: SpawnOptions = { stdio: ["ignore", "inherit", "inherit"], detached: true };
+  const child = sandbox?.spawn([process.execPath, ...command], options) ?? spawn(process.execPath, command, options);
+  const stop = addAbortListener(interruption.signal, () => child.kill("SIGINT"));
+  const [status] = (await once(child, "exit")) as [number | null];
+  stop[Symbol.dispose]();
   console.log(`${status === 0 ? "Passed" : "FAILED"} in ${Math.round((performance.now() - began) / 1000)} s: ${name}`);
   journal.note(WHOLE + name, status === 0 ? "passed" : "failed");
   const states = journal.read();

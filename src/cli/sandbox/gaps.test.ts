@@ -16,6 +16,8 @@ test.each([60, 400, 4000, 30_000, 600_000])("a gap of %i ms is overstated by at 
   expect(pauseBeforeDialing(quietMs)).toBeLessThanOrEqual(Math.max(25, quietMs / 100));
 });
 
+const failing = (of: "commit" | "login", ...times: number[]) => times.map((time) => ({ time, of }));
+
 test("a gap is an outage if a write failed in it, or if it is very long", () => {
   const [slow, failed, blink, stalled] = [
     { from: 0, ms: 900 },
@@ -23,9 +25,16 @@ test("a gap is an outage if a write failed in it, or if it is very long", () => 
     { from: 8000, ms: 20 },
     { from: 20_000, ms: 10_000 },
   ];
-  expect(outagesAmong([stalled, slow, failed, blink], [3000, 5100, 8010])).toEqual([failed, stalled]);
+  expect(outagesAmong([stalled, slow, failed, blink], failing("commit", 3000, 5100, 8010))).toEqual([failed, stalled]);
 });
 
 test("a late acknowledgement does not make two outages of one", () => {
-  expect(outagesAmong(gapsBetween([0, 2000, 3000], 0, 0), [1000, 2500])).toEqual([{ from: 0, ms: 3000 }]);
+  expect(outagesAmong(gapsBetween([0, 2000, 3000], 0, 0), failing("commit", 1000, 2500))).toEqual([
+    { from: 0, ms: 3000 },
+  ]);
+});
+
+test("a refused login makes an outage only of a gap in which nothing got through for seconds", () => {
+  const gaps = gapsBetween([0, 400, 5000], 0, 0);
+  expect(outagesAmong(gaps, failing("login", 200, 1000))).toEqual([{ from: 400, ms: 4600 }]);
 });

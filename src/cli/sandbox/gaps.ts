@@ -16,16 +16,22 @@ export function gapsBetween(times: readonly number[], since: number, longerThanM
   return gaps.sort((a, b) => b.ms - a.ms);
 }
 
-/** A shorter gap may be the machine's doing, and so may a longer one in which no write failed, up to `STALL_MS`. */
-const HICCUP_MS = 200;
+/** Of a commit, or of a login. */
+export interface Failure {
+  time: number;
+  of: keyof typeof OUTAGE_MS;
+}
+
+/** The least gap that is an outage, by what failed in it. A busy machine alone makes shorter ones. */
+const OUTAGE_MS = { commit: 200, login: 2000 };
 const STALL_MS = 10_000;
 /** Gaps with less service than this between them are one outage. */
 const RESPITE_MS = 1000;
 
-/** The interruptions that an application would notice, in order of time. `failures` are the times of failed writes. */
-export function outagesAmong(gaps: readonly Gap[], failures: readonly number[]): Gap[] {
+/** The interruptions that an application would notice, in order of time. */
+export function outagesAmong(gaps: readonly Gap[], failures: readonly Failure[]): Gap[] {
   const isOutage = ({ from, ms }: Gap): boolean =>
-    ms >= STALL_MS || (ms >= HICCUP_MS && failures.some((time) => time >= from && time <= from + ms));
+    ms >= STALL_MS || failures.some(({ time, of }) => ms >= OUTAGE_MS[of] && time >= from && time <= from + ms);
   const outages: Gap[] = [];
   for (const { from, ms } of gaps.filter(isOutage).sort((a, b) => a.from - b.from)) {
     const last = outages.at(-1);

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { createConnection } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
-import { gapsBetween, outagesAmong, pauseBeforeDialing, type Gap } from "./gaps.ts";
+import { gapsBetween, outagesAmong, pauseBeforeDialing, type Failure, type Gap } from "./gaps.ts";
 import { waitFor } from "./wait.ts";
 
 const LONG_LIVED_SESSIONS = 2;
@@ -46,7 +46,7 @@ export class Ledger {
   readonly #ids: string[] = [];
   readonly #times: number[] = [];
   readonly #sent: number[] = [];
-  readonly #failures: number[] = [];
+  readonly #failures: Failure[] = [];
   /** When the newest of the acknowledged commits was sent. */
   #newestSent = 0;
   #stoppedAt: number | undefined;
@@ -172,7 +172,7 @@ export class Ledger {
       this.#lastError = (error as Error).message;
       // A login or commit that others have long overtaken tells of no present outage, however late it fails.
       const isOvertaken = this.#newestSent - (session.waitingSince ?? dialed) > STUCK_AFTER_MS;
-      if (!isOvertaken) this.#failures.push(performance.now());
+      if (!isOvertaken) this.#failures.push({ time: performance.now(), of: session.server ? "commit" : "login" });
     } finally {
       this.#sessions.delete(session);
       hangUp(session.client);

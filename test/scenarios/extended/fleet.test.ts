@@ -132,7 +132,8 @@ scenario(
     const count = (state: string) => operator.metric(`howdah_operator_rollouts_${state}`);
     expect([await count("running"), await count("waiting"), await cluster.primary()]).toEqual([1, 1, primary]);
 
-    cluster.mayRestart("pod", primary);
+    // It switches over, and is a standby until its pod is replaced.
+    cluster.mayRestart({ postmaster: 1, pod: 1 }, primary);
     await first.patch({ resources: null });
     await Promise.all([first.ready(), cluster.ready()]);
     expect(Object.values(cluster.restarts()).map(({ pod }) => pod)).toEqual([1, 1]);

@@ -17,7 +17,7 @@ export async function withOperatorsThatDieAfterOneWrite(stage: Stage, work: () =
   let over = false;
   let lives = 0;
   let die = () => {};
-  const cutover = (async () => {
+  const lifetimes = (async () => {
     for (; !over; lives++) {
       let written = false;
       const death = new Promise<void>((resolve) => (die = resolve));
@@ -32,7 +32,7 @@ export async function withOperatorsThatDieAfterOneWrite(stage: Stage, work: () =
   } finally {
     over = true;
     die();
-    await cutover;
+    await lifetimes;
     client.close();
   }
   return lives;

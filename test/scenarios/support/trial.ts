@@ -161,7 +161,7 @@ async function closingChecks(
     needless.length > 0 && `Restarted with no reason: ${needless.join(", ")}.`,
     outages.length > allowed && `${outages.length} outages, ${allowed} allowed: ${lengths}.`,
   ].filter(Boolean);
-  assert.ok(excesses.length === 0, excesses.join(" "));
+  if (excesses.length > 0) throw new Error(excesses.join(" "));
   const restarts = describeRestarts(cluster.restarts());
   return { acknowledged: ledger.acknowledged, longestGapMs: ledger.longestGapMs(), outages: outages.length, restarts };
 }

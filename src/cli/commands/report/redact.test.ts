@@ -55,8 +55,8 @@ test("what an extension's worker logs is withheld", () => {
   expect(message).toBe("[redacted] (SQLSTATE 00000)");
 });
 
-test("tar reads the archive", () => {
-  const input = archiveOf("shop", { "a.txt": "é".repeat(256), "empty.txt": "", "b.txt": "b" }, new Date());
+test("tar reads the archive", async () => {
+  const input = await archiveOf("shop", { "a.txt": "é".repeat(256), "empty.txt": "", "b.txt": "b" }, new Date());
   const tar = (...args: string[]) => execFileSync("tar", args, { input, encoding: "utf8" });
   expect(tar("-tz")).toBe("shop/a.txt\nshop/empty.txt\nshop/b.txt\n");
   expect(tar("-xzO")).toBe(`${"é".repeat(256)}b`);
