@@ -6,7 +6,8 @@ import { choose, type Holding } from "./choice.ts";
 import { mayBeMended } from "./damage.ts";
 import { expiredIncarnations, fullsToKeep, nextBackup } from "./duties.ts";
 import { chooseOwn } from "./sources.ts";
-import { lastWindow, runOfFile, settledRuns, windowsOf, withRun } from "./inventory.ts";
+import { lastWindow, runOfFile, settledRuns, windowsOf, withRun, type Backup } from "./inventory.ts";
+import type { BackupType } from "../../wire/backups.ts";
 
 const chosen = (holdings: Holding[], target = {}, incarnation?: string) => {
   const { holding, backup } = choose(holdings, { target, incarnation, version: 17 });

@@ -6,7 +6,7 @@ import { events, nodes, pods, type Event, type KubeObject, type Resource } from 
 import { secretData } from "../../../../src/api/secret-data.ts";
 import type { DeleteOptions, Ref, Selection, WriteOptions } from "../../../../src/drivers/kubernetes/client.ts";
 import { ApiError, NoAnswer } from "../../../../src/drivers/kubernetes/errors.ts";
-import type { Context } from "../../../../src/operator/controller.ts";
+import type { Context } from "../../../../src/operator/context.ts";
 import { actOn } from "../../../../src/operator/reconcile.ts";
 import { trimPod } from "../../../../src/operator/trim.ts";
 import { RolloutSlots } from "../../../../src/operator/rollout-slots.ts";
