@@ -75,6 +75,7 @@ async function securityUpgrade(trial: Trial) {
   expect(cluster.watch.needless()).toEqual([]);
   cluster.watch.reset();
   cluster.mayRestart("pod");
+  cluster.mayRestart("postmaster", await cluster.primary());
   const course = await courseOf(trial, () => cluster.operate({ securityUpgrade: {} }, 300));
   expect(course).toMatchObject({ fewestUp: 2, promotions: 1 });
   expect(course.ended.toSorted()).toEqual(await cluster.members());

@@ -61,6 +61,7 @@ sharedCluster({ spec: DECLARING }, (scenario) => {
 
       // The primary's agent is held still, so that the repair is left to its successor.
       const former = await cluster.primary();
+      const since = `--since-time=${new Date().toISOString()}`;
       await cluster.sql("create role dba superuser login password 'dba'");
       const dba = await connect({
         ...(await cluster.connection()),
@@ -77,7 +78,9 @@ sharedCluster({ spec: DECLARING }, (scenario) => {
       await expect.poll(() => repairs(cluster), SOON).toContain('put right: role "howdah-member"');
       await sandbox.heal();
       await cluster.ready();
-      expect(await kubectl(["logs", "-n", cluster.namespace, former, "-c", "postgres"])).not.toContain("clone is done");
+      expect(await kubectl(["logs", "-n", cluster.namespace, former, "-c", "postgres", since])).not.toContain(
+        "clone is done",
+      );
 
       const tablespace = "create tablespace cold location '/var/lib/howdah/cold'";
       await cluster.exec(await cluster.primary(), ["mkdir", "/var/lib/howdah/cold"]);

@@ -11,6 +11,8 @@ for (const version of [13, 14, 15, 18]) {
   const options = { before, spec: { ...WITH_S3, instances: 2, postgres: { version } }, outages: 2, seconds: 600 };
   scenario(`PostgreSQL ${version} switches over, fails over and restores`, options, async (trial) => {
     expect(await versionOf(trial.cluster)).toBe(version);
+    // PostgreSQL 13 has no pg_read_all_data.
+    if (version === 13) await trial.cluster.sql('grant select on ledger to "howdah-monitor"', { database: "app" });
     await expectFitForItsMajor(trial);
     await expectEssentials(trial);
   });
