@@ -1,5 +1,5 @@
 // The alert rules. They need the target labels `namespace` and `pod`, which a PodMonitor gives.
-import { PROTECTION_LAPSES } from "../../src/api/cluster-status.ts";
+import { PROTECTION_LAPSES } from "../../src/api/kinds.ts";
 
 interface Alert {
   expr: string;

@@ -16,9 +16,6 @@ export const clusterConditions = {
 } as const;
 export type ClusterConditionType = keyof typeof clusterConditions;
 
-/** The reasons for which a cluster is not `Protected` although its spec asks for that. They are worth a warning. */
-export const PROTECTION_LAPSES = ["TooFewStandbys", "NoCommitGuard", "SharedNode", "SharedZone"];
-
 const member = z.object({
   name: z.string().describe("The name of its pod and its claim."),
   node: z.string().optional().describe("Where its pod is."),

@@ -34,6 +34,9 @@ export const pgClusters: Kind<PgCluster> = { apiVersion: API_VERSION, kind: "PgC
 export const pgBackups: Kind<PgBackup> = { apiVersion: API_VERSION, kind: "PgBackup", plural: "pgbackups" };
 export const pgOperations: Kind<PgOperation> = { apiVersion: API_VERSION, kind: "PgOperation", plural: "pgoperations" };
 
+/** The reasons for which a cluster is not `Protected` although its spec asks for that. They are worth a warning. */
+export const PROTECTION_LAPSES = ["TooFewStandbys", "NoCommitGuard", "SharedNode", "SharedZone"];
+
 /** The condition of that type, if it is true. */
 export function trueCondition({ status }: PgCluster | PgBackup | PgOperation, type: string): Condition | undefined {
   return status?.conditions?.find((condition) => condition.type === type && condition.status === "True");

@@ -1,7 +1,6 @@
 // How a cluster is doing, in the words that the command line and the console both use.
-import { PROTECTION_LAPSES } from "../../api/cluster-status.ts";
 import type { Condition } from "../../api/fields.ts";
-import { trueCondition, type PgBackup, type PgCluster, type PgOperation } from "../../api/kinds.ts";
+import { PROTECTION_LAPSES, trueCondition, type PgBackup, type PgCluster, type PgOperation } from "../../api/kinds.ts";
 
 /** From what most needs a person to what least does. */
 export const tones = ["bad", "warn", "busy", "good", "idle"] as const;

@@ -1,7 +1,8 @@
 // What is worth an event when a status changes.
 import type { RepositoryStatus } from "../../../api/backup.ts";
-import { PROTECTION_LAPSES, type ClusterStatus } from "../../../api/cluster-status.ts";
+import type { ClusterStatus } from "../../../api/cluster-status.ts";
 import type { Condition } from "../../../api/fields.ts";
+import { PROTECTION_LAPSES } from "../../../api/kinds.ts";
 import type { View } from "../view.ts";
 
 export interface News {
