@@ -1,6 +1,7 @@
 // Runs jobs side by side, each where it belongs.
 import { availableParallelism } from "node:os";
 import { Sandbox } from "../../src/cli/sandbox/sandbox.ts";
+import { together } from "../../src/cli/sandbox/wait.ts";
 import type { Job } from "./jobs.ts";
 
 /** A scenario mostly waits. With more at once, the machine would starve their clusters into failovers. */
@@ -60,6 +61,6 @@ export async function runJobs(jobs: readonly Job[], run: Run, signal: AbortSigna
 
   const lanes = Array.from({ length: LANES }, lane);
   await Promise.allSettled(lanes);
-  for (const lease of [shared, ...own]) await lease.end();
+  await together([shared, ...own].map((lease) => lease.end()));
   await Promise.all(lanes);
 }
