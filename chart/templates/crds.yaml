@@ -9231,7 +9231,13 @@ spec:
                       description: Its role.
                     state:
                       type: string
-                      description: What it is doing, such as `Serving`, `Streaming` or `Cloning`.
+                      description: What it is doing, such as `Serving`, `Streaming`, `Replaying` or `Cloning`.
+                    lagBytes:
+                      description: Roughly how much of the primary's WAL a standby has yet to receive.
+                      type: integer
+                    replayLagBytes:
+                      description: The same, to replay. A standby that keeps up shows 0 below 16 MiB.
+                      type: integer
                   required:
                   - name
                   - role

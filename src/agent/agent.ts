@@ -18,6 +18,7 @@ import { Links, type Outside } from "./links.ts";
 import { log, messageOf, warn } from "../drivers/system/log.ts";
 import { Member, type Beginning } from "./member.ts";
 import { Scraper } from "./metrics/scrape.ts";
+import { ReplayReporter } from "./replay-report.ts";
 import { isReady, reportOf } from "./report.ts";
 import { Tasks } from "./tasks.ts";
 import { Waits } from "./waits.ts";
@@ -33,6 +34,7 @@ export class Agent {
   readonly #identity: Identity;
   readonly #alarm = new Alarm();
   readonly #waits = new Waits();
+  readonly #replay = new ReplayReporter();
   readonly #member: Member;
   readonly #tasks: Tasks;
   readonly #periodic: PeriodicTasks;
@@ -198,6 +200,7 @@ export class Agent {
       backups,
       commitGuard: commitGuard.report,
       sealedAt: this.#backups.sealedAt,
+      replay: this.#replay.report(view),
       maintenance: this.#maintenance.report,
       draining: draining !== undefined,
       silentPoolers: this.#links?.poolers.silent,

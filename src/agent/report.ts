@@ -1,7 +1,7 @@
 // What this member tells the operator and the kubelet.
 import { servesClients } from "../rules/ha/admission.ts";
 import { isFenced, leader, leadingPostgres, leads } from "../rules/ha/members.ts";
-import { isProtected, survivesItsPlace } from "../rules/ha/outputs.ts";
+import { isProtected, slowStandbys, survivesItsPlace } from "../rules/ha/outputs.ts";
 import { isStoppingCleanly } from "../rules/ha/shutdown.ts";
 import { primarySilence } from "../rules/ha/suspicion.ts";
 import { blockingStandbys, soundStandbys } from "../rules/ha/sync-set.ts";
@@ -11,7 +11,7 @@ import { PROTOCOL } from "../wire/protocol.ts";
 import type { BackupsReport, BootstrapReport } from "../wire/backups.ts";
 import type { MaintenanceReport } from "../wire/maintenance.ts";
 import type { StartParameters, Unreplicated } from "../wire/preview.ts";
-import type { CommitGuardReport, DiskUse, MemberReport, MemberState, Problem } from "../wire/report.ts";
+import type { CommitGuardReport, DiskUse, MemberReport, MemberState, Problem, ReplayReport } from "../wire/report.ts";
 import type { SqlProblem, SqlRepair } from "../wire/sql.ts";
 import type { Identity } from "./identity.ts";
 import type { Wait } from "./waits.ts";
@@ -41,6 +41,7 @@ export interface Findings {
   bootstrapProblem?: Problem;
   backups?: BackupsReport;
   sealedAt?: number;
+  replay?: ReplayReport;
   maintenance?: MaintenanceReport;
   /** Postgres has stopped, but its last WAL is still being archived. */
   draining?: boolean;
@@ -61,6 +62,7 @@ export function reportOf(
 ): MemberReport {
   const { record, restarted, rebuilt } = view.stored;
   const primary = view.route?.member === view.self ? leadingPostgres(view) : undefined;
+  const slow = primary ? slowStandbys(view, primary) : [];
   return {
     format: 1,
     podUid,
@@ -75,6 +77,7 @@ export function reportOf(
     bootstrap: findings.bootstrap,
     backups: findings.backups,
     sealedAt: findings.sealedAt,
+    replay: findings.replay,
     errand: findings.maintenance,
     stopping: isStoppingCleanly(view) || findings.draining || undefined,
     stoppedAt:
@@ -96,6 +99,7 @@ export function reportOf(
       writable: servesClients(view) && blockingStandbys(view, primary).length === 0,
       protected: isProtected(view),
       survivesItsPlace: survivesItsPlace(view),
+      slowStandbys: slow.length > 0 ? slow : undefined,
       streaming: soundStandbys(view, primary),
       sqlRevision: findings.sqlRevision,
       sqlProblems: findings.sqlProblems,
@@ -159,6 +163,8 @@ export function isReady(view: View): boolean {
   const { postgres, stored, times, now } = view;
   if (view.sortingInDoubt) return false;
   if (leadingPostgres(view)) return true;
+  // A winner's pod must be ready by the end of its promotion.
+  if (view.replay.behind) return leads(view) && postgres.state !== "stopped";
   if (postgres.state !== "standby" || stored.probation || !stored.record) return false;
   return now - times.progress < STALE_AFTER_MS || !leader(view, stored.record);
 }

@@ -20,7 +20,9 @@ const member = z.object({
   name: z.string().describe("The name of its pod and its claim."),
   node: z.string().optional().describe("Where its pod is."),
   role: z.enum(["primary", "standby"]).describe("Its role."),
-  state: z.string().describe("What it is doing, such as `Serving`, `Streaming` or `Cloning`."),
+  state: z.string().describe("What it is doing, such as `Serving`, `Streaming`, `Replaying` or `Cloning`."),
+  lagBytes: z.int().optional().describe("Roughly how much of the primary's WAL a standby has yet to receive."),
+  replayLagBytes: z.int().optional().describe("The same, to replay. A standby that keeps up shows 0 below 16 MiB."),
 });
 export type MemberStatus = z.infer<typeof member>;
 

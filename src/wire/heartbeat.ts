@@ -11,6 +11,8 @@ const ballot = z.object({
   stands: z.boolean(),
   /** A running standby is promoted sooner than one that must first recover. */
   running: z.boolean(),
+  /** How far a running standby has replayed. It bears on who should win, and never on who may. */
+  replayed: z.optional(count),
 });
 
 /** A promise to acknowledge nothing more for any earlier epoch, and the position at which it was made. */
@@ -34,14 +36,16 @@ export const heartbeat = z.object({
   leaving: z.boolean(),
   /** From a standby that is about to restart in place. */
   restarting: z.optional(z.boolean()),
+  /** From a standby that is far behind in replay. */
+  behind: z.optional(z.boolean()),
   suspects: z.boolean(),
   ballot: z.optional(ballot),
   /** From the recorded primary: how long ago it last both answered a connection and flushed. */
   healthAgeMs: z.optional(z.number()),
   /** From a primary that is switching over: it has written its last WAL of this epoch, up to here. */
   end: z.optional(position),
-  /** From a primary that may be followed. */
-  leading: z.optional(z.object({ oldestWal: count, checkpointed: z.boolean() })),
+  /** From a primary that may be followed. `lsn` is the end of its WAL. */
+  leading: z.optional(z.object({ oldestWal: count, checkpointed: z.boolean(), lsn: z.optional(count) })),
   /** From the primary: how far each store has WAL. The standbys keep the rest, in case they take over. */
   archived: z.optional(z.record(z.string(), count)),
   /** From a member whose volume is filling. */

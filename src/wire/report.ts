@@ -47,6 +47,19 @@ const commitGuard = z.object({ loaded: z.boolean(), obstacle: z.optional(sentenc
 /** Whether Postgres was started with the commit guard, and if not, why not. */
 export type CommitGuardReport = z.infer<typeof commitGuard>;
 
+const replay = z.object({
+  /** WAL has waited too long for its replay, so it has left the read Service. */
+  behind: z.boolean(),
+  /** Set while it is behind and does not advance: where its replay stands, and when that last moved. */
+  standstill: z.optional(z.object({ lsn: z.optional(count), since: z.iso.datetime() })),
+  /** The primary's WAL that it has yet to receive, and to replay. Both are coarse, and unknown while Postgres starts. */
+  lagBytes: z.optional(count),
+  replayLagBytes: z.optional(count),
+});
+
+/** How a standby keeps up. */
+export type ReplayReport = z.infer<typeof replay>;
+
 export const memberReport = z.object({
   format: z.literal(1),
   /** A report that names another pod than the present one is left over, and says nothing. */
@@ -71,6 +84,7 @@ export const memberReport = z.object({
   /** Set by a primary that has stopped: every commit lies in the closed segments before this. */
   sealedAt: z.optional(count),
   following: z.optional(followReport),
+  replay: z.optional(replay),
   errand: z.optional(maintenanceReport),
   /** It has yet to finish a clean stop that it was fenced for, and has not given that up. */
   stopping: z.optional(z.boolean()),
@@ -104,6 +118,8 @@ export const memberReport = z.object({
       protected: z.boolean(),
       /** It could, even if this member's node or zone were lost with it. Agents that know no places do not say. */
       survivesItsPlace: z.optional(z.boolean()),
+      /** Set if commits would wait, after a failover, for the replay of one of these standbys. */
+      slowStandbys: z.optional(z.array(z.string())),
       /** The standbys that stream and have caught up. A dead standby's own report cannot say that it is dead. */
       streaming: z.array(z.string()),
       /** The input whose roles and databases exist and whose scripts have run, but for `sqlProblems`. */

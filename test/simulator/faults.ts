@@ -77,6 +77,11 @@ export const faults = {
   "hang-postmaster": ({ member }) => member.server?.postmaster.shut(),
   "hang-disk": ({ member }) => member.disk.shut(),
   "break-start": ({ member }) => member.brokenStart.shut(),
+  "slow-replay": ({ member }) => member.slowReplay.shut(),
+  /** From 40 to 55 MiB of WAL at once. */
+  "bulk-load": ({ world, variant }) => {
+    for (const { server } of world.members) if (server?.state === "primary") server.load(160 + variant);
+  },
   "recycle-wal": ({ member: { server } }) => {
     if (server?.state !== "primary") return;
     server.data.oldestWal = Math.min(server.data.flushed.lsn, ...server.senders.map(({ flushed }) => flushed));

@@ -104,6 +104,21 @@ export const mutations: Record<string, Mutation> = {
       edit("sync-set.ts", "!view.peers.get(member)?.heartbeat.restarting", "true"),
     ],
   },
+  "ranking-by-replay": {
+    plot: "the primary ends while a standby is far behind in replay",
+    breaks: ["disruption"],
+    edits: [edit("proof.ts", "a.backlog - b.backlog ||", "")],
+  },
+  "a-laggard-awaiting-ballots": {
+    plot: "the primary ends while a standby is far behind in replay",
+    breaks: ["disruption"],
+    edits: [edit("election.ts", " && backlogOf(ballot) === 0", "")],
+  },
+  "replay-as-progress": {
+    plot: "the primary ends while a standby is far behind in replay",
+    breaks: ["disruption"],
+    edits: [edit("standby.ts", "times.progress, replay.movedAt,", "times.started,")],
+  },
   suspicion: {
     breaks: ["liveness"],
     edits: [edit("suspicion.ts", "if (!suspects(view, record)) return false;", "return false;")],

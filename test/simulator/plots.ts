@@ -65,6 +65,22 @@ export const plots = {
       fault("power-off", "primary", random.delay(0, 3000), 6000, "clone"),
     ],
   }),
+  "the primary ends while a standby is far behind in replay": (random) => ({
+    ...THREE,
+    reloadMs: 30,
+    instances: random.pick([3, 3, 5]),
+    durability: random.pick(["Required", "Required", "Preferred", "Async"] as const),
+    faults: [
+      fault("slow-replay", random.below(2), 0, 40_000),
+      fault("bulk-load", "primary", 600, 0),
+      fault(
+        random.pick(["kill-postgres", "power-off", "terminate"] as const),
+        "primary",
+        random.delay(500, 3000),
+        9000,
+      ),
+    ],
+  }),
   "an asynchronous primary is cut off": () => ({
     ...THREE,
     durability: "Async",

@@ -55,6 +55,8 @@ const STORM: Record<FaultKind, number> = {
   "late-writes": 5,
   "break-start": 1,
   "recycle-wal": 1,
+  "slow-replay": 5,
+  "bulk-load": 3,
   "force-failover": 1,
   move: 2,
 };

@@ -11,26 +11,33 @@ const secondsSince = (time: number | undefined): number | undefined =>
   time === undefined ? undefined : Math.max(Date.now() - time, 0) / 1000;
 
 export function addMember(metrics: Metrics, view: View, report: MemberReport): void {
-  const { primary, state, epoch, waiting, pendingRestart, problem, commitGuard } = report;
+  const { primary, state, epoch, waiting, pendingRestart, problem, commitGuard, replay } = report;
   metrics.add("howdah_member_info", "What the member is doing.", 1, { labels: { state } });
   metrics.add("howdah_primary", "Whether the write Service leads to this member.", primary !== undefined);
   metrics.add("howdah_writable", "Whether this member acknowledges commits.", primary?.writable ?? false);
   const isProtected =
-    primary && primary.protected && primary.survivesItsPlace !== false && commitGuard?.loaded === true;
+    primary &&
+    primary.protected &&
+    primary.survivesItsPlace !== false &&
+    !primary.slowStandbys &&
+    commitGuard?.loaded === true;
   metrics.add("howdah_protected", "On the primary: whether a failover now would lose nothing.", isProtected);
   metrics.add("howdah_epoch", "It rises with each election and each switchover.", epoch);
   metrics.add("howdah_pending_restart_parameters", "Parameters that await a restart.", pendingRestart.length);
   metrics.add("howdah_problem", "Whether the member has a problem that needs a person.", problem !== undefined);
   const waited = waiting ? secondsSince(Date.parse(waiting.since)) : 0;
   metrics.add("howdah_waiting_seconds", "How long the member has waited for what it needs next.", waited);
+  metrics.add("howdah_replay_behind", "On a standby: whether it is too far behind to serve reads.", replay?.behind);
 
   const leading = leadingPostgres(view);
-  for (const { member, replayed } of leading?.senders.filter((each) => view.orders.members.includes(each.member)) ??
-    []) {
-    const lag = replayed > 0 ? Math.max((leading?.position.lsn ?? 0) - replayed, 0) : undefined;
-    metrics.add("howdah_replication_lag_bytes", "WAL that a standby has yet to replay.", lag, {
-      labels: { standby: member },
-    });
+  for (const { member, flushed, replayed } of leading?.senders.filter((each) =>
+    view.orders.members.includes(each.member),
+  ) ?? []) {
+    const lag = (lsn: number): number | undefined =>
+      lsn > 0 ? Math.max((leading?.position.lsn ?? 0) - lsn, 0) : undefined;
+    const series = { labels: { standby: member } };
+    metrics.add("howdah_replication_lag_bytes", "WAL that a standby has yet to replay.", lag(replayed), series);
+    metrics.add("howdah_replication_flush_lag_bytes", "WAL that a standby has yet to receive.", lag(flushed), series);
   }
   metrics.add("howdah_streaming_standbys", "On the primary: standbys that have caught up.", primary?.streaming.length);
 }

@@ -74,7 +74,7 @@ function stallsOf(cluster: PgCluster): Concern[] {
 }
 
 const SOUND_STATES = ["Serving", "Streaming"];
-const LOST_STATES = ["Down", "Unreachable", "NotStreaming", "NoPod", "Waiting"];
+const LOST_STATES = ["Down", "Unreachable", "NotStreaming", "ReplayStuck", "NoPod", "Waiting"];
 const RESTING_STATES = ["Hibernated", "Fenced", "Leaving"];
 
 export function toneOfMember(state: string): Tone {

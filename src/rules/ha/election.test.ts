@@ -25,4 +25,21 @@ describe("an election", () => {
   ])("%s", (_, situation, expected) => {
     expect(decides({ ...VOTER, ...situation })).toMatch(expected);
   });
+
+  const END = 2 ** 30;
+  const laggard = { ...VOTER, postgres: { ...standby(END, true), replayed: 100 } };
+  const stopped = votes(END, { running: false });
+  test.each<[string, Partial<Situation>, RegExp]>([
+    ["leaves it to one that is not", { peers: { c: votes(END, { replayed: END }) } }, /^wait: c to take/],
+    ["gives the others time to report", { peers: { a: stopped } }, /^wait/],
+    ["wins if no other has proof", { peers: { c: votes(END - 1, { replayed: END - 1 }) }, forMs: 800 }, /^write/],
+    ["wins if the others are further behind", { peers: { a: stopped, c: votes(END, { replayed: 50 }) } }, /^write/],
+    [
+      "wins under Async if it has more commits",
+      { peers: { a: stopped, c: votes(END - 1, { replayed: END - 1 }) }, record: { ...ELECTION, async: true } },
+      /^write/,
+    ],
+  ])("a standby that is far behind in replay %s", (_, situation, expected) => {
+    expect(decides({ ...laggard, ...situation })).toMatch(expected);
+  });
 });

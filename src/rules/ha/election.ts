@@ -7,7 +7,7 @@ import { step, waitFor, write, type Decision } from "./decision.ts";
 import { reaches } from "./lineage.ts";
 import { canVote, finalPosition, isAvailable, isFenced, lastPrimary, listed, others } from "./members.ts";
 import { bringBack, readTheLog } from "./outlooks.ts";
-import { awaited, candidates, proofFor, type Election } from "./proof.ts";
+import { awaited, backlogOf, candidates, proofFor, type Election } from "./proof.ts";
 import { takeLead } from "./record.ts";
 import { firstSyncSet } from "./sync-set.ts";
 import { backoff, FENCE_AFTER_MS, FENCE_MARGIN_MS, GRACE_MS } from "./timing.ts";
@@ -26,6 +26,7 @@ export function ownBallot(view: View): Ballot | undefined {
     position: canVote(view) ? position : undefined,
     stands: view.leavingSince === undefined && !isFenced(view, view.self) && !failsToStart,
     running: view.postgres.state === "standby",
+    replayed: view.postgres.state === "standby" ? view.postgres.replayed : undefined,
   };
 }
 
@@ -62,9 +63,12 @@ export function decideInElection(view: View, record: ClusterRecord, lead: Electi
     // Any proven member is safe, and the compare-and-swap lets only one through. Waiting only picks a better one.
     const allReported = others(view).every((member) => ballots.has(member));
     const favourite = pendingFailover(view, record)?.member ?? ranking[0];
-    const due = favourite === view.self ? (ballot.running || allReported ? 0 : GRACE_MS) : 2 * GRACE_MS;
+    const isPrompt = ballot.running && backlogOf(ballot) === 0;
+    const due = favourite === view.self ? (isPrompt || allReported ? 0 : GRACE_MS) : 2 * GRACE_MS;
     const waited = record.async && fenceTimePassed ? age - FENCE_AFTER_MS - FENCE_MARGIN_MS : age;
-    if (waited >= due) return claim(view, election, ballot.position, `${view.self} won because ${proof}`);
+    // A late ballot may prove several members at once, long after their waits have run out.
+    const defers = favourite !== view.self && backlogOf(ballot) > 0 && view.now - view.times.ballot < GRACE_MS;
+    if (waited >= due && !defers) return claim(view, election, ballot.position, `${view.self} won because ${proof}`);
   }
   return force(view, election) ?? awaitWinner(election, ranking);
 }

@@ -8,6 +8,7 @@ import type { Step, Task } from "./decision.ts";
 import { unconfirmedFor } from "./fencing.ts";
 import { answers, isFenced, isHibernating, pendingRebuild, pendingRestart } from "./members.ts";
 import { recordIn, succeeds } from "./record.ts";
+import { NO_REPLAY, replayAfter } from "./replay.ts";
 import { CHECKPOINT_FRESH_MS } from "./shutdown.ts";
 import { isStuck } from "./standby.ts";
 import { ELECTION_MEMORY_MS } from "./suspicion.ts";
@@ -30,6 +31,7 @@ function timesAtBirth(now: number): Times {
     recovered: NEVER,
     unrouted: NEVER,
     confirmed: NEVER,
+    ballot: NEVER,
     elections: [],
   };
 }
@@ -51,6 +53,7 @@ export class Observer {
       ...start,
       now,
       postgres: { state: "starting", asStandby: true },
+      replay: NO_REPLAY,
       api: { readAt: NEVER, failedAt: NEVER, inDoubt: true },
       peers: this.#peers,
       checkpoints: { lastMs: Infinity, previousMs: Infinity },
@@ -141,6 +144,7 @@ export class Observer {
       if (postgres.streaming || replays) times.progress = now;
       if (postgres.streaming) view.restartedWhileStuck = false;
     }
+    view.replay = replayAfter(view, postgres);
     view.postgres = postgres;
     view.systemId = systemId;
   }
@@ -176,6 +180,7 @@ export class Observer {
     const known = this.#peers.get(heartbeat.member);
     if (known?.heartbeat.clock.run === heartbeat.clock.run && known.heartbeat.clock.at > heartbeat.clock.at) return;
     if (heartbeat.echo?.run !== this.#view.run) this.#keepConfirmation();
+    if (heartbeat.ballot && heartbeat.ballot.round !== known?.heartbeat.ballot?.round) this.#view.times.ballot = now;
     this.#peers.set(heartbeat.member, {
       heartbeat,
       heardAt: now,
@@ -255,6 +260,7 @@ export class Observer {
   taskBegins({ kind }: Task): void {
     this.#view.task = kind;
     this.#view.times.task = this.#now();
+    if (kind === "clone" || kind === "rewind") this.#view.replay = NO_REPLAY;
   }
 
   /** `error` is absent for a task that succeeded or was cancelled. */

@@ -20,9 +20,9 @@ import {
 import { domainToSurvive, isOutside } from "./places.ts";
 import { isPeerAhead } from "./record.ts";
 import { couldElect, primarySilence, suspects } from "./suspicion.ts";
-import { layoutOf, soundStandbys } from "./sync-set.ts";
+import { acknowledgementsWanted, layoutOf, soundStandbys } from "./sync-set.ts";
 import { ENDPOINTS_SETTLE_MS, FENCE_AFTER_MS, GRACE_MS, heartbeatInterval, REREAD_AFTER_MS } from "./timing.ts";
-import type { View } from "./view.ts";
+import type { RunningPrimary, View } from "./view.ts";
 
 export function heartbeatOf(view: View): Heartbeat {
   const { record } = view.stored;
@@ -39,11 +39,12 @@ export function heartbeatOf(view: View): Heartbeat {
     canVote: canVote(view),
     leaving: view.leavingSince !== undefined || pendingRebuild(view) !== undefined,
     restarting: pendingRestart(view) !== undefined || undefined,
+    behind: view.replay.behind || undefined,
     suspects: record !== undefined && suspects(view, record),
     ballot: ownBallot(view),
     healthAgeMs: primary === view.self && Number.isFinite(healthAgeMs) ? healthAgeMs : undefined,
     end: ownEnd(view),
-    leading: leading && { oldestWal: leading.oldestWal, checkpointed: leading.checkpointed },
+    leading: leading && { oldestWal: leading.oldestWal, checkpointed: leading.checkpointed, lsn: leading.position.lsn },
   };
 }
 
@@ -107,6 +108,14 @@ export function survivesItsPlace(view: View): boolean | undefined {
   const withData = others(view).filter((member) => view.peers.get(member)?.heartbeat.canVote);
   const domain = domainToSurvive(layout, withData);
   return couldBeSucceeded(view, (member) => isOutside(layout, domain, member));
+}
+
+/** The standbys that are behind in replay, unless the others are enough for a successor and for its commits. */
+export function slowStandbys(view: View, primary: RunningPrimary): string[] {
+  const sound = soundStandbys(view, primary);
+  const slow = sound.filter((member) => view.peers.get(member)?.heartbeat.behind);
+  const needed = 1 + (view.orders.durability === "Required" ? acknowledgementsWanted(view.orders) : 0);
+  return sound.length - slow.length < needed ? slow : [];
 }
 
 function couldBeSucceeded(view: View, survives: (member: string) => boolean): boolean {

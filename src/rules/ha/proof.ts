@@ -3,6 +3,7 @@ import type { Ballot } from "../../wire/heartbeat.ts";
 import type { Position } from "../../wire/position.ts";
 import type { ClusterRecord, Lead } from "../../wire/record.ts";
 import { compare, reaches } from "./lineage.ts";
+import { SLIGHT_LAG_BYTES } from "./replay.ts";
 import { votesNeeded } from "./sync-set.ts";
 
 export interface Election {
@@ -59,11 +60,19 @@ function rebuildProof(election: Election, position: Position): string | undefine
   return someCopyVoted || record.async ? "every member has reported, and it is the most advanced" : undefined;
 }
 
+/** What a promotion would first have to replay, if that is enough to matter. */
+export function backlogOf({ position, replayed }: Ballot): number {
+  const left = position && replayed !== undefined ? position.lsn - replayed : 0;
+  return left < SLIGHT_LAG_BYTES ? 0 : left;
+}
+
 /** The members with proof that are willing, best first. */
 export function candidates(election: Election): string[] {
-  const proven = [...election.ballots].flatMap(([member, { position, stands, running }]) =>
-    stands && position && proofFor(election, position) ? [{ member, position, running }] : [],
-  );
+  const proven = [...election.ballots].flatMap(([member, ballot]) => {
+    const { position, stands, running } = ballot;
+    const backlog = backlogOf(ballot);
+    return stands && position && proofFor(election, position) ? [{ member, position, running, backlog }] : [];
+  });
   const isFormer = (member: string): number => Number(member === election.lead.former);
   // One that is being removed stands too, since it may be the only one with proof.
   const stays = (member: string): number => Number(election.members.includes(member));
@@ -74,6 +83,7 @@ export function candidates(election: Election): string[] {
         (election.record.async ? compare(b.position, a.position) : 0) ||
         stays(b.member) - stays(a.member) ||
         Number(b.running) - Number(a.running) ||
+        a.backlog - b.backlog ||
         compare(b.position, a.position) ||
         isFormer(b.member) - isFormer(a.member) ||
         (a.member < b.member ? -1 : 1),

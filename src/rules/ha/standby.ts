@@ -82,7 +82,8 @@ function awaitRebuild(view: View, primary: string): Decision | undefined {
 
 /** While a new primary is promoted, a member that its commits do not need would only compete with those that they do. */
 function isInTheWay(view: View, { sync }: ClusterRecord, source: Peer | undefined): boolean {
-  const others = sync.members.filter((member) => member !== view.self && isAvailable(view, member));
+  const isPrompt = (member: string): boolean => isAvailable(view, member) && !view.peers.get(member)?.heartbeat.behind;
+  const others = sync.members.filter((member) => member !== view.self && isPrompt(member));
   const young = view.now - view.times.lead < GRACE_MS;
   return young && others.length >= sync.required && source?.heartbeat.leading?.checkpointed !== true;
 }
@@ -144,10 +145,10 @@ function isReadFresh({ api, times, now }: View): boolean {
 }
 
 /** Whether this standby has neither streamed nor replayed for too long. */
-export function isStuck({ postgres, stored: { probation }, now, times }: View): boolean {
+export function isStuck({ postgres, stored: { probation }, replay, now, times }: View): boolean {
   // A copy answers no query until it is consistent, so only a stop can show that the WAL which it needs is gone.
   const follows = postgres.state === "standby" || (postgres.state === "starting" && !!probation && !probation.until);
-  return follows && now - Math.max(times.progress, times.epoch, times.awake) > STUCK_AFTER_MS;
+  return follows && now - Math.max(times.progress, replay.movedAt, times.epoch, times.awake) > STUCK_AFTER_MS;
 }
 
 function awaitStream(view: View, primary: string, source: Peer | undefined): Decision {

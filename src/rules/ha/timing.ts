@@ -14,6 +14,8 @@ export const SHUTDOWN_DEADLINE_MS = 20_000;
 export const TAKEOVER_DEADLINE_MS = 2000;
 /** A standby that neither streams nor replays for this long, beside a healthy primary, is restarted once. */
 export const STUCK_AFTER_MS = 20_000;
+/** A standby is behind once WAL has waited this long for its replay. By default, no reader holds that up any longer. */
+export const BEHIND_AFTER_MS = 30_000;
 /** kube-proxy holds back a change of endpoints that follows another within a second. */
 export const ENDPOINTS_SETTLE_MS = 1200;
 /** The record is read this often even when nothing suggests a change, in case the watch has gone silent. */

@@ -35,12 +35,26 @@ export interface RunningStandby {
 export type Postgres =
   /** No process is left. There is no position if there is no data, or if its WAL cannot be read. */
   | { state: "stopped"; position?: Position }
-  /** It runs, but does not answer queries. */
-  | { state: "starting"; asStandby: boolean }
+  /** It runs, but does not answer queries. A long recovery shows roughly how far it has `replayed`. */
+  | { state: "starting"; asStandby: boolean; replayed?: Lsn }
   /** `end` is there once a primary has written its shutdown checkpoint. */
   | { state: "stopping"; end?: Position }
   | RunningStandby
   | RunningPrimary;
+
+/** What the looks at a standby have shown of its replay. */
+export interface Replay {
+  /** Where it was last seen since Postgres started, and when it last advanced. */
+  lsn?: Lsn;
+  movedAt: number;
+  /** The furthest that it has come, and how often Postgres has stopped since. */
+  furthest: Lsn;
+  setbacks: number;
+  /** WAL up to here has been waiting for it since then. */
+  goal?: { lsn: Lsn; since: number };
+  /** Its data is too old to read, and a failover may have to wait for it. */
+  behind: boolean;
+}
 
 /** The record's ConfigMap. */
 export interface RecordObject {
@@ -114,6 +128,8 @@ export interface Times {
   ordered: number;
   /** The write Service stopped selecting it. */
   unrouted: number;
+  /** A peer's first ballot of an election came. */
+  ballot: number;
   /** The elections seen lately. */
   elections: number[];
 }
@@ -127,6 +143,7 @@ export interface View {
   orders: Orders;
   stored: StoredState;
   postgres: Postgres;
+  replay: Replay;
   /** Of the data directory, if there is one. */
   systemId?: string;
   api: ApiKnowledge;

@@ -12,6 +12,8 @@ export interface Data {
   flushed: Point;
   /** Written but not flushed. It outlives a process, but not a power cut. */
   unflushed?: Point;
+  /** Absent while replay keeps up with the flush. */
+  replayed?: number;
   /** A copy's files are ahead of its WAL until this has been replayed. */
   consistentAt?: Point;
   oldestWal: number;
@@ -34,6 +36,7 @@ export class Member {
   readonly power = new Gate();
   /** Postgres exits soon after each start. */
   readonly brokenStart = new Gate();
+  readonly slowReplay = new Gate();
   /** Since when an agent has run without a break, and so could have fenced. */
   watchedSince = Infinity;
   deleted = false;

@@ -6,6 +6,9 @@ import { Stream } from "./replication.ts";
 import { Gate, Process } from "./scheduler.ts";
 import { contains, positionOf, RECORD_BYTES, show, type Branch, type Point } from "./wal.ts";
 
+/** How many records a standby replays in a second while it is slowed, and afterwards until it has caught up. */
+const REPLAY_PACE = { slow: 1, usual: 100 };
+
 export class Server {
   readonly member: Member;
   readonly data: Data;
@@ -24,6 +27,7 @@ export class Server {
   #upstream: string | undefined;
   #asStandby: boolean;
   #replayedLocalWal = false;
+  #replayedAt: number;
   #promoting = false;
   #branch: Branch | undefined;
   #waiting: Point[] = [];
@@ -38,6 +42,7 @@ export class Server {
     this.backendSync = member.stored.sync;
     this.#upstream = member.stored.upstream;
     this.#asStandby = asStandby;
+    this.#replayedAt = scheduler.now;
     this.epoch = member.stored.record?.epoch ?? 0;
     this.#onDisk(random.delay(40, 700), () => {
       if (this.state !== "starting") return;
@@ -62,6 +67,21 @@ export class Server {
     return this.process.runs && !this.postmaster.isShut;
   }
 
+  /** Flushed WAL that has yet to be replayed. */
+  get backlog() {
+    const { flushed, replayed = flushed.lsn } = this.data;
+    return flushed.lsn - replayed;
+  }
+
+  #replay() {
+    const { data, member } = this;
+    const slow = member.slowReplay.isShut;
+    const records = ((member.world.now - this.#replayedAt) / 1000) * REPLAY_PACE[slow ? "slow" : "usual"];
+    this.#replayedAt = member.world.now;
+    const replayed = Math.min(data.flushed.lsn, (data.replayed ?? Infinity) + Math.ceil(records * RECORD_BYTES));
+    data.replayed = slow || replayed < data.flushed.lsn ? replayed : undefined;
+  }
+
   signal(action: () => void) {
     this.postmaster.pass(() => this.process.run(action));
   }
@@ -76,7 +96,7 @@ export class Server {
     const position = positionOf(data.flushed);
     if (state === "standby") {
       const detached = !receiver && !this.#upstream && !this.configured.upstream;
-      return { state, position, detached, streaming: receiver !== undefined, replayed: position.lsn };
+      return { state, position, detached, streaming: receiver !== undefined, replayed: position.lsn - this.backlog };
     }
     return {
       state,
@@ -104,7 +124,7 @@ export class Server {
     });
   }
 
-  /** What Postgres does by itself: time out, reconnect, become consistent, finish a shutdown. */
+  /** What Postgres does by itself: time out, replay, reconnect, become consistent, finish a shutdown. */
   proceed() {
     const { data, member } = this;
     for (const stream of this.senders) if (stream.isBroken(stream.to)) stream.closeSender();
@@ -113,9 +133,12 @@ export class Server {
       const end = this.#shutdownCheckpoint;
       if (end && this.senders.every(({ flushed }) => flushed >= end.lsn)) this.exit();
     } else if (this.#asStandby && this.#replayedLocalWal) {
+      this.#replay();
       if (data.consistentAt && contains(data.flushed, data.consistentAt)) data.consistentAt = undefined;
       if (this.state === "starting" && !data.consistentAt) this.#become("standby");
-      const source = this.receiver || this.#promoting ? undefined : member.world.find(this.#upstream)?.server;
+      // A receiver is started only at the end of the WAL that is there.
+      const connects = !this.receiver && !this.#promoting && this.backlog === 0;
+      const source = connects ? member.world.find(this.#upstream)?.server : undefined;
       if (source) Stream.open(source, this);
     }
   }
@@ -127,7 +150,7 @@ export class Server {
     this.epoch = this.member.stored.record?.epoch ?? 0;
     const finish = () => {
       if (this.state === "stopping") return;
-      if (this.state === "starting") return this.#onDisk(50, finish);
+      if (this.state === "starting" || this.backlog > 0) return this.#onDisk(50, finish);
       this.receiver?.closeReceiver();
       this.#lead(Math.max(timeline, this.data.flushed.branch.timeline + 1));
     };
@@ -139,6 +162,7 @@ export class Server {
     this.#asStandby = false;
     this.#branch = { timeline, from: data.flushed };
     data.flushed = this.#nextRecord();
+    data.replayed = undefined;
     member.world.trace?.(member.name, `Postgres takes writes from ${show(data.flushed)}`);
     member.world.safety.becamePrimary(this);
     this.#become("primary");
@@ -165,6 +189,11 @@ export class Server {
       this.#waiting.push(point);
       if (this.backendSync.required === 0) this.release(point.lsn);
     });
+  }
+
+  /** Writes many records, and commits nothing. */
+  load(records: number) {
+    for (let left = records; left > 0; left--) this.#append(() => undefined);
   }
 
   /** Tells clients that their commits up to `lsn` are done. */

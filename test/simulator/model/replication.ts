@@ -42,7 +42,9 @@ export class Stream {
   }
 
   observe(): Sender {
-    return { member: this.to.member.name, streaming: this.#caughtUp, flushed: this.flushed, replayed: this.flushed };
+    const { flushed, to } = this;
+    const replayed = Math.min(flushed, to.data.replayed ?? flushed);
+    return { member: to.member.name, streaming: this.#caughtUp, flushed, replayed };
   }
 
   #send(from: Server, to: Server, action: () => void) {

@@ -2,6 +2,7 @@
 import type { Step, Task } from "../../../src/rules/ha/decision.ts";
 import type { Places } from "../../../src/wire/input.ts";
 import { checkCopyOutside } from "../checks/places.ts";
+import { checkLaggard } from "../checks/replay.ts";
 import { Safety } from "../checks/safety.ts";
 import { Violation, type Property } from "../checks/violation.ts";
 import type { Scenario } from "../scenario.ts";
@@ -74,6 +75,7 @@ export class World {
   /** Races are won and lost around actions, so clients are busiest then. */
   happened(member: Member, action: Step | Task, ended = false) {
     if (ended && this.random.chance(0.6)) this.outside.after(this.random.delay(0, 60), this.#commit);
+    if (!ended) checkLaggard(this, member, action);
     this.onAction?.(member, action, ended);
   }
 

@@ -4,6 +4,7 @@ import { formatDuration } from "../../../api/duration.ts";
 import type { PgCluster, PgOperation } from "../../../api/kinds.ts";
 import { readServiceName, writeServiceName } from "../../../api/names.ts";
 import { OPERATOR_NAMESPACE } from "../../../api/operator-pod.ts";
+import { formatBytes } from "../../../rules/plan/lifecycle/volumes.ts";
 import { standbyClusterText, usedShare, type ClusterSummary } from "../../model/cluster.ts";
 import { hasEnded, isCurrent } from "../../model/health.ts";
 import { paragraphs, table, type Cell } from "../../table.ts";
@@ -15,6 +16,8 @@ const age = (time: string | undefined, now: number): string | undefined =>
 
 const percent = (share: number | undefined): string | undefined =>
   share === undefined ? undefined : `${Math.round(share * 100)}%`;
+
+const lag = (bytes: number | undefined): Cell => bytes && formatBytes(bytes);
 
 export interface FleetColumns {
   namespace: boolean;
@@ -82,7 +85,14 @@ export function statusText(facts: ClusterFacts, now: number): string {
     ["Disk:", disks.join(", ") || undefined],
     ["Last backup:", summary.lastBackup && `${summary.lastBackup} (${age(summary.lastBackup, now)} ago)`],
   ]);
-  const members = summary.members.map(({ name, role, state, tone, node }) => [name, role, { text: state, tone }, node]);
+  const members = summary.members.map(({ name, role, state, tone, node, lagBytes, replayLagBytes }) => [
+    name,
+    role,
+    { text: state, tone },
+    node,
+    lag(lagBytes),
+    lag(replayLagBytes),
+  ]);
   const conditions = (status?.conditions ?? []).map((condition) => [
     condition.type,
     condition.status,
@@ -92,7 +102,7 @@ export function statusText(facts: ClusterFacts, now: number): string {
   return paragraphs(
     staleness(facts),
     head,
-    section(["MEMBER", "ROLE", "STATE", "NODE"], members),
+    section(["MEMBER", "ROLE", "STATE", "NODE", "TO RECEIVE", "TO REPLAY"], members),
     section(["CONDITION", "STATUS", "FOR", "MESSAGE"], conditions),
     status?.waitingFor && waitText(status.waitingFor, now),
     pendingText(status?.pending ?? []),

@@ -7,10 +7,11 @@ import { walDirectory, type Installation } from "../installation.ts";
 import type { Monitor } from "./monitor.ts";
 import { isOutgrown } from "../configuration/pending-restart.ts";
 import type { Postmaster } from "./postmaster.ts";
+import { RecoveryWatch } from "./recovery-watch.ts";
 import { signal } from "../../system/processes.ts";
 import { isTurnedAway } from "../session.ts";
 import { endStuckSenders, keepSlots } from "../replication/slots.ts";
-import { endConflictingReaders, readStatus, walReceivers, type Status, type WalSender } from "../replication/status.ts";
+import { freeReplay, readStatus, walReceivers, type Status, type WalSender } from "../replication/status.ts";
 import { fillHistories, listWal, readHistory } from "../wal/files.ts";
 import { readPosition } from "../wal/position.ts";
 
@@ -53,6 +54,7 @@ export class PostmasterRun {
   known: Lsn | undefined;
 
   readonly #around: RunContext;
+  readonly #recovery: RecoveryWatch;
   #status: Status | undefined;
   #refusal: { message: string; since: number } | undefined;
   #position: Position | undefined;
@@ -71,6 +73,7 @@ export class PostmasterRun {
 
   constructor(context: RunContext) {
     this.#around = context;
+    this.#recovery = new RecoveryWatch(context.installation);
   }
 
   /** Why a server that is ready cannot be asked, once that has lasted. */
@@ -111,7 +114,11 @@ export class PostmasterRun {
     if (phase === "stopping") return this.#lookAtShutdown();
 
     const status = phase === "ready" ? await this.#ask() : undefined;
-    if (!status) return { state: "starting", asStandby: !this.#promoting && (await postmaster.isStandby()) };
+    if (!status) {
+      const asStandby = !this.#promoting && (await postmaster.isStandby());
+      const replayed = asStandby && phase === "starting" ? await this.#recovery.replayed() : undefined;
+      return { state: "starting", asStandby, replayed };
+    }
     this.#status = status;
     this.known = status.standby ? status.received : status.position.lsn;
 
@@ -145,7 +152,7 @@ export class PostmasterRun {
     const blocked = replayed === this.#replay.lsn && replayed < Math.max(received, this.#position?.lsn ?? 0);
     if (blocked && now - this.#replay.at < READER_PATIENCE_MS) return;
     this.#replay = { lsn: replayed, at: now };
-    if (blocked) await this.#around.monitor.use(endConflictingReaders);
+    if (blocked) await this.#around.monitor.use(freeReplay);
   }
 
   async #unblockCheckpoints({ position: { lsn }, senders }: Status & { standby: false }): Promise<void> {

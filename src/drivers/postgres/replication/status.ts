@@ -67,9 +67,10 @@ export async function walReceivers(session: Session): Promise<number[]> {
   return (await rowsOf<{ pid: number }>(session, sql)).map(({ pid }) => pid);
 }
 
-/** A recovery conflict that is already waiting does not notice a lower `max_standby_streaming_delay`. */
-export async function endConflictingReaders(session: Session): Promise<void> {
+/** Ends a pause, and the readers in the way: a conflict that already waits ignores a lower `max_standby_streaming_delay`. */
+export async function freeReplay(session: Session): Promise<void> {
   await session.query(`
+    select pg_wal_replay_resume() where case when pg_is_in_recovery() then pg_is_wal_replay_paused() end;
     select pg_terminate_backend(pid) from pg_stat_activity
     where backend_type = 'client backend' and state <> 'idle' and pid <> pg_backend_pid() and exists (
       select from pg_stat_activity where backend_type = 'startup'

@@ -8,6 +8,8 @@ import { isProgressing, type Member } from "./members.ts";
 import { awaitOrder, giveOrder } from "./orders.ts";
 import { layoutOf } from "./places.ts";
 import { isCordoned } from "../pod-state.ts";
+import { isBehind, replayLagOf, shortfallOf } from "./replay.ts";
+import { compareInOrder } from "./room.ts";
 import { afterRouteMoved, beforeRouteMoves } from "./routing.ts";
 import { standbysOf, type View } from "../view.ts";
 
@@ -35,9 +37,12 @@ function othersAbsent(view: View, member: Member): Wait | Stall | undefined {
   const leaver = view.everyone.find(({ notes, report }) => notes.leaving && report);
   if (leaver) return awaitDeparture(view, leaver);
 
-  const absent = others.find(({ healthy }) => !healthy);
+  const { streaming = [] } = view.serving ?? {};
+  // The cure for standbys that are all too slow may be the very change that waits here. They still confirm commits.
+  const isAsSlow = (other: Member): boolean => isBehind(member) && isBehind(other) && streaming.includes(other.name);
+  const absent = others.find((other) => !other.healthy && !isAsSlow(other));
   if (absent) {
-    return waitFor(`${absent.name} to stream, before ${member.name} stops`, {
+    return waitFor(`${absent.name} to ${shortfallOf(absent)}, before ${member.name} stops`, {
       key: `gate/${absent.name}/${isProgressing(absent)}`,
       patienceMs: isProgressing(absent) ? DAY : 30 * MINUTE,
       next: THEN_STALLED,
@@ -61,17 +66,19 @@ export function awaitDeparture({ primary }: Pick<View, "primary">, { name }: Mem
   return waitFor(`the primary to stop counting on ${name}`, { ...terms, remedy: readTheLog(primary?.name ?? name) });
 }
 
-/** The standby that will be left in peace the longest, and of those the oldest. */
+/** The standby with the least to replay, unless it is being drained; then the one left in peace the longest, then the oldest. */
 export function bestSuccessor(view: View): Member | undefined {
-  const burden = (member: Member): number =>
-    4 * Number(isCordoned(member.node)) +
-    2 * Number(member.misfit !== undefined) +
-    Number(podChanges(view, member.pod).length > 0 || Boolean(member.report?.pendingRestart.length));
+  const burden = (member: Member): number[] => [
+    Number(isCordoned(member.node)),
+    replayLagOf(member),
+    Number(member.misfit !== undefined),
+    Number(podChanges(view, member.pod).length > 0 || Boolean(member.report?.pendingRestart.length)),
+  ];
   const able = standbysOf(view).filter(
     ({ healthy, fenced, report }) =>
       healthy && !fenced && (!report?.collationMismatch || view.primary?.report?.collationMismatch),
   );
-  return able.toSorted((a, b) => burden(a) - burden(b))[0];
+  return able.toSorted((a, b) => compareInOrder(burden(a), burden(b)))[0];
 }
 
 /** A switchover for a purpose that `id` names. One that has been tried and has failed is not tried again. */

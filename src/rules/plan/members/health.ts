@@ -9,6 +9,7 @@ import { isProgressing, refusesItsImage, runsAlike, type Member } from "./member
 import { awaitsDistantStandby } from "./places.ts";
 import { isEnding, isReady, isUnschedulable, podTrouble } from "../pod-state.ts";
 import { keepsEnding } from "./repair.ts";
+import { awaitReplay } from "./replay.ts";
 import { awaitConfiguration, awaitWholePod } from "../rollout/rollout.ts";
 import { afterRouteMoved } from "./routing.ts";
 import type { View } from "../view.ts";
@@ -20,7 +21,7 @@ export function diagnose(view: View): (Wait | Stall)[] {
   return [
     ...members.flatMap((member) => [
       checkVolumes(member) ?? problemOf(view, member) ?? keepsEnding(member),
-      member.fenced ? awaitFence(member) : awaitMember(view, member),
+      member.fenced ? awaitFence(member) : (awaitReplay(member) ?? awaitMember(view, member)),
     ]),
     awaitPrimary(view),
     awaitConfiguration(view),

@@ -16,7 +16,16 @@ import { stampedIntent } from "../rollout/intent.ts";
 import { named, type Snapshot } from "../snapshot.ts";
 
 /** The agent's own word, or what is known in its absence. */
-export type State = MemberState | "NoPod" | "Pending" | "Terminating" | "Down" | "Unreachable" | "NotStreaming";
+export type State =
+  | MemberState
+  | "NoPod"
+  | "Pending"
+  | "Terminating"
+  | "Down"
+  | "Unreachable"
+  | "NotStreaming"
+  | "Replaying"
+  | "ReplayStuck";
 
 interface Sighting extends Instance {
   /** From the agent that runs now. */
@@ -77,7 +86,7 @@ export function observeMembers(
     const confirmed = isPrimary ? serving !== undefined : streams;
     const state = stateOf(member, { confirmed, silent: isPrimary && silent });
     const healthy = state === (isPrimary ? "Serving" : "Streaming") && confirmed && isPostgresReady(member.pod);
-    const fate = fateOf(member, failingOf(member, primary), patienceMs, snapshot.now);
+    const fate = fateOf(member, failingOf(member, state, primary), patienceMs, snapshot.now);
     return { ...member, ...fate, isPrimary, state, healthy };
   });
   return { everyone, primary: everyone.find(({ isPrimary }) => isPrimary), serving };
@@ -92,12 +101,16 @@ function primaryReport(sightings: Sighting[], name: string | undefined): MemberR
   return sightings.some(vouches) ? lastReport : undefined;
 }
 
-/** A new member would fare no better if the agent asks for a person, or if the cause may lie in the spec. */
-function failingOf(member: Sighting, primary: Sighting | undefined): Failing | undefined {
+/**
+ * A new member would fare no better if the agent asks for a person, or if the cause may lie in the spec. A standby that
+ * streams and does not replay still confirms commits, and a person may have paused it, or let a query hold it up.
+ */
+function failingOf(member: Sighting, state: State, primary: Sighting | undefined): Failing | undefined {
   const { ailingSince, repairedPod, joined } = member.notes;
   if (ailingSince === undefined) return undefined;
   const { problem, waiting } = member.report ?? {};
-  const needsPerson = problem !== undefined || refusesItsImage(member) || waiting?.patienceMs === 0;
+  const needsPerson =
+    state === "ReplayStuck" || problem !== undefined || refusesItsImage(member) || waiting?.patienceMs === 0;
   return { since: ailingSince, repairedPod, curable: joined && !needsPerson && runsAlike(member, primary) };
 }
 
@@ -151,6 +164,8 @@ function sight({ cluster, objects }: Snapshot, operatorState: OperatorState, ins
 /** A deleted PVC lasts as long as its pod. Until that is deleted too, the member runs and counts. */
 const isGone = (member: Instance): boolean => isClaimDeleted(member) && (!member.pod || isEnding(member.pod));
 
+const FOLLOWING_STATES: MemberState[] = ["Starting", "Waiting", "Streaming"];
+
 function stateOf({ pod, nodeLost, report }: Sighting, word: { confirmed: boolean; silent: boolean }): State {
   if (!pod) return "NoPod";
   if ((nodeLost && !report) || word.silent) return "Unreachable";
@@ -160,14 +175,16 @@ function stateOf({ pod, nodeLost, report }: Sighting, word: { confirmed: boolean
     return (container?.state?.terminated ?? container?.lastState?.terminated) ? "Down" : "Pending";
   }
   if (!report) return "Starting";
-  if (word.confirmed) return report.state;
+  const { behind, standstill } = report.replay ?? {};
+  if (behind && !standstill && FOLLOWING_STATES.includes(report.state)) return "Replaying";
+  if (word.confirmed) return standstill && report.state === "Streaming" ? "ReplayStuck" : report.state;
   if (report.state === "Serving") return "Unreachable";
   return report.state === "Streaming" ? "NotStreaming" : report.state;
 }
 
 /** Long work that is going somewhere, and that a restart would only set back. */
 export function isProgressing({ state }: Member): boolean {
-  return state === "Initializing" || state === "Cloning" || state === "Rewinding" || state === "CatchingUp";
+  return ["Initializing", "Cloning", "Rewinding", "CatchingUp", "Replaying"].includes(state);
 }
 
 /** Its Postgres has yet to stop, by the word of an agent that runs. */

@@ -57,7 +57,9 @@ function isBroken(view: View, member: Member): boolean {
   // A kubelet that has just restarted may for a moment know nothing of a container that runs.
   if (!isRunning(pod)) return member.lastReport?.podUid !== pod?.metadata.uid || podTrouble(pod) !== undefined;
   if (refusesItsImage(member) && !member.healthy && state !== "Serving") return true;
-  if (isPostgresReady(pod) || member.fenced || isProgressing(member) || state === "Serving") return false;
+  if (isPostgresReady(pod) || member.fenced || isProgressing(member)) return false;
+  // Commits may depend on either.
+  if (state === "Serving" || state === "ReplayStuck") return false;
   if (notes.ailingSince !== undefined) return view.now >= notes.ailingSince + BLIP_MS;
   if (view.serving) return false;
   // With no primary, only a member that is itself at fault is touched: the others are needed for the election.
@@ -110,6 +112,6 @@ function replaceAiling(view: View, member: Member): Act | undefined {
 }
 
 /** Down for no longer than a restart may take, so it is waited for and not written off. */
-export function isReturning({ now }: Pick<View, "now">, { healthy, notes }: Member): boolean {
-  return !healthy && notes.joined === true && now < (notes.ailingSince ?? now) + 2 * MINUTE;
+export function isReturning({ now }: Pick<View, "now">, { healthy, notes, state }: Member): boolean {
+  return !healthy && state !== "Replaying" && notes.joined === true && now < (notes.ailingSince ?? now) + 2 * MINUTE;
 }

@@ -62,11 +62,13 @@ export function statusOf(plan: Plan, refusals: Stall[] = []): ClusterStatus {
       claims: keptByUpgrade(view).map(({ metadata }) => metadata.name),
     },
     durability: view.durability,
-    members: view.everyone.map(({ name, pod, isPrimary, state, notes }) => ({
+    members: view.everyone.map(({ name, pod, isPrimary, state, notes, report }) => ({
       name,
       node: pod?.spec?.nodeName,
       role: isPrimary ? "primary" : "standby",
       state: notes.leaving ? "Leaving" : view.spec.hibernate && !pod ? "Hibernated" : state,
+      lagBytes: report?.replay?.lagBytes,
+      replayLagBytes: report?.replay?.replayLagBytes,
     })),
     waitingFor: wait && {
       what: wait.what,
@@ -126,13 +128,19 @@ function protection(view: View): Verdict {
   if (serving?.protected) {
     const byPlace = protectionByPlace(view);
     const [survives] = byPlace;
-    return (survives ? withoutCommitGuard(view) : undefined) ?? byPlace;
+    return (survives ? (withoutCommitGuard(view) ?? withSlowStandbys(serving.slowStandbys)) : undefined) ?? byPlace;
   }
   if (durability === "Async")
     return [false, "Async", "Commits do not wait for a standby, so a failover may lose some."];
   if (spec.instances === 1) return [false, "SingleInstance", "There is no standby to fail over to."];
   if (!serving) return [false, "NoPrimary", "No primary is serving."];
   return [false, "TooFewStandbys", "Too few standbys are in sync to prove that a successor has every commit."];
+}
+
+function withSlowStandbys(names: string[] | undefined): Verdict | undefined {
+  if (!names) return undefined;
+  const risk = `A failover would lose nothing, but commits could wait for replay to catch up on ${names.join(" or ")}.`;
+  return [false, "SlowStandby", risk];
 }
 
 function withoutCommitGuard({ name, primary }: View): Verdict | undefined {

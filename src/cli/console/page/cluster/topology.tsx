@@ -17,9 +17,9 @@ export function Topology({ view, lagBytes }: { view: ClusterView; lagBytes: Reco
   );
   const rowOf = (index: number): number => ((index + 0.5) / others.length) * 100;
   const flows = ({ state }: MemberSummary): boolean =>
-    primary?.tone === "good" && ["Streaming", "CatchingUp", "Cloning"].includes(state);
+    primary?.tone === "good" && ["Streaming", "CatchingUp", "Cloning", "Replaying", "ReplayStuck"].includes(state);
   const caption = (member: MemberSummary): string => {
-    const lag = lagBytes[member.name];
+    const lag = lagBytes[member.name] ?? member.replayLagBytes;
     const mode = sync && (sync.members.includes(member.name) ? "sync" : "async");
     if (!flows(member)) return "no stream";
     if (member.state === "Cloning") return "cloning";

@@ -1,6 +1,7 @@
 import { MINUTE, waitFor } from "../../finding.ts";
 import { bestSuccessor, switchOver, unsettled } from "../../members/gate.ts";
 import { unreplicatedOf } from "../../members/losses.ts";
+import { shortfallOf } from "../../members/replay.ts";
 import { memberNamed } from "../../view.ts";
 import { followTakeover, memberFenced, noSuchMember, takeoverSteps, type TakeoverStep } from "../orders.ts";
 import { at, complete, failed, noting, type OptionsOf, type Verb } from "../verb.ts";
@@ -27,7 +28,7 @@ export const switchover: Verb<OptionsOf<"switchover">, TakeoverStep> = {
       return at("promote", noting(order, run, { ordered: to.name, note: loss && `That has lost ${loss}` }));
     }
     const until = run.since + PATIENCE_MS;
-    const what = blocker?.what ?? `${name ?? "a standby"} to stream`;
+    const what = blocker?.what ?? `${name ?? "a standby"} to ${shortfallOf(to)}`;
     if (view.now >= until)
       return { ...failed("NotReady", `It waited in vain for ${what}; nothing was changed`), step: "promote" };
     const remedy = `see \`howdah status ${view.name}\``;
