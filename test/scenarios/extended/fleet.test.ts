@@ -123,10 +123,11 @@ scenario(
     await sandbox.startOperator();
     const [primary, [standby]] = [await cluster.primary(), await cluster.standbys()];
     await cluster.deletePod(standby!);
+    await cluster.becomes("Protected", false);
     await expect.poll(() => cluster.restarts()[standby!]?.pod).toBe(1);
     await cluster.until(
       "it to be whole, and to wait on",
-      (object) => awaitsSlot(object) && object.status?.readyInstances === 2,
+      (object) => awaitsSlot(object) && trueCondition(object, "Protected") && object.status?.readyInstances === 2,
     );
     const operator = await RunningOperator.find(sandbox);
     const count = (state: string) => operator.metric(`howdah_operator_rollouts_${state}`);

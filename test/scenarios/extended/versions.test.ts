@@ -12,7 +12,7 @@ for (const version of [13, 14, 15, 18]) {
   scenario(`PostgreSQL ${version} switches over, fails over and restores`, options, async (trial) => {
     expect(await versionOf(trial.cluster)).toBe(version);
     // PostgreSQL 13 has no pg_read_all_data.
-    if (version === 13) await trial.cluster.sql('grant select on ledger to "howdah-monitor"', { database: "app" });
+    if (version === 13) await trial.cluster.sql("grant select on ledger to pg_monitor", { database: "app" });
     await expectFitForItsMajor(trial);
     await expectEssentials(trial);
   });
