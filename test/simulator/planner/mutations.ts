@@ -29,7 +29,7 @@ export const mutations: Record<string, Mutation> = {
   "waiting-for-a-member-that-is-down": {
     plot: "a standby dies, and then the pods are to be replaced",
     breaks: "gate",
-    edits: [edit("members/gate.ts", "others.find(({ healthy }) => !healthy)", "undefined")],
+    edits: [edit("members/gate.ts", "others.find((other) => !other.healthy && !isAsSlow(other))", "undefined")],
   },
   "keeping-what-a-restore-may-lack": {
     plot: "the primary's agent hangs while a restore stops it",
