@@ -1,32 +1,47 @@
-// Bundles each program into dist/. What ships in the image is self-contained; the CLI keeps its dependencies.
-import { readdirSync, rmSync } from "node:fs";
+// Bundles each program into dist/. What ships in the image is self-contained; the CLI keeps most dependencies.
+import { createHash } from "node:crypto";
+import { mkdir, writeFile } from "node:fs/promises";
 import { basename } from "node:path";
 import { build, type BuildOptions } from "esbuild";
+import manifest from "../package.json" with { type: "json" };
 import { buildConsole } from "./build-console.ts";
-
-const CHUNKS = "dist/chunks";
 
 /** The folders of the programs that run in pods. */
 const PROGRAMS = ["operator", "agent", "pooler", "job", "job/relay", "repository"];
 
 const shared: BuildOptions = { bundle: true, platform: "node", outdir: "dist", logLevel: "warning" };
 const local: BuildOptions = { ...shared, format: "esm", target: "node20", packages: "external" };
+/** It starts sooner with require(): to import a module of Node's own loads all of that module's lazy parts. */
+const cli: BuildOptions = { ...shared, format: "cjs", target: "node20", define: { "import.meta.url": "moduleUrl" } };
 
-/** In one file, every command would pay for the imports of those that are loaded lazily. */
+const COMMONJS_IN_A_MODULE = `import { createRequire } from "node:module";
+const moduleUrl = import.meta.url, require = createRequire(moduleUrl);`;
+
+/** The quick commands load these, and finding their hundreds of files would take longer than the command. */
+const BUNDLED_IN_CLI = ["commander", "croner", "yaml", "zod"];
+
+/** One function, for src/cli/launcher.ts to call. A module that is imported lazily is still evaluated lazily. */
 async function buildCli(): Promise<void> {
-  const splitting = { splitting: true, chunkNames: "chunks/[name]-[hash]" };
-  const { metafile } = await build({
-    ...local,
-    ...splitting,
-    entryPoints: { howdah: "src/cli/main.ts" },
-    metafile: true,
+  const { outputFiles } = await build({
+    ...cli,
+    entryPoints: ["src/cli/main.ts"],
+    external: Object.keys(manifest.dependencies).filter((name) => !BUNDLED_IN_CLI.includes(name)),
+    minifyWhitespace: true,
+    write: false,
   });
-  const stale = readdirSync(CHUNKS).filter((name) => !metafile.outputs[`${CHUNKS}/${name}`]);
-  for (const name of stale) rmSync(`${CHUNKS}/${name}`, { force: true });
+  // Code from V8's cache cannot use import(), so the launcher does that for it.
+  const body = outputFiles
+    .map(({ text }) => text)
+    .join("")
+    .replaceAll(/\bimport\((?=")/g, "importModule(");
+  const source = `(function (require, moduleUrl, importModule) {\n${body}})\n`;
+  await mkdir("dist", { recursive: true });
+  await writeFile("dist/cli.js", `// ${createHash("sha256").update(source).digest("hex")}\n${source}`);
 }
 
 await Promise.all([
   buildCli(),
+  build({ ...cli, entryPoints: { howdah: "src/cli/launcher.ts" }, banner: { js: COMMONJS_IN_A_MODULE } }),
   buildConsole(),
   build({ ...local, entryPoints: { "sandbox-provisioner": "src/cli/sandbox/provisioner/main.ts" } }),
   build({

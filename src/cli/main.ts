@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { basename } from "node:path";
 import { COMPLETE, complete } from "./commands/completion/complete.ts";
 import { commandFirst } from "./options.ts";
@@ -15,11 +14,13 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   process.exit();
 });
 
-try {
+async function run(): Promise<void> {
   if (calledAs === "kubectl_complete-howdah") await complete(program, words);
   else if (words[0] === COMPLETE) await complete(program, words.slice(1));
   else await program.parseAsync(commandFirst(words), { from: "user" });
-} catch (error) {
+}
+
+run().catch((error: unknown) => {
   console.error(process.env.HOWDAH_DEBUG || !(error instanceof Error) ? error : `error: ${printable(error.message)}`);
   process.exit(1);
-}
+});

@@ -1,14 +1,13 @@
 // Gathers what the operator sees of a cluster, with the user's own rights.
 import { pgOperations, type PgCluster } from "../api/kinds.ts";
 import { inputName, labels } from "../api/names.ts";
-import { ApiError } from "../drivers/kubernetes/errors.ts";
 import * as kube from "../api/resources.ts";
 import { presentInput } from "../rules/plan/configuration.ts";
 import { ownedKinds, type OwnedKind, type OwnedObjects, type Snapshot } from "../rules/plan/snapshot.ts";
 import { clusterDomainOf } from "./cluster-domain.ts";
 import { findOperators, imagesOf, serves } from "./commands/install/installed.ts";
 import { defaultSettings } from "./commands/install/operator.ts";
-import type { Session } from "./session.ts";
+import { ifAllowed, type Session } from "./session.ts";
 
 export interface Observation {
   snapshot: Snapshot;
@@ -23,8 +22,20 @@ export interface Observation {
 /** Kubernetes' `view` role cannot read these, and no member's fate depends on them. */
 const DISPENSABLE: OwnedKind[] = ["roles", "roleBindings"];
 
-export async function observe({ client, namespace }: Session, cluster: PgCluster): Promise<Observation> {
-  const { name } = cluster.metadata;
+/** A TLS handshake for each of the reads would take longer than they do in turns. */
+export const FEW_CONNECTIONS = { maxConnections: 5 };
+
+export async function observe(session: Session, cluster: PgCluster): Promise<Observation> {
+  return observationOf(cluster, await readSurroundings(session, cluster.metadata.name));
+}
+
+/** All but the PgCluster itself. Reading it takes only the cluster's name, and so need not wait for the PgCluster. */
+export interface Surroundings
+  extends Pick<Snapshot, "objects" | "nodes" | "operations">, Omit<Observation, "snapshot"> {
+  operator: kube.Deployment | undefined;
+}
+
+export async function readSurroundings({ client, namespace }: Session, name: string): Promise<Surroundings> {
   const selection = { namespace, labelSelector: `${labels.cluster}=${name}` };
   const listOwned = async (kind: OwnedKind): Promise<[OwnedKind, kube.KubeObject[]]> => {
     const listing = client.list<kube.KubeObject>(ownedKinds[kind], selection);
@@ -42,28 +53,21 @@ export async function observe({ client, namespace }: Session, cluster: PgCluster
 
   const nodeNames = new Set(objects.pods.flatMap(({ spec }) => spec?.nodeName ?? []));
   const nodes = await Promise.all([...nodeNames].map((node) => ifAllowed(client.get(kube.nodes, { name: node }))));
-  const { image = defaultSettings.image, postgresImage = defaultSettings.postgresImage } = imagesOf(operators?.[0]);
-  const clusterDomain = clusterDomainOf(cluster.metadata, presentInput({ cluster, objects })?.tls.certificate);
   return {
-    snapshot: {
-      now: Date.now(),
-      cluster,
-      objects,
-      nodes: nodes.filter((node) => node !== undefined),
-      operations: operations.items.filter(({ spec }) => spec.cluster === name),
-      installation: { toolkitImage: image, postgresImage, clusterDomain },
-    },
+    objects,
+    nodes: nodes.filter((node) => node !== undefined),
+    operations: operations.items.filter(({ spec }) => spec.cluster === name),
+    operator: operators?.[0],
     sawInput: input !== undefined,
     operatorRuns: operators?.some(({ status }) => status?.availableReplicas),
     unserved: operators?.some((operator) => !serves(operator, namespace)),
   };
 }
 
-export async function ifAllowed<T>(reading: Promise<T>): Promise<T | undefined> {
-  try {
-    return await reading;
-  } catch (error) {
-    if (error instanceof ApiError && error.status === 403) return undefined;
-    throw error;
-  }
+export function observationOf(cluster: PgCluster, surroundings: Surroundings): Observation {
+  const { objects, nodes, operations, operator, ...limits } = surroundings;
+  const { image = defaultSettings.image, postgresImage = defaultSettings.postgresImage } = imagesOf(operator);
+  const clusterDomain = clusterDomainOf(cluster.metadata, presentInput({ cluster, objects })?.tls.certificate);
+  const installation = { toolkitImage: image, postgresImage, clusterDomain };
+  return { snapshot: { now: Date.now(), cluster, objects, nodes, operations, installation }, ...limits };
 }

@@ -70,6 +70,21 @@ export function clustersPath(namespace: string | undefined): string {
   return `/apis/${API_VERSION}${namespace ? `/namespaces/${encodeURIComponent(namespace)}` : ""}/${pgClusters.plural}`;
 }
 
+export async function ifAllowed<T>(reading: Promise<T>): Promise<T | undefined> {
+  try {
+    return await reading;
+  } catch (error) {
+    if (error instanceof ApiError && error.status === 403) return undefined;
+    throw error;
+  }
+}
+
+/** Starts a read that is awaited later, or never. Its failure waits too, so that an earlier step's is the one told. */
+export function ahead<T>(reading: Promise<T>): Promise<T> {
+  reading.catch(() => undefined);
+  return reading;
+}
+
 export async function requireCluster({ client, namespace }: Session, name: string): Promise<PgCluster> {
   const cluster = await client.get(pgClusters, { namespace, name });
   if (cluster) return cluster;

@@ -9,6 +9,7 @@ import { step } from "../image/progress.ts";
 import { bundlePath } from "../image/shipped.ts";
 import { awaitCluster, restartControllers, startApi, startControllers, stopApi } from "./control-plane.ts";
 import { ensureCredentials } from "./credentials.ts";
+import type { Fault, HubFault, NodeFault } from "./faults.ts";
 import { Hub } from "./hub.ts";
 import { listImage, pauseImage, syncImages } from "./images.ts";
 import { DEFAULT_NAME, Layout, MAX_NODES, NAME_VARIABLE, NODE_NUMBERS, STATE_ROOT } from "./layout.ts";
@@ -33,13 +34,10 @@ const NODE_FAULTS = {
   isolate: (node) => node.isolate(),
   rejoin: (node) => node.rejoin(),
   "restart-kubelet": (node) => node.restartKubelet(),
-} satisfies Record<string, (node: Node) => void | Promise<void>>;
+} satisfies Record<NodeFault, (node: Node) => void | Promise<void>>;
 
 const HUB_FAULTS = { "stop-api": stopApi, "start-api": startApi, "stop-s3": stopS3, "start-s3": startS3 };
-const isHubFault = (verb: string): verb is keyof typeof HUB_FAULTS => verb in HUB_FAULTS;
-
-export type Fault = keyof typeof NODE_FAULTS | keyof typeof HUB_FAULTS;
-export const FAULTS = [...Object.keys(NODE_FAULTS), ...Object.keys(HUB_FAULTS)] as Fault[];
+const isHubFault = (verb: string): verb is HubFault => verb in HUB_FAULTS;
 
 export interface UpOptions {
   /** Defaults to as many as the sandbox has, or three for a new one. */

@@ -1,8 +1,9 @@
 // The connection that kubectl would make. Nothing that runs in a pod may import this file: it would only cost memory.
 import { existsSync, readFileSync } from "node:fs";
-import type { RequestOptions } from "node:https";
+import http from "node:http";
+import https, { type RequestOptions } from "node:https";
 import { isIP } from "node:net";
-import { checkServerIdentity } from "node:tls";
+import { checkServerIdentity, createSecureContext, type SecureContext } from "node:tls";
 import { isatty } from "node:tty";
 import { inClusterConnection, SERVICE_ACCOUNT, type Connection } from "./connection.ts";
 import { loadKubeconfig } from "./kubeconfig/files.ts";
@@ -16,6 +17,8 @@ export interface KubeconfigChoice {
   context?: string;
   /** Nobody would see a prompt, even if there is a terminal. */
   unattended?: boolean;
+  /** Further requests wait for their turn, so this is not for those that stay open. By default there is no limit. */
+  maxConnections?: number;
 }
 
 export interface KubeconfigConnection extends Connection {
@@ -54,15 +57,20 @@ export function kubeconfigConnection(choice: KubeconfigChoice = {}, env = proces
 
   const trust = { ca: ca ? [ca] : undefined, rejectUnauthorized: !cluster["insecure-skip-tls-verify"] };
   const identity = identityOf(cluster["tls-server-name"] ?? hostOf(server));
+  const contextFor = secureContexts(trust.ca);
   const discards = new WeakMap<RequestOptions, (() => void) | undefined>();
   return {
     server,
     namespace,
-    pool: proxy && ((options) => poolThrough(proxy, server, options, trust)),
+    pool(usual) {
+      const options = { ...usual, maxSockets: choice.maxConnections };
+      if (proxy) return poolThrough(proxy, server, options, trust);
+      return new (server.protocol === "https:" ? https : http).Agent(options);
+    },
     async credentials() {
       const { authorization, cert, key, discard } = await login();
       const headers = { ...impersonation, ...(authorization && { authorization }) };
-      const options = { ...trust, ...identity, allowPartialTrustChain: true, cert, key, headers };
+      const options = { ...trust, ...identity, secureContext: contextFor(cert, key), cert, key, headers };
       discards.set(options, discard);
       return options;
     },
@@ -79,6 +87,17 @@ function routeTo(cluster: Cluster, env: NodeJS.ProcessEnv): { server: URL; ca?: 
   if (ca && cluster["insecure-skip-tls-verify"])
     throw new Error("it has both a certificate authority and insecure-skip-tls-verify");
   return { server, ca, proxy: proxyFor(server, cluster["proxy-url"], env) };
+}
+
+/** Node would otherwise parse the certificates and the key again for each connection. */
+function secureContexts(ca: string[] | undefined): (cert?: string, key?: string) => SecureContext {
+  let last: { cert?: string; key?: string; context: SecureContext } | undefined;
+  return (cert, key) => {
+    if (!last || last.cert !== cert || last.key !== key) {
+      last = { cert, key, context: createSecureContext({ ca, cert, key, allowPartialTrustChain: true }) };
+    }
+    return last.context;
+  };
 }
 
 /** An address is checked against the certificate like a name, but may not be sent as one. */

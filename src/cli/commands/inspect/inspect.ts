@@ -2,11 +2,10 @@ import { pgClusters, pgOperations, type PgCluster } from "../../../api/kinds.ts"
 import { labels, reportsName } from "../../../api/names.ts";
 import { configMaps } from "../../../api/resources.ts";
 import { summarize, type ClusterSummary } from "../../model/cluster.ts";
-import { ifAllowed } from "../../observe.ts";
 import type { OutputFormat } from "../../options.ts";
 import { print, withoutManagedFields, type OutputOptions } from "../../output.ts";
 import { routedMember } from "../../routing.ts";
-import { requireCluster, withSession, type ConnectionOptions, type Session } from "../../session.ts";
+import { ahead, ifAllowed, requireCluster, withSession, type ConnectionOptions, type Session } from "../../session.ts";
 import { fleetText, statusText, type ClusterFacts } from "./text.ts";
 import { watchStatus } from "./watch.ts";
 
@@ -56,12 +55,15 @@ export function status(name: string, options: StatusOptions): Promise<void> {
 
 async function gatherFacts(session: Session, name: string): Promise<ClusterFacts> {
   const { client, namespace } = session;
+  const rest = ahead(
+    Promise.all([
+      routedMember(session, name),
+      client.list(pgOperations, { namespace }),
+      ifAllowed(client.get(configMaps, { namespace, name: reportsName(name) })),
+    ]),
+  );
   const cluster = await requireCluster(session, name);
-  const [routed, { items }, reports] = await Promise.all([
-    routedMember(session, name),
-    client.list(pgOperations, { namespace }),
-    ifAllowed(client.get(configMaps, { namespace, name: reportsName(name) })),
-  ]);
+  const [routed, { items }, reports] = await rest;
   const operations = items.filter(({ spec }) => spec.cluster === name);
   return { cluster, summary: summarize(cluster, reports?.data), routed, operations };
 }

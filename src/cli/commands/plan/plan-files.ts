@@ -3,9 +3,9 @@ import { API_VERSION, pgClusters, type PgCluster } from "../../../api/kinds.ts";
 import { ApiError } from "../../../drivers/kubernetes/errors.ts";
 import { preview } from "../../../rules/plan/preview/preview.ts";
 import { bytesOf, filesAt, titleOf } from "../../files.ts";
-import { observe } from "../../observe.ts";
+import { FEW_CONNECTIONS, observationOf, readSurroundings, type Surroundings } from "../../observe.ts";
 import { print, type OutputOptions } from "../../output.ts";
-import { clustersPath, withSession, type ConnectionOptions, type Session } from "../../session.ts";
+import { ahead, clustersPath, withSession, type ConnectionOptions, type Session } from "../../session.ts";
 import { applicationOf } from "./application.ts";
 import { differences } from "./differences.ts";
 import { readClusters, type ClusterManifest } from "./documents.ts";
@@ -24,16 +24,19 @@ export async function planFiles(options: PlanOptions): Promise<void> {
   if (manifests.length === 0) {
     throw new Error(`There is no ${pgClusters.kind} of ${API_VERSION} in ${options.filename.join(", ")}.`);
   }
-  await withSession(options, async ({ client, namespace: usual }) => {
+  await withSession({ ...options, ...FEW_CONNECTIONS }, async ({ client, namespace: usual }) => {
     checkIdentities(manifests, usual, options.namespace);
     const plans: ClusterPlan[] = [];
     const failures: string[] = [];
     for (const manifest of manifests) {
       const session = { client, namespace: manifest.metadata.namespace || usual };
-      const live = await client.get(pgClusters, { namespace: session.namespace, name: manifest.metadata.name });
+      const { name } = manifest.metadata;
+      const reading = client.get(pgClusters, { namespace: session.namespace, name });
+      const surroundings = ahead(readSurroundings(session, name));
+      const live = await reading;
       const applied = await rehearse(session, manifest, live);
       if (typeof applied === "string") failures.push(applied);
-      else plans.push(await planCluster(session, applied, live));
+      else plans.push(planOf(session.namespace, await surroundings, applied, live));
     }
     print(options, plans, plans.map(planText).join("\n\n---\n\n"));
     const refused = plans.filter(({ refusals }) => refusals.length > 0);
@@ -77,10 +80,14 @@ async function rehearse(
 }
 
 export async function planCluster(session: Session, applied: PgCluster, live?: PgCluster): Promise<ClusterPlan> {
-  const { snapshot } = await observe(session, live ? { ...live, spec: applied.spec } : applied);
+  return planOf(session.namespace, await readSurroundings(session, applied.metadata.name), applied, live);
+}
+
+function planOf(namespace: string, surroundings: Surroundings, applied: PgCluster, live?: PgCluster): ClusterPlan {
+  const { snapshot } = observationOf(live ? { ...live, spec: applied.spec } : applied, surroundings);
   return {
     name: applied.metadata.name,
-    namespace: session.namespace,
+    namespace,
     exists: live !== undefined,
     differences: live ? differences(live.spec, applied.spec, "spec") : [],
     ...preview(snapshot, live),

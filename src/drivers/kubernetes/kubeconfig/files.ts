@@ -3,7 +3,9 @@
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, delimiter, dirname, join, resolve } from "node:path";
-import * as z from "zod";
+import type * as z from "zod";
+// Through `z.core`, a bundle would get the messages of every language too.
+import { toDotPath } from "zod/v4/core";
 import { readDocuments } from "../../../api/documents.ts";
 import { kubeconfigFile, type Cluster, type Context, type User } from "./schema.ts";
 
@@ -42,10 +44,11 @@ type KubeconfigFile = z.infer<typeof kubeconfigFile>;
 
 function parse(bytes: Buffer, path: string): KubeconfigFile {
   const [first] = readDocuments(bytes, path, { lastKeyWins: true });
-  const parsed = kubeconfigFile.safeParse(first?.value ?? {});
+  // Compiling a parser does not pay for one use.
+  const parsed = kubeconfigFile.safeParse(first?.value ?? {}, { jitless: true });
   if (parsed.success) return parsed.data;
   const { path: field = [], message } = parsed.error.issues[0] ?? {};
-  throw new Error(`${path} is not a kubeconfig: ${[z.core.toDotPath(field), message].filter(Boolean).join(": ")}`);
+  throw new Error(`${path} is not a kubeconfig: ${[toDotPath(field), message].filter(Boolean).join(": ")}`);
 }
 
 function merge(into: Kubeconfig, file: KubeconfigFile, path: string): void {

@@ -1,9 +1,10 @@
 // Which proxy leads to an API server, by the rules of Go's net/http, which kubectl follows.
 // https://pkg.go.dev/golang.org/x/net/http/httpproxy#Config
 import type { Agent, AgentOptions } from "node:http";
+import { createRequire } from "node:module";
 import { BlockList, isIP } from "node:net";
-import { HttpProxyAgent, HttpsProxyAgent } from "hpagent";
-import { SocksProxyAgent } from "socks-proxy-agent";
+import type * as Tunnels from "hpagent";
+import type * as Socks from "socks-proxy-agent";
 
 const NEVER_PROXIED = ["127.0.0.0/8", "::1"];
 
@@ -56,8 +57,14 @@ export function poolThrough(
   options: AgentOptions,
   trust: { ca?: string[]; rejectUnauthorized?: boolean },
 ): Agent {
-  // With `socks5h` the proxy resolves the server's name, which is often known only on its side.
-  if (proxy.protocol.startsWith("socks")) return new SocksProxyAgent(proxy.href.replace(/^\w+/, "socks5h"), options);
+  // The libraries are loaded only here, so that a command with no proxy does not wait for them.
+  const load = createRequire(import.meta.url);
+  if (proxy.protocol.startsWith("socks")) {
+    const { SocksProxyAgent } = load("socks-proxy-agent") as typeof Socks;
+    // With `socks5h` the proxy resolves the server's name, which is often known only on its side.
+    return new SocksProxyAgent(proxy.href.replace(/^\w+/, "socks5h"), options);
+  }
+  const { HttpProxyAgent, HttpsProxyAgent } = load("hpagent") as typeof Tunnels;
   const Tunnel = server.protocol === "https:" ? HttpsProxyAgent : HttpProxyAgent;
   // An IPv6 address is dialled without its brackets, and named in a CONNECT with them. The library takes both as given.
   const { protocol, port, username, password } = proxy;
