@@ -138,9 +138,8 @@ export class Safety {
   }
 
   /** Members may serve on a record that was put back, and never write another, if all that knew better were emptied. */
-  checkRollbackIsKnown() {
-    const { history, object } = this.#world.api;
-    const base = object?.record ? history.lastIndexOf(object.record) : -1;
+  checkRollbackIsKnown(record = this.#world.api.object?.record) {
+    const base = record ? this.#world.api.history.lastIndexOf(record) : -1;
     const remembered = Math.max(-1, ...this.#knows.values());
     if (this.tampered && base >= 0 && this.#forgotten > base && remembered <= base) throw new UndetectableRollback();
   }
@@ -176,6 +175,8 @@ export class Safety {
     if (this.#world.api.object?.record?.epoch === epoch) return;
     const since = Math.max(kind === "async" ? 0 : at, member.watchedSince, this.#misledUntil);
     if (this.#world.now - since > STALE_LIMIT_MS && !member.agent?.process.pause.isShut) {
+      // The record that was put back may have been deleted since.
+      if (!this.#world.api.object?.record) this.checkRollbackIsKnown(member.stored.record);
       const ago = Math.round(this.#world.now - at);
       this.#world.fail("staleness", `${member.name} still takes writes, ${ago} ms after it was replaced`);
     }
@@ -188,7 +189,9 @@ export class Safety {
     if (view.postgres.state !== "primary" || world.now - this.disturbedAt < NEWS_MS) return;
     if (record !== view.stored.record || !record || !isProtected(view)) return;
     const members = world.members.filter((other) => other !== member && other.isIntact && other.agent);
-    const intact = survivesItsPlace(view) ? membersOutside({ members }, member) : members;
+    // A member that is being removed neither helps to survive a place, nor widens the place to be survived.
+    const staying = members.filter(({ name }) => view.orders.members.includes(name));
+    const intact = survivesItsPlace(view) ? membersOutside({ members: staying }, member) : members;
     const voters = intact.filter(({ name }) => record.sync.members.includes(name));
     const hasQuorum = record.sync.required > 0 && voters.length + record.sync.required > record.sync.members.length;
     const hasFloor = intact.some(({ data }) => isAtLeast(positionOf(data!.flushed), record.floor));
