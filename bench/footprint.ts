@@ -1,87 +1,148 @@
-// What a cluster of three costs while nothing happens, and how long it takes to come up.
-import { readFileSync } from "node:fs";
+// What a member costs while nothing happens, beside one of the last release and one of Patroni in the same minute.
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Command } from "commander";
 import { trueCondition } from "../src/api/kinds.ts";
+import { pods, type Pod } from "../src/api/resources.ts";
+import { cgroupMount } from "../src/cli/sandbox/cgroup.ts";
 import { commandLineOf } from "../src/cli/sandbox/processes.ts";
-import { waitFor } from "../src/cli/sandbox/wait.ts";
+import { TOOLKIT_CONTAINER } from "../src/rules/plan/pod-state.ts";
+import { Cluster } from "../test/scenarios/support/cluster.ts";
+import { createNamespace, removeNamespace } from "../test/scenarios/support/namespace.ts";
 import { positiveInteger, runProgram } from "../test/scenarios/support/program.ts";
+import { buildReleased } from "../test/scenarios/support/released.ts";
 import { DEFAULT_SPEC, onStage, type Stage } from "../test/scenarios/support/trial.ts";
+import type { Contender } from "./contender.ts";
 import { privateMiB, table } from "./figures.ts";
+import { patroniBest, patroniDefaults } from "./patroni/patroni.ts";
 
 /** Lets the last reports and the first checkpoint pass. */
 const SETTLE_SECONDS = 20;
-/** The unit of /proc/PID/stat, which is the same on every Linux. */
-const TICKS_PER_SECOND = 100;
 
 interface Options {
   seconds: number;
   json?: boolean;
 }
 
-/** User and system time, with that of the children that it has waited for. */
-function cpuSeconds(pid: number) {
-  const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
-  const times = stat
-    .slice(stat.lastIndexOf(")") + 2)
-    .split(" ")
-    .slice(11, 15);
-  return times.reduce((sum, ticks) => sum + Number(ticks), 0) / TICKS_PER_SECOND;
+/** A cluster of three that is whole. */
+interface Idler {
+  name: string;
+  primary: Pod;
 }
 
-async function measure({ sandbox, cluster, namespace }: Stage, seconds: number) {
+async function idlerOf(name: string, cluster: Cluster): Promise<Idler> {
+  cluster.watch.stop();
+  await cluster.until("Ready", (object) => trueCondition(object, "Ready"));
+  return { name, primary: await cluster.pod(await cluster.primary()) };
+}
+
+/** All that runs in a member comes from its toolkit, so this tree's operator can run the last release's members. */
+async function startReleased({ sandbox, namespace }: Stage) {
+  const { image } = await buildReleased();
+  await sandbox.raw.loadImage(image);
+  const cluster = new Cluster(sandbox, namespace, "released");
+  const initContainers = [{ name: TOOLKIT_CONTAINER, image: image.reference }];
+  await cluster.apply({ ...DEFAULT_SPEC, podTemplate: { spec: { initContainers } } });
+  return idlerOf("Howdah, last release", cluster);
+}
+
+function starterOf(peer: Contender) {
+  return async (stage: Stage): Promise<Idler> => ({
+    name: peer.name,
+    primary: await (await peer.start(stage)).whole(),
+  });
+}
+
+/** Each gets a namespace of its own. */
+function startPeers(stage: Stage) {
+  return Promise.all(
+    [startReleased, starterOf(patroniDefaults), starterOf(patroniBest)].map(async (start) => {
+      const namespace = await createNamespace(stage.kube);
+      stage.sandbox.onHeal(() => removeNamespace(stage.kube, namespace));
+      return start({ ...stage, namespace });
+    }),
+  );
+}
+
+/** Of all its threads, by the scheduler's own count. */
+function processSeconds(pid: number) {
+  const nanoseconds = (thread: string) => Number.parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, "utf8"));
+  return readdirSync(`/proc/${pid}/task`).reduce((sum, thread) => sum + nanoseconds(thread), 0) / 1e9;
+}
+
+/** Of the whole container that the process is in, with the processes that have come and gone. */
+function containerSeconds(pid: number) {
+  const cgroup = /^0::(.*)/m.exec(readFileSync(`/proc/${pid}/cgroup`, "utf8"))![1]!;
+  return Number(/^usage_usec (\d+)/m.exec(readFileSync(join(cgroupMount()!, cgroup, "cpu.stat"), "utf8"))![1]) / 1e6;
+}
+
+/** Answers with a function that gives what the pod, and its Node or Python, have used since now. */
+function meter({ sandbox }: Stage, pod: Pod) {
+  const { pid } = sandbox.processesOf(pod).find((each) => /\/(node|python3)$/.test(commandLineOf(each)[0] ?? ""))!;
+  const [began, container, agent] = [performance.now(), containerSeconds(pid), processSeconds(pid)];
+  const percent = (seconds: number) => (100 * seconds) / ((performance.now() - began) / 1000);
+  return () => ({
+    cpuPercent: percent(containerSeconds(pid) - container),
+    processCpuPercent: percent(processSeconds(pid) - agent),
+    privateMiB: privateMiB(pid),
+  });
+}
+
+async function meterMembers(stage: Stage, { name, primary }: Idler) {
+  const { items } = await stage.kube.list(pods, { namespace: primary.metadata.namespace });
+  const standbys = items.filter(({ metadata }) => metadata.uid !== primary.metadata.uid);
+  return [primary, ...standbys].map((pod) => {
+    const read = meter(stage, pod);
+    return () => ({ name, role: pod === primary ? "primary" : "standby", ...read() });
+  });
+}
+
+async function measure(stage: Stage, seconds: number) {
+  const { sandbox, cluster, namespace } = stage;
   const applied = performance.now();
   await cluster.apply(DEFAULT_SPEC);
-  await cluster.until("Ready", (object) => trueCondition(object, "Ready"));
+  const own = await idlerOf("Howdah", cluster);
   const applyToReadySeconds = (performance.now() - applied) / 1000;
+  const idlers = [own, ...(await startPeers(stage))];
   await sleep(SETTLE_SECONDS * 1000);
 
-  const members = await cluster.members();
-  const pidsOf = (program: "agent" | "postmaster") =>
-    Promise.all(
-      members.map((member) => waitFor(`the ${program} of ${member}`, () => cluster.watch.pidOf(member, program))),
-    );
-  const [agents, postmasters] = [await pidsOf("agent"), await pidsOf("postmaster")];
-  const operators = (await sandbox.operatorPods())
-    .flatMap((pod) => sandbox.processesOf(pod))
-    .filter((process) => commandLineOf(process)[0]?.endsWith("/node"))
-    .map(({ pid }) => pid);
-  cluster.watch.stop();
-
   const began = new Date();
-  const before = new Map([...agents, ...postmasters, ...operators].map((pid) => [pid, cpuSeconds(pid)]));
+  const meters = (await Promise.all(idlers.map((idler) => meterMembers(stage, idler)))).flat();
+  const readOperator = meter(stage, (await sandbox.operatorPods())[0]!);
   await sleep(seconds * 1000);
-  const mostCpu = (pids: number[]) =>
-    Math.max(...pids.map((pid) => ((cpuSeconds(pid) - before.get(pid)!) / seconds) * 100));
+  const [members, operator] = [meters.map((read) => read()), readOperator()];
   const writes = sandbox.apiWrites(began).filter(({ objectRef }) => objectRef?.namespace === namespace);
   for (const { user, verb, objectRef } of writes)
     console.error(`${user.username}: ${verb} ${JSON.stringify(objectRef)}`);
+  return { members, applyToReadySeconds, operator, apiWrites: writes.length };
+}
 
-  return {
-    applyToReadySeconds,
-    agentPrivateMiB: Math.max(...agents.map(privateMiB)),
-    agentCpuPercent: mostCpu(agents),
-    probeCpuPercent: mostCpu(postmasters),
-    operatorPrivateMiB: Math.max(...operators.map(privateMiB)),
-    operatorCpuPercent: mostCpu(operators),
-    apiWrites: writes.length,
-  };
+function report({ members, applyToReadySeconds, operator, apiWrites }: Awaited<ReturnType<typeof measure>>) {
+  const rows = members.map(({ name, role, cpuPercent, processCpuPercent, privateMiB }) => [
+    name,
+    role,
+    ...[cpuPercent, processCpuPercent, cpuPercent - processCpuPercent].map((percent) => `${percent.toFixed(2)}%`),
+    `${privateMiB.toFixed(1)} MiB`,
+  ]);
+  const cpuOf = (name: string) => members.reduce((sum, each) => sum + (each.name === name ? each.cpuPercent : 0), 0);
+  const peers = [...new Set(members.map(({ name }) => name))].slice(1);
+  const rest = [
+    ...peers.map((name) => [`CPU of three members, as a share of: ${name}`, (cpuOf("Howdah") / cpuOf(name)).toFixed(2)]),
+    ["From apply to Ready", `${applyToReadySeconds.toFixed(1)} s`],
+    ["Private memory of the operator", `${operator.privateMiB.toFixed(1)} MiB`],
+    ["CPU of the operator", `${operator.cpuPercent.toFixed(2)}% of a core`],
+    ["API writes for the idle cluster", String(apiWrites)],
+  ];
+  const header = ["CLUSTER", "MEMBER", "OF A CORE", "AGENT", "POSTGRES", "AGENT'S MEMORY"];
+  return `${table([header, ...rows])}\n\n${table(rest)}`;
 }
 
 const command = new Command("npm run bench:footprint --")
-  .option("--seconds <count>", "how long to watch the idle cluster", positiveInteger, 60)
+  .option("--seconds <count>", "how long to watch the idle clusters", positiveInteger, 60)
   .option("--json", "print the figures as JSON");
 
 await runProgram<Options>(command, async ({ seconds, json }) => {
-  const figures = await onStage("footprint", { seconds: seconds + 300 }, (stage) => measure(stage, seconds));
-  const rows = [
-    ["From apply to Ready", `${figures.applyToReadySeconds.toFixed(1)} s`],
-    ["Private memory of the largest agent", `${figures.agentPrivateMiB.toFixed(1)} MiB`],
-    ["CPU of the busiest agent", `${figures.agentCpuPercent.toFixed(2)}% of a core`],
-    ["CPU of Postgres in answering its health checks", `${figures.probeCpuPercent.toFixed(2)}% of a core`],
-    ["Private memory of the operator", `${figures.operatorPrivateMiB.toFixed(1)} MiB`],
-    ["CPU of the operator", `${figures.operatorCpuPercent.toFixed(2)}% of a core`],
-    [`API writes for the cluster in ${seconds} idle seconds`, String(figures.apiWrites)],
-  ];
-  console.log(json ? JSON.stringify(figures, null, 2) : table(rows));
+  const figures = await onStage("footprint", { seconds: seconds + 900 }, (stage) => measure(stage, seconds));
+  console.log(json ? JSON.stringify(figures, null, 2) : report(figures));
 });

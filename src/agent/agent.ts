@@ -176,6 +176,8 @@ export class Agent {
     for (;;) {
       const { now, orders } = this.#member.view;
       const interval = heartbeatInterval(orders);
+      // Waking costs more than the work, so the loop's next look shares this waking.
+      this.#alarm.ringEarly(0.9 * interval);
       await within(interval / 2, health.check());
       this.#react(true);
       if (now - this.#reportedAt > LOOP_OVERDUE_MS) this.#report();

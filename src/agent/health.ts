@@ -2,22 +2,24 @@
 import { join } from "node:path";
 import { leads } from "../rules/ha/members.ts";
 import { CheckpointerWatch } from "../drivers/postgres/process/checkpointer.ts";
-import { answers, FlushProbe } from "../drivers/postgres/process/probe.ts";
+import { ConnectionProbe, FlushProbe } from "../drivers/postgres/process/probe.ts";
 import { oneAtATime } from "../drivers/system/one-at-a-time.ts";
 import { warn } from "../drivers/system/log.ts";
 import type { Member } from "./member.ts";
 import { volumesOf } from "./volume/disk-use.ts";
 
-/** Nobody waits on a standby's health, and each probe costs a fork. */
+/** Nobody waits on a standby's health, and a probe may cost a fork. */
 const STANDBY_INTERVAL_MS = 2000;
 
 export class Health {
   readonly #member: Member;
+  readonly #postmaster: ConnectionProbe;
   readonly #files: FlushProbe[];
   readonly #checkpointer: CheckpointerWatch;
 
   constructor(member: Member) {
     this.#member = member;
+    this.#postmaster = new ConnectionProbe(member.installation);
     this.#checkpointer = new CheckpointerWatch(member.installation.data);
     this.#files = volumesOf(member.installation).map((volume) => new FlushProbe(join(volume, "probe")));
   }
@@ -33,7 +35,7 @@ export class Health {
   }
 
   readonly #connect = oneAtATime(async () => {
-    if (await answers(this.#member.installation)) this.#member.observer.probed("answered");
+    if (await this.#postmaster.answers(this.#member.server.pid)) this.#member.observer.probed("answered");
   });
 
   readonly #flush = oneAtATime(() =>

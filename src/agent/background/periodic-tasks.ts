@@ -23,8 +23,34 @@ const SUBSCRIPTIONS_REST_MS = 3000;
 /** Keeps these tasks off the CPU while a change of primary needs it. */
 const QUIET_MS = 300;
 
+const every = (ms: number, { now }: View): number => Math.floor(now / ms);
+
 const isRunning = ({ postgres, times, now }: View): boolean =>
   (postgres.state === "primary" || postgres.state === "standby") && now - times.postgres > QUIET_MS;
+
+/** No collation comes into use without WAL, so an idle server is seldom asked. */
+function collationsTask(member: Member): PeriodicTask {
+  let compared: string | undefined;
+  const dataOf = (view: View): string => {
+    const { postgres, times } = view;
+    const lsn = postgres.state === "standby" ? postgres.replayed : postgres.state === "primary" && postgres.position.lsn;
+    return `${times.started} ${lsn} ${every(IDLE_MS, view)}`;
+  };
+  return {
+    what: "comparing collations",
+    occasion: (view) => {
+      const isAwaited = view.sortingInDoubt && ["primary", "standby"].includes(view.postgres.state);
+      return isAwaited || (isRunning(view) && dataOf(view) !== compared)
+        ? `${view.times.started} ${every(waitMs(view.orders.waits, "collationCheck"), view)}`
+        : undefined;
+    },
+    run: async () => {
+      const data = dataOf(member.view);
+      await member.confirmSorting();
+      compared = data;
+    },
+  };
+}
 
 export class PeriodicTasks {
   readonly #member: Member;
@@ -40,7 +66,7 @@ export class PeriodicTasks {
     this.#backups = backups;
     this.#member = member;
     this.#sql = new SqlObjects(member);
-    this.#unreplicated = new UnreplicatedSearch(member.installation);
+    this.#unreplicated = new UnreplicatedSearch(member.installation, (work) => member.server.inOpenSession(work));
     this.#scheduled = this.#list().map((task) => schedule(task, { see: () => member.view, onRun }));
   }
 
@@ -69,7 +95,6 @@ export class PeriodicTasks {
 
   #list(): PeriodicTask[] {
     const member = this.#member;
-    const every = (ms: number, { now }: View): number => Math.floor(now / ms);
     return [
       {
         what: "trying the configuration",
@@ -86,16 +111,7 @@ export class PeriodicTasks {
         run: () => this.#findPending(),
       },
       ...this.#sql.tasks((view) => leadingPostgres(view) !== undefined && isRunning(view)),
-      {
-        what: "comparing collations",
-        occasion: (view) => {
-          const isAwaited = view.sortingInDoubt && ["primary", "standby"].includes(view.postgres.state);
-          return isAwaited || isRunning(view)
-            ? `${view.times.started} ${every(waitMs(view.orders.waits, "collationCheck"), view)}`
-            : undefined;
-        },
-        run: () => member.confirmSorting(),
-      },
+      collationsTask(member),
       {
         what: "keeping WAL for the repositories",
         occasion: (view) => (isRunning(view) ? this.#backups.holdsOccasion(view) : undefined),

@@ -2,11 +2,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
-import { chmod, mkdir, rm, writeFile } from "node:fs/promises";
+import { chmod, mkdir, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { oneAtATime } from "../../system/one-at-a-time.ts";
-import { textOf, writeDurably } from "../../system/files.ts";
+import { ifExists, textOf, writeDurably } from "../../system/files.ts";
 import { configurationFile, socketFile, toolDirectory, type Installation } from "../installation.ts";
 import { processesIn, serverProcesses, signal, worksIn } from "../../system/processes.ts";
 import { admitTablespaces } from "../data/tablespaces.ts";
@@ -16,6 +16,8 @@ import { explainSpawnFailure, toolEnvironment } from "./tools.ts";
 const QUIT_PATIENCE_MS = 100;
 /** A process that waits for a hung disk outlives even SIGKILL. */
 const KILL_PATIENCE_MS = 1000;
+/** Changes that come close together may give a file the same time. */
+const SETTLED_MS = 10_000;
 
 export interface StartOptions {
   major: number;
@@ -30,10 +32,15 @@ export class Postmaster {
   readonly #installation: Installation;
   readonly #onExit: () => void;
   #pid: number | undefined;
+  #settled: { phase: string | undefined; changedAt: number } | undefined;
 
   constructor(installation: Installation, onExit: () => void) {
     this.#installation = installation;
     this.#onExit = onExit;
+  }
+
+  get pid(): number | undefined {
+    return this.#pid;
   }
 
   get alive(): boolean {
@@ -51,9 +58,17 @@ export class Postmaster {
     if (serverProcesses(this.#installation.data).includes(pid)) this.#pid = pid;
   }
 
-  /** `starting`, `ready`, `standby` or `stopping`, once the lock file is there. */
-  async phase(): Promise<string | undefined> {
-    return (await this.#lockFile())[7]?.trim();
+  /**
+   * `starting`, `ready`, `standby` or `stopping`, once the lock file is there. Reading it takes four trips to the
+   * thread pool, and seeing that it is unchanged takes one.
+   */
+  async phase(now = Date.now()): Promise<string | undefined> {
+    const changedAt = (await ifExists(stat(join(this.#installation.data, "postmaster.pid"))))?.ctimeMs;
+    if (changedAt === undefined) return undefined;
+    if (changedAt === this.#settled?.changedAt) return this.#settled.phase;
+    const phase = (await this.#lockFile())[7]?.trim();
+    this.#settled = now - changedAt > SETTLED_MS ? { phase, changedAt } : undefined;
+    return phase;
   }
 
   /** Whether it was started as a standby and has not been told to become the primary. */

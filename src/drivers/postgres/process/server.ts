@@ -62,6 +62,11 @@ export class Server {
     return this.#around.postmaster.alive;
   }
 
+  /** The postmaster's. */
+  get pid(): number | undefined {
+    return this.#around.postmaster.pid;
+  }
+
   async adopt(): Promise<void> {
     await this.#around.postmaster.adopt();
     await this.#identify();

@@ -1,7 +1,7 @@
 // Finds what streaming replication does not copy, so that a plan can name what a switchover would lose.
 import { NAMES_LISTED, type SomeNames, type Unreplicated } from "../../../wire/preview.ts";
 import type { Installation } from "../installation.ts";
-import { localServer, rowOf, rowsOf, withSession } from "../session.ts";
+import { localServer, rowOf, rowsOf, withSession, type Session } from "../session.ts";
 
 const someOf = (names: string): string => `
   select count(*)::int as count, coalesce((array_agg(name order by name))[1:${NAMES_LISTED}], '{}') as names
@@ -27,15 +27,20 @@ const SHORTEST_REST_MS = 10_000;
 /** However many databases and tables there are, the search takes a hundredth of the time. */
 const REST_PER_WORK = 100;
 
+type InSession = <T>(work: (session: Session) => Promise<T>) => Promise<T>;
+
 export class UnreplicatedSearch {
   found: Unreplicated | undefined;
   /** When to search again, by `performance.now`. */
   dueAt = 0;
 
   readonly #installation: Installation;
+  readonly #inOpenSession: InSession;
   #databases = new Map<string, { writes: string; tables: SomeNames }>();
 
-  constructor(installation: Installation) {
+  /** While nothing is written, a search makes no connection of its own. */
+  constructor(installation: Installation, inOpenSession: InSession) {
+    this.#inOpenSession = inOpenSession;
     this.#installation = installation;
   }
 
@@ -49,7 +54,7 @@ export class UnreplicatedSearch {
   }
 
   async #read(): Promise<Unreplicated> {
-    const { databases, logicalSlots } = await withSession(localServer(this.#installation), async (session) => ({
+    const { databases, logicalSlots } = await this.#inOpenSession(async (session) => ({
       databases: await rowsOf<{ name: string; writes: string }>(session, DATABASES),
       logicalSlots: await rowOf<SomeNames>(session, LOGICAL_SLOTS),
     }));
