@@ -44,25 +44,25 @@ async function startReleased({ sandbox, namespace }: Stage) {
   const cluster = new Cluster(sandbox, namespace, "released");
   const initContainers = [{ name: TOOLKIT_CONTAINER, image: image.reference }];
   await cluster.apply({ ...DEFAULT_SPEC, podTemplate: { spec: { initContainers } } });
-  return idlerOf("Howdah, last release", cluster);
+  return () => idlerOf("Howdah, last release", cluster);
 }
 
 function starterOf(peer: Contender) {
-  return async (stage: Stage): Promise<Idler> => ({
-    name: peer.name,
-    primary: await (await peer.start(stage)).whole(),
-  });
+  return async (stage: Stage) => {
+    const subject = await peer.start(stage);
+    return async (): Promise<Idler> => ({ name: peer.name, primary: await subject.whole() });
+  };
 }
 
-/** Each gets a namespace of its own. */
-function startPeers(stage: Stage) {
-  return Promise.all(
-    [startReleased, starterOf(patroniDefaults), starterOf(patroniBest)].map(async (start) => {
-      const namespace = await createNamespace(stage.kube);
-      stage.sandbox.onHeal(() => removeNamespace(stage.kube, namespace));
-      return start({ ...stage, namespace });
-    }),
-  );
+/** Each gets a namespace of its own. Their images are loaded in turn, and then they come up together. */
+async function startPeers(stage: Stage) {
+  const arrivals = [];
+  for (const start of [startReleased, starterOf(patroniDefaults), starterOf(patroniBest)]) {
+    const namespace = await createNamespace(stage.kube);
+    stage.sandbox.onHeal(() => removeNamespace(stage.kube, namespace));
+    arrivals.push(await start({ ...stage, namespace }));
+  }
+  return Promise.all(arrivals.map((arrival) => arrival()));
 }
 
 /** Of all its threads, by the scheduler's own count. */
@@ -79,7 +79,9 @@ function containerSeconds(pid: number) {
 
 /** Answers with a function that gives what the pod, and its Node or Python, have used since now. */
 function meter({ sandbox }: Stage, pod: Pod) {
-  const { pid } = sandbox.processesOf(pod).find((each) => /\/(node|python3)$/.test(commandLineOf(each)[0] ?? ""))!;
+  const runtimes = sandbox.processesOf(pod).filter((each) => /\/(node|python3)$/.test(commandLineOf(each)[0] ?? ""));
+  // As a container's first process, Patroni only waits for a child that does the work.
+  const { pid } = runtimes.find(({ pid }) => !runtimes.some(({ parent }) => parent === pid))!;
   const [began, container, agent] = [performance.now(), containerSeconds(pid), processSeconds(pid)];
   const percent = (seconds: number) => (100 * seconds) / ((performance.now() - began) / 1000);
   return () => ({
