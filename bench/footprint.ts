@@ -67,7 +67,8 @@ async function startPeers(stage: Stage) {
 
 /** Of all its threads, by the scheduler's own count. */
 function processSeconds(pid: number) {
-  const nanoseconds = (thread: string) => Number.parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, "utf8"));
+  const nanoseconds = (thread: string) =>
+    Number.parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, "utf8"));
   return readdirSync(`/proc/${pid}/task`).reduce((sum, thread) => sum + nanoseconds(thread), 0) / 1e9;
 }
 
@@ -130,7 +131,10 @@ function report({ members, applyToReadySeconds, operator, apiWrites }: Awaited<R
   const cpuOf = (name: string) => members.reduce((sum, each) => sum + (each.name === name ? each.cpuPercent : 0), 0);
   const peers = [...new Set(members.map(({ name }) => name))].slice(1);
   const rest = [
-    ...peers.map((name) => [`CPU of three members, as a share of: ${name}`, (cpuOf("Howdah") / cpuOf(name)).toFixed(2)]),
+    ...peers.map((name) => [
+      `CPU of three members, as a share of: ${name}`,
+      (cpuOf("Howdah") / cpuOf(name)).toFixed(2),
+    ]),
     ["From apply to Ready", `${applyToReadySeconds.toFixed(1)} s`],
     ["Private memory of the operator", `${operator.privateMiB.toFixed(1)} MiB`],
     ["CPU of the operator", `${operator.cpuPercent.toFixed(2)}% of a core`],

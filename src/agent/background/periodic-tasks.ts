@@ -33,7 +33,8 @@ function collationsTask(member: Member): PeriodicTask {
   let compared: string | undefined;
   const dataOf = (view: View): string => {
     const { postgres, times } = view;
-    const lsn = postgres.state === "standby" ? postgres.replayed : postgres.state === "primary" && postgres.position.lsn;
+    const lsn =
+      postgres.state === "standby" ? postgres.replayed : postgres.state === "primary" && postgres.position.lsn;
     return `${times.started} ${lsn} ${every(IDLE_MS, view)}`;
   };
   return {
