@@ -30,7 +30,8 @@ export function requestsOf(view: View): BackupRequest[] {
   });
 }
 
-function progressOf(view: View, backup: PgBackup): BackupProgress {
+/** One that `isBehind` an older request says the same between two backups, so the queue moves with few writes. */
+function progressOf(view: View, backup: PgBackup, isBehind: boolean): BackupProgress {
   const { uid } = backup.metadata;
   const age = view.now - createdAt(backup);
   const pending = (message: string): Progress => ({ phase: "Pending", message });
@@ -84,7 +85,7 @@ function progressOf(view: View, backup: PgBackup): BackupProgress {
     return { phase: "Running", message, since: slowest.since };
   }
   if (trouble) return pending(`It is tried again, after this from ${repository.spec.name}: ${trouble}`);
-  return pending(reports.some((report) => report.running) ? "It waits for another backup to end" : "It is starting");
+  return pending(isBehind || reports.some((report) => report.running) ? "It waits for another backup to end" : "It is starting");
 }
 
 export function takenBackup({
@@ -123,9 +124,12 @@ function statusOf({ metadata, status }: PgBackup, progress: BackupProgress, now:
 }
 
 export function backupStatuses(view: View): [PgBackup, BackupStatus][] {
+  const asked = new Set<string | undefined>();
   return openBackups(view).map((backup) => {
     const repository = repositoryNamed(view, backup.spec.repository)?.spec.name;
-    return [backup, statusOf(backup, { ...progressOf(view, backup), repository }, view.now)];
+    const progress = progressOf(view, backup, asked.has(repository));
+    asked.add(repository);
+    return [backup, statusOf(backup, { ...progress, repository }, view.now)];
   });
 }
 

@@ -117,8 +117,7 @@ test("operations with locks of their own all run at once, and each next one wait
   for (const spec of [...others, ...others, { verifyBackup: {} }]) started(world, spec);
   expect(world.operations.map(({ status }) => (status?.phase === "Running" ? "runs" : status?.message))).toEqual([
     ...["runs", "runs", "runs", "runs"],
-    ...[2, 3, 4].map((number) => `It waits for operation operation-${number}.`),
-    "It waits for another drill.",
+    ...[2, 3, 4, 1].map((number) => `It waits for operation operation-${number}.`),
   ]);
 });
 

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { BACKUPS, jobEnds, taskEnds } from "../../../../test/planner/operations.ts";
 import { World } from "../../../../test/planner/world.ts";
 
 const replaced = (messages: string[]) =>
@@ -95,4 +96,41 @@ test("a restart that a fenced member holds up says so", () => {
   world.change({ fenced: ["shop-1"] });
   world.passes();
   expect(world.condition("Stalled").message).toMatch(/cannot finish while shop-1 is fenced/);
+});
+
+test.each([
+  [[{ vacuum: {} }]],
+  [[{ switchover: {} }]],
+  [[{ verifyBackup: {} }]],
+  [[{ vacuum: {} }, { switchover: {} }, { benchmark: {} }, { restart: {} }]],
+])("a long queue of %j moves without a write to those that still wait", (specs) => {
+  const world = World.ready({ instances: 2, backups: BACKUPS });
+  for (let index = 0; index < 500; index++) {
+    const { metadata } = world.operate(specs[index % specs.length]!);
+    metadata.creationTimestamp = new Date(world.now - (500 - index) * 1000).toISOString();
+  }
+  const statuses = () => world.operations.map(({ status }) => JSON.stringify(status));
+  const finished = () => world.operations.filter(({ status }) => status?.completionTime).length;
+  world.pass();
+
+  let writes = 0;
+  for (let round = 0; round < 200 && finished() < 5; round++) {
+    const before = statuses();
+    if (world.input.errand) taskEnds(world);
+    if (world.input.jobs) jobEnds(world);
+    world.obey().after(10).pass();
+    writes += statuses().filter((status, index) => status !== before[index]).length;
+  }
+  expect(finished()).toBeGreaterThanOrEqual(5);
+  expect(writes).toBeLessThan(10 * finished());
+});
+
+test("a drill that is asked for waits for a scheduled one", () => {
+  const world = World.ready({ backups: BACKUPS });
+  const stored = world.objects.configMaps.find(({ data }) => data?.memo)!.data!;
+  const drill = { id: "scheduled", repository: "offsite", since: world.now };
+  stored.memo = JSON.stringify({ ...JSON.parse(stored.memo!), drill });
+  const operation = world.operate({ verifyBackup: {} });
+  world.passes();
+  expect(operation.status).toMatchObject({ phase: "Pending", message: "It waits for another drill." });
 });

@@ -61,10 +61,8 @@ export function planOperations(view: View): OperationsPlan {
     .flatMap((run) => holderOf(view, run) ?? [])
     .map((holder, _, all) => behindSwitchover(holder, all))
     .map((holder) => interrupted(view, holder, queue));
-  const waiting = queue.reduce<Waiter[]>(
-    (ahead, contender) => [...ahead, { ...contender, obstacle: obstacleTo(view, contender, holders, ahead) }],
-    [],
-  );
+  const waiting: Waiter[] = [];
+  for (const contender of queue) waiting.push({ ...contender, obstacle: obstacleTo(view, contender, holders, waiting) });
   const next = waiting.find(({ obstacle }) => obstacle === undefined);
   const findings = holders.flatMap(({ advance }) => advance.finding ?? []);
   const advanced = holders.map((holder) => ({ operation: holder.operation, ...progressOf(view, holder) }));
@@ -113,11 +111,17 @@ function admit(view: View): { queue: Contender[]; excluded: OperationsPlan["prog
   };
 }
 
+/**
+ * It names the nearest rival ahead, which stays the same while the queue moves. To name the one that runs would rewrite
+ * every status at each move.
+ */
 function obstacleTo({ state }: View, contender: Contender, holders: Holder[], ahead: Waiter[]): string | undefined {
-  const isOvertaken = ({ obstacle, priority }: Waiter): boolean =>
-    contender.verb.overtakes === true && obstacle !== undefined && priority <= contender.priority;
-  const rival = [...holders, ...ahead.filter((other) => !isOvertaken(other))].find((other) => clash(other, contender));
+  const isOvertaken = ({ verb, obstacle, priority }: Waiter): boolean =>
+    contender.verb.overtakes === true && !verb.overtakes && obstacle !== undefined && priority <= contender.priority;
+  const rival = ahead.findLast((other) => clash(other, contender) && !isOvertaken(other)) ?? holders.find((other) => clash(other, contender));
   if (rival) return `It waits for operation ${nameOf(rival)}`;
+  // A scheduled drill has no operation to hold its lock.
+  if (state.drill && contender.locks.includes("drill")) return "It waits for another drill";
   // A cutover that has been decided outlives its operation, and a standby cluster's promotion may have had none.
   const isDecided = state.succession?.commit !== undefined;
   // The members stay stopped while a restore's job begins again, whatever the locks of that step are.

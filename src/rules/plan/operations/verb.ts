@@ -61,7 +61,7 @@ export interface Verb<Options = unknown, Step extends string = string> {
   locks(options: Options, step?: Step): readonly Lock[];
   /** By default 0. A higher one goes first, and ends the lower operations that hold its locks. */
   priority?(view: View): number;
-  /** It begins as soon as its locks are free, ahead of older operations that still wait for something else. */
+  /** It begins as soon as its locks are free, ahead of older operations of other verbs that still wait for something else. */
   overtakes?: true;
   /** The name of each step, in order. */
   steps?(running: Running<Options>): Partial<Record<Step, string>>;
