@@ -15,6 +15,7 @@ import {
 } from "./fields.ts";
 import { follow } from "./follow.ts";
 import { networkPolicy } from "./network-policy.ts";
+import { parameterLimits } from "./parameters.ts";
 import { podTemplate } from "./pod-template.ts";
 import { servingFields } from "./serving.ts";
 import { sqlObjectFields } from "./sql-objects.ts";
@@ -56,7 +57,7 @@ const postgres = z.object({
     .record(z.string(), z.union([z.string(), z.number(), z.boolean()]))
     .optional()
     .describe(
-      "Settings for `postgresql.conf`, each a string, a number or a boolean. Those that Howdah sets itself are refused.",
+      `Settings for \`postgresql.conf\`, each a string, a number or a boolean: at most ${parameterLimits.count}, of ${parameterLimits.eachKiB} KiB each and ${parameterLimits.allKiB} KiB together. Those that Howdah sets itself are refused.`,
     ),
   hba: z
     .array(hbaLine)

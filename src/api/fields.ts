@@ -84,7 +84,7 @@ export type KeyRef = z.infer<typeof keyRef>;
 
 export const time = z.string().meta({ format: "date-time" });
 
-export const stringMap = z.record(z.string(), z.string());
+export const stringMap = z.record(z.string(), z.string()).meta({ maxProperties: 256 });
 
 export const objectMetadata = z.object({
   labels: stringMap.optional().describe("Labels to add."),

@@ -1,3 +1,6 @@
+/** PostgreSQL has about 400 parameters. All go to the agents in one Secret, which holds 1 MiB and has scripts too. */
+export const parameterLimits = { count: 1000, eachKiB: 32, allKiB: 128 };
+
 /** Parameters that Howdah sets itself, because its promises or its plumbing rest on them. */
 export const reservedParameters: readonly string[] = [
   "allow_alter_system",

@@ -3,7 +3,7 @@ import type { V1ValidatingAdmissionPolicySpec } from "@kubernetes/client-node";
 import { GROUP, pgClusters } from "./kinds.ts";
 import type { Manifest } from "./kubernetes.ts";
 import { agentAccountName, labels, recordName, reportsName, writeServiceName } from "./names.ts";
-import { reservedParameters } from "./parameters.ts";
+import { parameterLimits, reservedParameters } from "./parameters.ts";
 
 const AGENT_SUFFIX = agentAccountName("");
 const agentCluster = `request.userInfo.username.split(':')[3].replace('${AGENT_SUFFIX}', '')`;
@@ -86,6 +86,15 @@ const agentData: V1ValidatingAdmissionPolicySpec = {
 
 const PARAMETER_NAME = "^[A-Za-z_][A-Za-z0-9_]*([.][A-Za-z_][A-Za-z0-9_]*)*$";
 
+/** Comparing each name with each other is beyond CEL's budget for more than these. The operator compares the rest. */
+const MOST_CAPITALISED = 100;
+
+/** Of the parameter `name` in `map`. A value that is no string is short, or else refused for its type. */
+const bytesOf = (map: string): string =>
+  `size(bytes(name)) + (type(${map}[name]) == string ? size(bytes(${map}[name])) : 0)`;
+
+const bytesIn = (map: string): string => `${map}.map(name, ${bytesOf(map)}).sum()`;
+
 /** Each finds the parameters with one fault, by a test of `name`. */
 const parameterFaults = [
   {
@@ -109,9 +118,26 @@ const parameterFaults = [
     advice: "must be one line; to fold a long value in YAML, use >-",
   },
   {
+    variable: "oversized",
+    test: `${bytesOf("variables.parameters")} > ${parameterLimits.eachKiB * 1024}`,
+    advice: `must have at most ${parameterLimits.eachKiB} KiB; keep long text in a table`,
+  },
+  {
     variable: "repeated",
-    test: "variables.parameters.exists(other, other != name && other.lowerAscii() == name.lowerAscii())",
+    test: "name.lowerAscii() in variables.doubled",
     advice: "given twice, because PostgreSQL ignores letter case; keep one",
+  },
+];
+
+/** A cluster that is already past a limit may be edited, as long as that takes it no further. */
+const parameterExcesses = [
+  {
+    expression: "!variables.tooMany",
+    message: `spec.postgres.parameters: must have at most ${parameterLimits.count} entries`,
+  },
+  {
+    expression: `variables.bytes <= ${parameterLimits.allKiB * 1024} || variables.bytes <= ${bytesIn("variables.before")}`,
+    message: `spec.postgres.parameters: must have at most ${parameterLimits.allKiB} KiB of names and values together`,
   },
 ];
 
@@ -123,8 +149,23 @@ const parameters: V1ValidatingAdmissionPolicySpec = {
     ],
   },
   variables: [
-    { name: "parameters", expression: "dyn(object).?spec.?postgres.?parameters.orValue({})" },
+    { name: "given", expression: "dyn(object).?spec.?postgres.?parameters.orValue({})" },
     { name: "before", expression: "oldObject == null ? {} : dyn(oldObject).spec.postgres.?parameters.orValue({})" },
+    {
+      name: "tooMany",
+      expression: `size(variables.given) > ${parameterLimits.count} && size(variables.given) > size(variables.before)`,
+    },
+    // Every validation runs, also after one has failed, and going through thousands of entries takes seconds.
+    { name: "parameters", expression: "variables.tooMany ? {} : variables.given" },
+    { name: "bytes", expression: bytesIn("variables.parameters") },
+    // Of two names that differ only in case, one has a capital.
+    { name: "lowered", expression: "variables.parameters.map(name, name != name.lowerAscii(), name.lowerAscii())" },
+    {
+      name: "doubled",
+      expression:
+        "variables.lowered.filter(name, name in variables.parameters || " +
+        `(size(variables.lowered) <= ${MOST_CAPITALISED} && !variables.lowered.exists_one(other, other == name)))`,
+    },
     {
       // So that a parameter reserved by a later version does not block unrelated edits.
       name: "changed",
@@ -136,11 +177,11 @@ const parameters: V1ValidatingAdmissionPolicySpec = {
       expression: `variables.changed.filter(name, ${test})`,
     })),
   ],
-  validations: parameterFaults.map(({ variable, advice }) => ({
+  validations: [...parameterFaults.map(({ variable, advice }) => ({
     expression: `size(variables.${variable}) == 0`,
     messageExpression: `'spec.postgres.parameters: ' + variables.${variable}.join(', ') + ': ${advice}'`,
     message: `spec.postgres.parameters: ${advice}`,
-  })),
+  })), ...parameterExcesses],
 };
 
 function enforced(name: string, spec: V1ValidatingAdmissionPolicySpec): Manifest[] {

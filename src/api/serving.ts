@@ -12,6 +12,7 @@ const pooler = z.object({
     .describe("How long a client keeps its server connection. Only `transaction` hides a switchover."),
   parameters: z
     .record(z.string(), z.union([z.string(), z.number(), z.boolean()]))
+    .meta({ maxProperties: 256 })
     .optional()
     .describe("Settings for PgBouncer, such as `default_pool_size`. Those that Howdah sets itself are refused."),
   resources: resources.optional().describe("CPU and memory of the `pooler` container."),

@@ -61,16 +61,17 @@ function settingOf(value: string | number | boolean): string {
 
 /** The CRD cannot type this map, so it may hold anything. */
 function refusalOf(parameters: [string, unknown][]): Stall | undefined {
-  const names = parameters.map(([name]) => name.toLowerCase());
-  const faultOf = (name: string, value: unknown): string | undefined => {
+  const lastSpelling = new Map(parameters.map(([name]) => [name.toLowerCase(), name]));
+  const faultOf = (spelling: string, value: unknown): string | undefined => {
+    const name = spelling.toLowerCase();
     if (!PARAMETER_NAME.test(name)) return "is not the name of a parameter";
     if (reservedParameters.includes(name)) return "is set by Howdah, whose promises rest on it";
-    if (names.indexOf(name) !== names.lastIndexOf(name)) return "is given twice, in different letter case";
+    if (lastSpelling.get(name) !== spelling) return "is given twice, in different letter case";
     if (!["string", "number", "boolean"].includes(typeof value)) return "must be a string, a number or a boolean";
     return typeof value === "string" && /[\n\r\0]/.test(value) ? "must be one line" : undefined;
   };
   for (const [name, value] of parameters) {
-    const fault = faultOf(name.toLowerCase(), value);
+    const fault = faultOf(name, value);
     if (!fault) continue;
     const cause = `postgres.parameters: "${name}" ${fault}. The last good parameters stay in force`;
     return stall("InvalidParameter", cause, "correct or remove it");

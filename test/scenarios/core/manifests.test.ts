@@ -16,6 +16,8 @@ const object = (kind: string, name: string, spec: object) => ({
 });
 const cluster = (spec: object, name = "shop") => object("PgCluster", name, { ...DEFAULT_SPEC, ...spec });
 const postgres = (fields: object) => cluster({ postgres: { version: 17, ...fields } });
+const many = (count: number, prefix = "app.setting_", value = "on") =>
+  Object.fromEntries(Array.from({ length: count }, (_, index) => [`${prefix}${index}`, value]));
 const operation = (spec: object) => object("PgOperation", "job", { cluster: "shop", ...spec });
 
 /** Asks as kubectl does, which has unknown fields refused. */
@@ -57,6 +59,14 @@ const BAD_MANIFESTS: [manifest: ReturnType<typeof object>, refusal: RegExp][] = 
   [postgres({ parameters: { "fsync ": "off" } }), /spec.postgres.parameters: fsync : not a parameter name/],
   [postgres({ parameters: { search_path: ["a", "b"] } }), /spec.postgres.parameters: search_path: must be a string/],
   [postgres({ parameters: { TimeZone: "UTC", timezone: "CET" } }), /spec.postgres.parameters: .*given twice/],
+  [postgres({ parameters: { TimeZone: "UTC", Timezone: "CET" } }), /spec.postgres.parameters: .*given twice/],
+  [postgres({ parameters: { ...many(999), "App.setting_7": 1 } }), /spec.postgres.parameters: .*given twice/],
+  [postgres({ parameters: many(1001) }), /spec.postgres.parameters: must have at most 1000 entries/],
+  [postgres({ parameters: many(10_000) }), /spec.postgres.parameters: must have at most 1000 entries/],
+  [postgres({ parameters: { "app.key": "x".repeat(1e6) } }), /parameters: app.key: must have at most 32 KiB/],
+  [postgres({ parameters: many(5, "app.key_", "x".repeat(30_000)) }), /parameters: must have at most 128 KiB/],
+  [cluster({ pooler: { parameters: many(257) } }), /spec.pooler.parameters.*at most 256/],
+  [cluster({ metadata: { labels: many(257) } }), /spec.metadata.labels.*at most 256/],
   [operation({}), /exactly one of switchover, failover/],
   [operation({ restart: null }), /write \{\} for a verb with no options/],
   [operation({ restart: {}, switchover: {} }), /exactly one of switchover, failover/],
@@ -68,7 +78,7 @@ const BAD_MANIFESTS: [manifest: ReturnType<typeof object>, refusal: RegExp][] = 
 
 bareScenario("a bad manifest is refused with the field and the cause", async (stage) => {
   for (const [manifest, expected] of BAD_MANIFESTS) {
-    expect.soft(await tryCreating(stage, manifest), JSON.stringify(manifest)).toMatch(expected);
+    expect.soft(await tryCreating(stage, manifest), JSON.stringify(manifest).slice(0, 500)).toMatch(expected);
   }
 });
 
@@ -78,6 +88,8 @@ bareScenario("good manifests are accepted whole, with the schema's own defaults"
 
   const least = await stored(JSON.stringify(cluster({}, "a".repeat(40))));
   expect(least.spec).toEqual(clusterSpec.parse(DEFAULT_SPEC));
+  for (const parameters of [many(1000, "app.setting_", "x".repeat(100)), many(1000, "App.A"), many(100, "App.A")])
+    expect((await stored(JSON.stringify(postgres({ parameters })))).spec.postgres.parameters).toEqual(parameters);
 
   const text = `
     apiVersion: howdah.dev/v1
