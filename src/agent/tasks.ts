@@ -6,6 +6,9 @@ import { checkpoint, localServer, withSession } from "../drivers/postgres/sessio
 import { slotName } from "../drivers/postgres/replication/slots.ts";
 import { connectionTo, positionOf, requireRoom } from "../drivers/postgres/replication/source.ts";
 import { confirmStandbyNames } from "../drivers/postgres/replication/sync-confirmation.ts";
+import { progressWatchFor } from "../drivers/postgres/process/tools.ts";
+import type { ProgressWatch } from "../drivers/system/progress.ts";
+import { waitMs } from "../wire/waits.ts";
 import type { StoredState } from "../wire/stored.ts";
 import { Bootstrap } from "./bootstrap.ts";
 import { log, messageOf } from "../drivers/system/log.ts";
@@ -18,11 +21,13 @@ export class Tasks {
 
   readonly #member: Member;
   readonly #onEnd: () => void;
+  readonly #watch: ProgressWatch;
   #running: { controller: AbortController; done: Promise<void> } | undefined;
 
   constructor(member: Member, onEnd: () => void) {
     this.#member = member;
     this.#onEnd = onEnd;
+    this.#watch = progressWatchFor(member.installation);
   }
 
   /** Returns once a repair's mark is on disk, so that the next decision sees it. */
@@ -91,7 +96,8 @@ export class Tasks {
       await member.store({ repair: before.repair, probation: before.probation, rebuilding: before.rebuilding });
       throw error;
     }
-    await member.server.rewrite(() => this.#rewrite(task, signal));
+    const patienceMs = waitMs(member.view.orders.waits, "stuckWork");
+    await member.server.rewrite(() => this.#watch.run((watched) => this.#rewrite(task, watched), patienceMs, signal));
     await Promise.all([member.userConfig.load(), member.reviewSorting()]);
     await member.store({ repair: undefined });
   }

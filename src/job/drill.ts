@@ -13,10 +13,12 @@ import type { JobResult, Work } from "./restore.ts";
 export async function drill(work: Work, { source, query, database }: JobInput & { kind: "drill" }): Promise<JobResult> {
   const backup = await restoreFrom(work, source);
   const server = new PrivateServer(work.installation);
+  // That ends whatever waits for it.
+  work.signal.addEventListener("abort", () => void server.kill().catch(() => undefined));
   try {
     work.onProgress("check", `Checking the tables and indexes of backup ${backup}`);
     await server.start(work.version, work.parameters);
-    await server.ready();
+    await server.ready(work.signal);
     const checked = await amcheck(server.installation);
     const answer =
       query === undefined ? "" : `, and the query answers ${await ask(server.installation, database, query)}`;

@@ -5,14 +5,17 @@ import { KubeClient } from "../drivers/kubernetes/client.ts";
 import { inClusterConnection } from "../drivers/kubernetes/connection.ts";
 import { textOf, writeDurably } from "../drivers/system/files.ts";
 import { podInstallation } from "../drivers/postgres/installation.ts";
+import { progressWatchFor } from "../drivers/postgres/process/tools.ts";
 import { decode } from "../wire/codec.ts";
 import { JOB_VARIABLE, jobReport, type JobReport } from "../wire/job.ts";
 import { log } from "../drivers/system/log.ts";
 import { environment, paths } from "../wire/pod.ts";
 import type { Position } from "../wire/position.ts";
+import { waitMs } from "../wire/waits.ts";
 import { JobClient, type Assignment } from "./client.ts";
 import { drill } from "./drill.ts";
 import { restore, type JobResult, type Work } from "./restore.ts";
+import { withTries } from "./tries.ts";
 import { upgrade } from "./upgrade/upgrade.ts";
 
 /** A job whose container starts again does not do its work twice. */
@@ -76,8 +79,11 @@ function perform(
   { job, input }: Assignment,
   { client, folder }: { client: JobClient; folder: string },
 ): Promise<JobResult> {
-  if (job.kind === "drill") return drill(work, job);
-  if (job.kind === "restore") return restore(work, job);
+  const watch = progressWatchFor(work.installation);
+  const watched = (task: (work: Work) => Promise<JobResult>): Promise<JobResult> =>
+    withTries(() => watch.run((signal) => task({ ...work, signal }), waitMs(input.orders.waits, "stuckWork")));
+  if (job.kind === "drill") return watched((each) => drill(each, job));
+  if (job.kind === "restore") return watched((each) => restore(each, job));
   const end = (): Promise<Position> => client.await((next) => (next.job.kind === "upgrade" ? next.job.end : undefined));
   return upgrade(work, job, { input, folder, end });
 }

@@ -104,7 +104,8 @@ async function ownUp(context: Context, cluster: PgCluster, error: Error): Promis
 function nextLook({ waits, stalls, operations, view }: Plan, refusals: Stall[]): number {
   const ticking = view.members.some(({ notes, nodeLost }) => notes.ailingSince ?? notes.cordonedSince ?? nodeLost);
   const troubled = waits.length + stalls.length + refusals.length > 0;
-  const usual = ticking ? 5 * SECOND : troubled ? 20 * SECOND : 60 * MINUTE;
+  // A drill is no wait of the cluster's, but its pod has only so long to start.
+  const usual = ticking ? 5 * SECOND : troubled || view.state.drill ? 20 * SECOND : 60 * MINUTE;
   const times = [
     ...waits.map(({ deadline }) => deadline),
     operations.wakeAt ?? Infinity,

@@ -15,6 +15,8 @@ import { clone } from "../../drivers/postgres/data/data-directory.ts";
 import { configurationFile, type Installation } from "../../drivers/postgres/installation.ts";
 import { forgetLastGood } from "../../drivers/postgres/configuration/last-good.ts";
 import { Postmaster } from "../../drivers/postgres/process/postmaster.ts";
+import { progressWatchFor } from "../../drivers/postgres/process/tools.ts";
+import type { ProgressWatch } from "../../drivers/system/progress.ts";
 import { identifier } from "../../drivers/postgres/quote.ts";
 import { localLogin, localServer, rowOf, withSession, type Session } from "../../drivers/postgres/session.ts";
 import { majorOf, ownSettings } from "../../drivers/postgres/session-settings.ts";
@@ -44,18 +46,21 @@ export class SourceCopy {
   login: Login | undefined;
 
   readonly #installation: Installation;
+  readonly #watch: ProgressWatch;
   #limits: Record<string, number> = {};
 
   constructor(installation: Installation, login: Login | undefined, onExit: () => void) {
     this.#installation = installation;
+    this.#watch = progressWatchFor(installation);
     this.login = login;
     this.postmaster = new Postmaster(installation, onExit);
   }
 
-  async clone(source: Source, signal: AbortSignal): Promise<void> {
+  async clone(source: Source, patienceMs: number, signal: AbortSignal): Promise<void> {
     const installation = this.#installation;
     await this.postmaster.kill();
-    await clone(installation, { connection: source.connection(installation) }, signal);
+    const from = { connection: source.connection(installation) };
+    await this.#watch.run((watched) => clone(installation, from, watched), patienceMs, signal);
     await forgetLastGood(installation);
     await rm(join(installation.data, "recovery.signal"), { force: true });
   }

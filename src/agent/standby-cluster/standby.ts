@@ -16,6 +16,7 @@ import { endsWithShutdown, readPosition } from "../../drivers/postgres/wal/posit
 import type { Survey } from "../../wire/follow.ts";
 import type { AgentInput } from "../../wire/input.ts";
 import type { MemberState, Problem } from "../../wire/report.ts";
+import { waitMs } from "../../wire/waits.ts";
 import { ProvenUserConfig } from "../user-config.ts";
 import { log, warn } from "../../drivers/system/log.ts";
 import { ServerLog } from "../server-log.ts";
@@ -151,7 +152,7 @@ export class Standby {
     log.info(`cloning ${source.address}`);
     this.progress = undefined;
     await saveMark((this.mark = { format: 1, whole: false }));
-    await this.copy.clone(source, signal);
+    await this.copy.clone(source, waitMs(input.orders.waits, "stuckWork"), signal);
     if (sorting) await saveSorting(installation, sorting);
     await Promise.all([this.userConfig.load(), this.sorting.review(version)]);
     this.#searched = undefined;

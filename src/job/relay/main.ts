@@ -6,7 +6,9 @@ import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { explainSpawnFailure, toolEnvironment } from "../../drivers/postgres/process/tools.ts";
 import { attempt, type Exit } from "../../drivers/system/programs.ts";
+import { effortsIn, ProgressWatch } from "../../drivers/system/progress.ts";
 import { paths } from "../../wire/pod.ts";
+import { DEFAULT_WAIT_MS } from "../../wire/waits.ts";
 
 const SOCKET = `${paths.run}/relay.sock`;
 const PATIENCE_MS = 5 * 60_000;
@@ -18,8 +20,19 @@ interface Call {
 
 const failure = (message: string): Exit => ({ status: 1, stdout: "", stderr: `error: ${message}` });
 
+const watches = new Map<string, ProgressWatch>();
+
+/** Of these programs, only pg_basebackup depends on another machine. */
+function runProgram({ argv, cwd }: Call): Promise<Exit> {
+  const options = { cwd, env: toolEnvironment() };
+  if (argv[0] !== "pg_basebackup") return attempt(argv, options);
+  const watch = watches.get(cwd) ?? new ProgressWatch(() => effortsIn(cwd));
+  watches.set(cwd, watch);
+  return watch.run((signal) => attempt(argv, { ...options, ownGroup: true, signal }), DEFAULT_WAIT_MS.stuckWork);
+}
+
 function perform({ argv, cwd }: Call): Promise<Exit> {
-  return attempt(argv, { cwd, env: toolEnvironment() }).catch((error: unknown) =>
+  return runProgram({ argv, cwd }).catch((error: unknown) =>
     failure((explainSpawnFailure(error, argv[0] ?? "") as Error).message),
   );
 }

@@ -25,6 +25,7 @@ import { readPosition } from "../../drivers/postgres/wal/position.ts";
 import type { TlsInput } from "../../wire/input.ts";
 import { OUTSIDE_STANDBY, paths } from "../../wire/pod.ts";
 import { formatPosition, type Position } from "../../wire/position.ts";
+import { withTries } from "../tries.ts";
 
 const RELAYED = [
   "postgres",
@@ -74,7 +75,8 @@ export class OldCluster {
     await attempt(installation, ["pg_ctl", "stop", "-D", data, "--mode=immediate"]);
     const source = { member: "the primary", address };
     const connection = connectionTo(installation, source, { name: OUTSIDE_STANDBY, tls });
-    await clone(installation, { connection }, signal);
+    // The relay judges its progress, as only the other container sees its processes.
+    await withTries(() => clone(installation, { connection }, signal));
     // The copy gets a slot of its own only when it streams, and before that it replays the WAL that came with it.
     await holdingWal(installation, source, { tls, signal }, () => this.#follow(connection, signal));
   }

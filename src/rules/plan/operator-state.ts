@@ -119,6 +119,8 @@ const cutover = z.object({
   since: time,
   /** The member that the job's volume becomes. */
   member: z.optional(z.string()),
+  /** How often the job has been stranded, and has begun again. */
+  attempt: z.optional(z.int()),
   /** What the new data runs on, if that is not what the old does. */
   pins: z.optional(pins),
   /** Since when every member is fenced. */

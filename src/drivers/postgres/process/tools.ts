@@ -5,6 +5,7 @@ import { hasCode } from "../../system/files.ts";
 import { toolDirectory, type Installation } from "../installation.ts";
 import { searchPath } from "./majors.ts";
 import * as programs from "../../system/programs.ts";
+import { effortsIn, ProgressWatch } from "../../system/progress.ts";
 import { clientEnvironment, type SessionSettings } from "../session-settings.ts";
 
 export interface ToolOptions {
@@ -39,6 +40,10 @@ export function toolOptions(installation: Installation, environment?: NodeJS.Pro
   mkdirSync(cwd, { recursive: true });
   return { cwd, env: { ...toolEnvironment(), ...environment }, ownGroup: true };
 }
+
+/** For work on the data directory, by tools or by a private server. */
+export const progressWatchFor = (installation: Installation): ProgressWatch =>
+  new ProgressWatch(() => effortsIn(toolDirectory(installation), installation.data));
 
 /** Both output streams, merged. Once this settles, also by an abort, none of the tool's processes runs on. */
 export async function attempt(

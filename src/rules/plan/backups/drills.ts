@@ -4,7 +4,7 @@ import { drillName } from "../../../api/names.ts";
 import { timestamp } from "../status/conditions.ts";
 import { act, type Act } from "../finding.ts";
 import { hash } from "../hash.ts";
-import { reportOfJob, troubleOfJob, type Job } from "../jobs/job.ts";
+import { nextAttempt, reportOfJob, troubleOfJob, type Job } from "../jobs/job.ts";
 import type { RunningDrill } from "../operator-state.ts";
 import { declaredIn, firstDatabase } from "../sql/declared.ts";
 import { imageReference } from "../rollout/digests.ts";
@@ -69,8 +69,8 @@ function conclude(view: View, drill: RunningDrill): Act | undefined {
 
   const pod = podOfDrill(view, drill);
   const report = reportOfJob(view, { id: drill.id, pod });
-  const trouble = troubleOfJob(view, pod, pod);
-  if (trouble?.stranded) return begin({ ...drill, attempt: (drill.attempt ?? 0) + 1 });
+  const trouble = troubleOfJob(view, { ...drill, pod, claim: pod });
+  if (trouble?.stranded) return begin(nextAttempt(drill));
   const ending =
     report && report.phase !== "Running" ? report : trouble?.hopeless ? { ...trouble, phase: "Refused" } : undefined;
   if (!ending) return undefined;

@@ -1,8 +1,10 @@
 // A job is a pod with a volume of its own. It exists for as long as the operator's state asks for it.
+import { formatDuration } from "../../../api/duration.ts";
 import { reportsName } from "../../../api/names.ts";
 import type { Pod } from "../../../api/resources.ts";
 import { decode } from "../../../wire/codec.ts";
 import { jobReport, type JobInput, type JobReport } from "../../../wire/job.ts";
+import { waitMs } from "../../../wire/waits.ts";
 import type { Finding } from "../finding.ts";
 import { observeInstance, strandingOf, type Instance } from "../lifecycle/instance.ts";
 import { isHopeless } from "../lifecycle/loss.ts";
@@ -10,7 +12,7 @@ import { creation, reconcileGroup, sweepPods, type GroupPolicy } from "../lifecy
 import { claimNamesOf, isDeleted } from "../lifecycle/volumes.ts";
 import { isScratch } from "../members/members.ts";
 import { remove } from "../objects/converge.ts";
-import { isOver, podTrouble } from "../pod-state.ts";
+import { isOver, isRunning, podCondition, podTrouble } from "../pod-state.ts";
 import { named } from "../snapshot.ts";
 import type { View } from "../view.ts";
 import { jobClaims, jobPod, type Job } from "./objects.ts";
@@ -22,22 +24,37 @@ export function reportOfJob(view: View, { id, pod }: Pick<JobInput, "id" | "pod"
   return report.ok && report.value.id === id ? report.value : undefined;
 }
 
-/**
- * What keeps its pod from working. One that is `stranded` is on a node that has been lost, and may begin again under
- * another name. One that is `hopeless` has had its time.
- */
+export interface JobTrouble {
+  message: string;
+  /** It cannot work on its node or its volume, and may begin again under another name. */
+  stranded?: boolean;
+  /** It has had its time. */
+  hopeless?: boolean;
+}
+
+/** What keeps its pod from working. `attempt` counts how often it has been stranded. */
 export function troubleOfJob(
   view: View,
-  name: string,
-  claim: string,
-): { message: string; hopeless?: boolean; stranded?: boolean } | undefined {
+  { id, pod: name, claim, attempt = 0 }: { id: string; pod: string; claim: string; attempt?: number },
+): JobTrouble | undefined {
   const pod = named(view.objects.pods, name);
   const node = strandingOf(view, pod, named(view.objects.claims, claim))?.silentNode;
   if (node) return { message: `Node ${node.metadata.name}, which has pod ${name}, does not report`, stranded: true };
   const trouble = podTrouble(pod);
-  if (trouble === undefined) return undefined;
-  return { message: `Pod ${name} does not run: ${trouble}`, hopeless: isHopeless(pod, view.now) };
+  if (trouble !== undefined) return { message: `Pod ${name} does not run: ${trouble}`, hopeless: isHopeless(pod, view.now) };
+
+  // Kubernetes tells only by events of a volume that does not attach. A job that has begun judges its own progress.
+  const report = reportOfJob(view, { id, pod: name });
+  if (!pod || (report && (report.phase !== "Running" || isRunning(pod)))) return undefined;
+  const patienceMs = waitMs(view.waits, "jobStart");
+  const since = Date.parse(podCondition(pod, "Ready")?.lastTransitionTime ?? pod.metadata.creationTimestamp ?? "");
+  if (!(view.now >= since + patienceMs)) return undefined;
+  const cause = isRunning(pod) ? "it cannot reach the API server" : "its volume does not attach";
+  const message = `Pod ${name} has not begun its work in ${formatDuration(patienceMs)}, as when ${cause}`;
+  return attempt === 0 ? { message, stranded: true } : { message, hopeless: true };
 }
+
+export const nextAttempt = <T extends { attempt?: number }>(work: T): T => ({ ...work, attempt: (work.attempt ?? 0) + 1 });
 
 export function reconcileJobs(view: View, jobs: Job[]): Finding[] {
   const { pods, claims } = view.objects;

@@ -4,7 +4,7 @@ import type { JobReport } from "../../../../wire/job.ts";
 import { reportsOf } from "../../backups/repositories.ts";
 import { DAY, MINUTE, readTheLog, THEN_STALLED, waitFor } from "../../finding.ts";
 import { unsettled } from "../../members/gate.ts";
-import { reportOfJob, troubleOfJob, type Job } from "../../jobs/job.ts";
+import { nextAttempt, reportOfJob, troubleOfJob, type Job } from "../../jobs/job.ts";
 import type { Pins, RunningOperation, Cutover } from "../../operator-state.ts";
 import { freshPins } from "../../rollout/pins.ts";
 import { named } from "../../snapshot.ts";
@@ -87,9 +87,9 @@ function beforeCutover({ view, options, run }: Running<Options>): Advance<Step> 
 
   const pod = jobName(cutover.member);
   const report = reportOfJob(view, { id: run.uid, pod });
-  const trouble = troubleOfJob(view, pod, cutover.member);
+  const trouble = troubleOfJob(view, { ...cutover, pod, claim: cutover.member });
   if (trouble?.stranded && !isHalted(view))
-    return copy(view, run, cutover, `${trouble.message}, so the upgrade begins again`);
+    return copy(view, run, nextAttempt(cutover), `${trouble.message}, so the upgrade begins again`);
   // A change of primary breaks a clone that is under way, which says nothing against the upgrade.
   if (report?.phase === "Failed" && !isHalted(view)) {
     const blocker = unsettled(view);

@@ -3,7 +3,7 @@ import { jobName } from "../../../../api/names.ts";
 import { FLUSH_PATIENCE_MS, isFlushed } from "../../backups/flush.ts";
 import { noSuchRepository, repositoryNamed } from "../../backups/repositories.ts";
 import { DAY, THEN_STALLED, waitFor } from "../../finding.ts";
-import { reportOfJob, troubleOfJob, type Job } from "../../jobs/job.ts";
+import { nextAttempt, reportOfJob, troubleOfJob, type Job } from "../../jobs/job.ts";
 import type { Cutover } from "../../operator-state.ts";
 import { advancing, aftermath, halt, hasLanded, stage, termsFor } from "../../cutover.ts";
 import { operationWithUid } from "../../snapshot.ts";
@@ -108,8 +108,8 @@ function beforeCutover(running: Running<Options>): Advance<Step> {
   const pod = jobName(cutover.member);
   const report = reportOfJob(view, { id: run.uid, pod });
   const step = report?.step === "replay" ? "replay" : "files";
-  const trouble = troubleOfJob(view, pod, cutover.member);
-  if (trouble?.stranded) return at("files", stage(view, cutover, `${trouble.message}, so the restore begins again`));
+  const trouble = troubleOfJob(view, { ...cutover, pod, claim: cutover.member });
+  if (trouble?.stranded) return at("files", stage(view, nextAttempt(cutover), `${trouble.message}, so the restore begins again`));
   if (report?.phase === "Done" && report.data) {
     // With no word of where the primary stopped, the old volumes may have commits that nobody meant to drop.
     const hasAll = report.reach !== undefined && report.reach >= (reachOf(view, options) ?? 0);

@@ -28,7 +28,7 @@ export const verifyBackup: Verb<OptionsOf<"verifyBackup">, keyof typeof STEPS> =
 
     const pod = podOfDrill(view, drill);
     const { step, message = `Waiting for pod ${pod}` } = reportOfJob(view, { id: drill.id, pod }) ?? {};
-    const said = troubleOfJob(view, pod, pod)?.message ?? message;
+    const said = troubleOfJob(view, { ...drill, pod, claim: pod })?.message ?? message;
     return at(step === "replay" || step === "check" ? step : "files", undefined, said);
   },
   job: ({ view, options, run }) => (view.state.drill?.id === run.uid ? drillJob(view, options) : undefined),

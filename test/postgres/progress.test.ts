@@ -1,0 +1,60 @@
+// Work on a data directory, with a source that is slow or that falls silent and keeps its connections open.
+import { once } from "node:events";
+import { connect, createServer, type AddressInfo, type Socket } from "node:net";
+import { expect, onTestFinished, test } from "vitest";
+import { readBackupLabel } from "../../src/drivers/postgres/data/control.ts";
+import { clone, rewind } from "../../src/drivers/postgres/data/data-directory.ts";
+import { socketFile, toolDirectory } from "../../src/drivers/postgres/installation.ts";
+import { progressWatchFor } from "../../src/drivers/postgres/process/tools.ts";
+import { effortsIn } from "../../src/drivers/system/progress.ts";
+import { LocalPostgres } from "./local.ts";
+
+const PATIENCE_MS = 2000;
+
+/** A source behind a proxy, which calls `pace` after each piece that it passes on. */
+async function pair(pace: (from: Socket, bytes: { piece: number; all: number }) => void) {
+  const [source, target] = await Promise.all([LocalPostgres.create("18"), LocalPostgres.create("18")]);
+  await source.start();
+  const sockets: Socket[] = [];
+  let all = 0;
+  const proxy = createServer((client) => {
+    const server = connect(socketFile(source.installation));
+    for (const socket of [client, server]) sockets.push(socket.on("error", () => undefined));
+    client.pipe(server);
+    server.on("end", () => client.end());
+    server.on("data", (data: Buffer) => {
+      client.write(data);
+      pace(server, { piece: data.length, all: (all += data.length) });
+    });
+  });
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(async () => {
+    proxy.close();
+    for (const socket of sockets) socket.destroy();
+    await Promise.all([source.remove(), target.remove()]);
+  });
+  const connection = `host=127.0.0.1 port=${(proxy.address() as AddressInfo).port} user=postgres sslmode=disable`;
+  return { installation: target.installation, connection, watch: progressWatchFor(target.installation) };
+}
+
+test("a clone that takes longer than the patience is left alone", async () => {
+  const { installation, connection, watch } = await pair((from, { piece }) => {
+    from.pause();
+    setTimeout(() => from.resume(), piece / 5000);
+  });
+  const began = performance.now();
+  await watch.run((signal) => clone(installation, { connection }, signal), PATIENCE_MS);
+  expect(performance.now() - began).toBeGreaterThan(PATIENCE_MS);
+  expect(await readBackupLabel(installation.data)).toBeDefined();
+});
+
+test.each([
+  ["clone", 4e6],
+  ["rewind", 1],
+])("a %s whose source falls silent is given up, and leaves no process", async (kind, silentFrom) => {
+  const { installation, connection, watch } = await pair((from, { all }) => all >= silentFrom && from.pause());
+  const work = (signal: AbortSignal) =>
+    kind === "clone" ? clone(installation, { connection }, signal) : rewind(installation, connection, signal);
+  await expect(watch.run(work, PATIENCE_MS)).rejects.toThrow("it made no progress for 2s");
+  expect(effortsIn(toolDirectory(installation))).toEqual([]);
+});
