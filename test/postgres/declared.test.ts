@@ -57,6 +57,27 @@ describe.each([13, 18])("PostgreSQL %i", (major) => {
     expect(await as("etl", "select count(*) from late.t")).toBe("1");
   });
 
+  test("default privileges name only the roles that may create in the database, and all go with the reader", async () => {
+    const role = (name: string, memberOf: string[] = []) => ({ name, verifier: VERIFIER, traits: { attributes: [], memberOf } });
+    const strangers = Array.from({ length: 20 }, (_, index) => role(`stranger_${index}`));
+    const roles = [...ROLES, ...strangers, role("migrator", ["app"]), role("guest")];
+    const creators = () =>
+      as("postgres", "select string_agg(distinct pg_get_userbyid(defaclrole), ' ' order by pg_get_userbyid(defaclrole)) from pg_default_acl");
+
+    expect(await declare({ readers: ["bi"] }, { roles })).toEqual([]);
+    expect(await creators()).toBe("app migrator postgres");
+    await as("migrator", "create table sales.migrated ()");
+    expect(await as("bi", "select count(*) from sales.migrated")).toBe("0");
+
+    await as("app", "grant create on schema sales to guest");
+    await declare({ readers: ["bi"] }, { roles });
+    expect(await creators()).toBe("app guest migrator postgres");
+
+    await as("app", "revoke create on schema sales from guest");
+    await declare({}, { roles });
+    expect(await creators()).toBeNull();
+  });
+
   test("a script that fails after a commit of its own is not run again, even once it is corrected", async () => {
     const run = (sql: string) => declare({}, { scripts: [{ name: "e", database: "app", sql }] });
     const insert = "insert into runs default values";

@@ -11,6 +11,21 @@ const PRIVILEGES: Record<Level, { tables: string; sequences: string }> = {
 export const SCHEMAS = `select oid, nspname as name, pg_get_userbyid(nspowner) as owner from pg_namespace
   where nspname !~ '^(pg_|information_schema$|howdah$)'`;
 
+/**
+ * A query for those of the roles $1 that may create a schema or a table here. What all may do does not count: before
+ * PostgreSQL 15, that is to create in the schema `public` of every database.
+ */
+export const ENTITLED = `
+  with places as (
+    select datdba as owner, datacl as acl from pg_database where datname = current_database()
+    union all select nspowner, nspacl from pg_namespace where oid in (select oid from (${SCHEMAS}) as schemas)
+  ), holders as (
+    select owner as oid from places
+    union select grantee from places, aclexplode(acl) where privilege_type = 'CREATE' and grantee <> 0
+  )
+  select rolname as name from pg_roles r
+  where rolname = any ($1) and exists (select from holders where pg_has_role(r.oid, holders.oid, 'usage'))`;
+
 export interface Scope {
   database: string;
   schemas: string[];

@@ -4,6 +4,7 @@ import type { Installation } from "../installation.ts";
 import { identifier, literal } from "../quote.ts";
 import { rowOf, rowsOf, withSession, type Session } from "../session.ts";
 import {
+  ENTITLED,
   grants,
   MISSING_CONNECT,
   missingGrants,
@@ -116,6 +117,15 @@ async function applyExtensions({ session, database, entry, attempts }: Visit): P
 const isScripted = ({ scripts = [] }: SqlInput, database: string): boolean =>
   scripts.some((script) => script.database === database);
 
+/** The roles that may be expected to create something here. All roles in all databases would be their product in rows. */
+async function creatorsIn({ session, database, sql }: Visit, schemaOwners: string[]): Promise<string[]> {
+  const declared = [...sql.roles, ...(sql.passwordless ?? [])].map(({ name }) => name);
+  const entitled = await rowsOf<{ name: string }>(session, ENTITLED, [declared]);
+  const scripted = (sql.scripts ?? []).flatMap((script) => (script.database === database.name && script.role) || []);
+  const named = [SUPERUSER, database.owner, ...(database.contents?.writers ?? []), ...scripted];
+  return [...named, ...schemaOwners, ...entitled.map(({ name }) => name)];
+}
+
 async function applyAccess(visit: Visit): Promise<void> {
   const { session, database, entry, roles, sql, granted, attempts } = visit;
   const { oid } = await rowOf<{ oid: number }>(
@@ -123,10 +133,8 @@ async function applyAccess(visit: Visit): Promise<void> {
     "select oid from pg_database where datname = current_database()",
   );
   const owners = await ownersOf(session, SCHEMAS);
-  const declared = [...sql.roles, ...(sql.passwordless ?? [])].map(({ name }) => name);
-  const candidates = new Set([SUPERUSER, database.owner, ...declared, ...owners.values()]);
-  const creators = [...candidates].filter((name) => roles.has(name) && !name.startsWith("pg_")).sort();
-  const scope = { database: database.name, schemas: [...owners.keys()], creators };
+  const expected = await creatorsIn(visit, [...owners.values()]);
+  const namesByOid = new Map([...roles.values()].map((role) => [String(role.oid), role.name]));
 
   const { readers = [], writers = [] } = database.contents ?? {};
   const wanted = new Map<string, Level>([
@@ -140,6 +148,12 @@ async function applyAccess(visit: Visit): Promise<void> {
     const [role, level] = [roles.get(name), wanted.get(name)];
     // By OID, so that a role or a database that was dropped and made again gets its grants again.
     const subject = `access of role ${role?.oid} to database ${oid}`;
+    const [before, ...noted] = granted.of(subject);
+    if (!level && !before) continue;
+    // A creator stays one, so that its default privileges are taken back with the rest.
+    const candidates = new Set([...expected, ...noted.flatMap((each) => namesByOid.get(each) ?? [])]);
+    const creators = [...candidates].filter((each) => roles.has(each) && !each.startsWith("pg_")).sort();
+    const scope = { database: database.name, schemas: [...owners.keys()], creators };
     const terms = level ? [level, ...creators.map((creator) => String(roles.get(creator)?.oid))] : [];
     const access = `${level ?? "former reader or writer"} ${JSON.stringify(name)} of ${entry}`;
     if (granted.is(subject, terms)) {
@@ -152,7 +166,7 @@ async function applyAccess(visit: Visit): Promise<void> {
     } else if (level || name !== database.owner) {
       await attempts.make(access, async () => {
         if (!role) throw new Obstacle("there is no such role", "add it to roles, or correct the name");
-        await changeAccess(session, role, { from: granted.of(subject)[0] as Level | undefined, to: level }, scope);
+        await changeAccess(session, role, { from: before as Level | undefined, to: level }, scope);
         await granted.note(subject, terms);
         attempts.changed(access);
       });
