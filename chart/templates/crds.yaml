@@ -98,7 +98,7 @@ spec:
                     maxLength: 512
                     pattern: ^\S+$
                   parameters:
-                    description: Settings for `postgresql.conf`, each a string, a number or a boolean. Those that Howdah sets itself are refused.
+                    description: "Settings for `postgresql.conf`, each a string, a number or a boolean: at most 1000, of 32 KiB each and 128 KiB together. Those that Howdah sets itself are refused."
                     type: object
                     additionalProperties:
                       x-kubernetes-preserve-unknown-fields: true
@@ -818,11 +818,13 @@ spec:
                                       type: object
                                       additionalProperties:
                                         type: string
+                                      maxProperties: 256
                                     annotations:
                                       description: Annotations to add.
                                       type: object
                                       additionalProperties:
                                         type: string
+                                      maxProperties: 256
                                 spec:
                                   description: Any part of a PodSpec. Containers and volumes are merged by name; Howdah's container is `repository`.
                                   type: object
@@ -3707,6 +3709,7 @@ spec:
                     type: object
                     additionalProperties:
                       type: string
+                    maxProperties: 256
               pooler:
                 description: PgBouncer in front of the primary, behind the Service `<name>-pooler`.
                 type: object
@@ -3729,6 +3732,7 @@ spec:
                     type: object
                     additionalProperties:
                       x-kubernetes-preserve-unknown-fields: true
+                    maxProperties: 256
                   resources:
                     description: CPU and memory of the `pooler` container.
                     type: object
@@ -3766,11 +3770,13 @@ spec:
                             type: object
                             additionalProperties:
                               type: string
+                            maxProperties: 256
                           annotations:
                             description: Annotations to add.
                             type: object
                             additionalProperties:
                               type: string
+                            maxProperties: 256
                       spec:
                         description: Any part of a PodSpec. Containers and volumes are merged by name; Howdah's container is `pooler`.
                         type: object
@@ -6254,6 +6260,7 @@ spec:
                         type: object
                         additionalProperties:
                           type: string
+                        maxProperties: 256
                   queries:
                     description: Metrics of your own. Each member runs them at each scrape.
                     maxItems: 32
@@ -6323,6 +6330,7 @@ spec:
                         type: object
                         additionalProperties:
                           type: string
+                        maxProperties: 256
                       loadBalancerSourceRanges:
                         description: The CIDR ranges that a `LoadBalancer` admits. By default all.
                         maxItems: 256
@@ -6347,6 +6355,7 @@ spec:
                         type: object
                         additionalProperties:
                           type: string
+                        maxProperties: 256
                       loadBalancerSourceRanges:
                         description: The CIDR ranges that a `LoadBalancer` admits. By default all.
                         maxItems: 256
@@ -6371,6 +6380,7 @@ spec:
                         type: object
                         additionalProperties:
                           type: string
+                        maxProperties: 256
                       loadBalancerSourceRanges:
                         description: The CIDR ranges that a `LoadBalancer` admits. By default all.
                         maxItems: 256
@@ -6425,6 +6435,7 @@ spec:
                               type: object
                               additionalProperties:
                                 type: string
+                              maxProperties: 256
                               minProperties: 1
                             matchExpressions:
                               description: Tests that all must pass.
@@ -6467,6 +6478,7 @@ spec:
                               type: object
                               additionalProperties:
                                 type: string
+                              maxProperties: 256
                               minProperties: 1
                             matchExpressions:
                               description: Tests that all must pass.
@@ -6538,6 +6550,7 @@ spec:
                               type: object
                               additionalProperties:
                                 type: string
+                              maxProperties: 256
                               minProperties: 1
                             matchExpressions:
                               description: Tests that all must pass.
@@ -6580,6 +6593,7 @@ spec:
                               type: object
                               additionalProperties:
                                 type: string
+                              maxProperties: 256
                               minProperties: 1
                             matchExpressions:
                               description: Tests that all must pass.
@@ -6644,11 +6658,13 @@ spec:
                     type: object
                     additionalProperties:
                       type: string
+                    maxProperties: 256
                   annotations:
                     description: Annotations to add.
                     type: object
                     additionalProperties:
                       type: string
+                    maxProperties: 256
               podTemplate:
                 description: Merged into each member's pod.
                 type: object
@@ -6662,11 +6678,13 @@ spec:
                         type: object
                         additionalProperties:
                           type: string
+                        maxProperties: 256
                       annotations:
                         description: Annotations to add.
                         type: object
                         additionalProperties:
                           type: string
+                        maxProperties: 256
                   spec:
                     description: Any part of a PodSpec. Containers and volumes are merged by name; Howdah's container is `postgres`.
                     type: object

@@ -106,10 +106,20 @@ spec:
       resources:
       - pgclusters
   variables:
-  - name: parameters
+  - name: given
     expression: dyn(object).?spec.?postgres.?parameters.orValue({})
   - name: before
     expression: "oldObject == null ? {} : dyn(oldObject).spec.postgres.?parameters.orValue({})"
+  - name: tooMany
+    expression: size(variables.given) > 1000 && size(variables.given) > size(variables.before)
+  - name: parameters
+    expression: "variables.tooMany ? {} : variables.given"
+  - name: bytes
+    expression: "variables.parameters.map(name, size(bytes(name)) + (type(variables.parameters[name]) == string ? size(bytes(variables.parameters[name])) : 0)).sum()"
+  - name: lowered
+    expression: variables.parameters.map(name, name != name.lowerAscii(), name.lowerAscii())
+  - name: doubled
+    expression: variables.lowered.filter(name, name in variables.parameters || (size(variables.lowered) <= 100 && !variables.lowered.exists_one(other, other == name)))
   - name: changed
     expression: variables.parameters.filter(name, !(name in variables.before) || variables.before[name] != variables.parameters[name])
   - name: reserved
@@ -120,8 +130,10 @@ spec:
     expression: variables.changed.filter(name, type(variables.parameters[name]) == list || type(variables.parameters[name]) == map)
   - name: folded
     expression: variables.changed.filter(name, type(variables.parameters[name]) == string && variables.parameters[name].contains('\n'))
+  - name: oversized
+    expression: "variables.changed.filter(name, size(bytes(name)) + (type(variables.parameters[name]) == string ? size(bytes(variables.parameters[name])) : 0) > 32768)"
   - name: repeated
-    expression: variables.changed.filter(name, variables.parameters.exists(other, other != name && other.lowerAscii() == name.lowerAscii()))
+    expression: variables.changed.filter(name, name.lowerAscii() in variables.doubled)
   validations:
   - expression: size(variables.reserved) == 0
     messageExpression: "'spec.postgres.parameters: ' + variables.reserved.join(', ') + ': reserved, because Howdah sets it itself; remove it (to tune synchronous replication, use spec.durability)'"
@@ -135,9 +147,16 @@ spec:
   - expression: size(variables.folded) == 0
     messageExpression: "'spec.postgres.parameters: ' + variables.folded.join(', ') + ': must be one line; to fold a long value in YAML, use >-'"
     message: "spec.postgres.parameters: must be one line; to fold a long value in YAML, use >-"
+  - expression: size(variables.oversized) == 0
+    messageExpression: "'spec.postgres.parameters: ' + variables.oversized.join(', ') + ': must have at most 32 KiB; keep long text in a table'"
+    message: "spec.postgres.parameters: must have at most 32 KiB; keep long text in a table"
   - expression: size(variables.repeated) == 0
     messageExpression: "'spec.postgres.parameters: ' + variables.repeated.join(', ') + ': given twice, because PostgreSQL ignores letter case; keep one'"
     message: "spec.postgres.parameters: given twice, because PostgreSQL ignores letter case; keep one"
+  - expression: "!variables.tooMany"
+    message: "spec.postgres.parameters: must have at most 1000 entries"
+  - expression: "variables.bytes <= 131072 || variables.bytes <= variables.before.map(name, size(bytes(name)) + (type(variables.before[name]) == string ? size(bytes(variables.before[name])) : 0)).sum()"
+    message: "spec.postgres.parameters: must have at most 128 KiB of names and values together"
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

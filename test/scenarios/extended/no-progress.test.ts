@@ -1,8 +1,9 @@
 // That agents and jobs give up work that stands still. How that is judged is tested in test/postgres.
 import { expect } from "vitest";
+import { annotations } from "../../../src/api/names.ts";
 import { commandLineOf } from "../../../src/cli/sandbox/processes.ts";
 import { backUp, provideKeys, WITH_S3 } from "../support/backups.ts";
-import { scenario } from "../support/scenario.ts";
+import { kubectl, scenario } from "../support/scenario.ts";
 
 scenario(
   "a clone and a drill that make no progress are tried again, and then reported",
@@ -25,6 +26,7 @@ scenario(
       phase: "Failed",
       message: expect.stringContaining("made no progress for 8s, in the last of 3 tries"),
     });
+    await kubectl(["annotate", "-n", cluster.namespace, "pgcluster", cluster.name, `${annotations.waits}-`]);
     await cluster.operate({ verifyBackup: {} });
     await cluster.ready();
   },
