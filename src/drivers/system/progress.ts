@@ -1,5 +1,4 @@
 // Gives up work whose programs have stopped advancing. It goes by what the kernel counts, so any program can be judged.
-import { formatDuration } from "../../api/duration.ts";
 import { systemClock, type Clock } from "./clock.ts";
 import { processesIn, procFile } from "./processes.ts";
 
@@ -64,7 +63,7 @@ export class ProgressWatch {
       if (hasAdvanced(mark, now)) [mark, quiet] = [now, 0];
       else quiet += now.some(({ waitsForDisk }) => waitsForDisk) ? 1 : DISK_ALLOWANCE;
       if (quiet < LOOKS * DISK_ALLOWANCE) cancel = this.#clock.after(everyMs, look);
-      else stuck.abort(new Error(`it ${NO_PROGRESS} ${formatDuration(LOOKS * everyMs)}`));
+      else stuck.abort(new Error(`it ${NO_PROGRESS} ${(LOOKS * everyMs) / 1000}s`));
     };
     let cancel = this.#clock.after(everyMs, look);
     try {
