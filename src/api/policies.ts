@@ -177,11 +177,14 @@ const parameters: V1ValidatingAdmissionPolicySpec = {
       expression: `variables.changed.filter(name, ${test})`,
     })),
   ],
-  validations: [...parameterFaults.map(({ variable, advice }) => ({
-    expression: `size(variables.${variable}) == 0`,
-    messageExpression: `'spec.postgres.parameters: ' + variables.${variable}.join(', ') + ': ${advice}'`,
-    message: `spec.postgres.parameters: ${advice}`,
-  })), ...parameterExcesses],
+  validations: [
+    ...parameterFaults.map(({ variable, advice }) => ({
+      expression: `size(variables.${variable}) == 0`,
+      messageExpression: `'spec.postgres.parameters: ' + variables.${variable}.join(', ') + ': ${advice}'`,
+      message: `spec.postgres.parameters: ${advice}`,
+    })),
+    ...parameterExcesses,
+  ],
 };
 
 function enforced(name: string, spec: V1ValidatingAdmissionPolicySpec): Manifest[] {

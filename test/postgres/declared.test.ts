@@ -58,11 +58,18 @@ describe.each([13, 18])("PostgreSQL %i", (major) => {
   });
 
   test("default privileges name only the roles that may create in the database, and all go with the reader", async () => {
-    const role = (name: string, memberOf: string[] = []) => ({ name, verifier: VERIFIER, traits: { attributes: [], memberOf } });
+    const role = (name: string, memberOf: string[] = []) => ({
+      name,
+      verifier: VERIFIER,
+      traits: { attributes: [], memberOf },
+    });
     const strangers = Array.from({ length: 20 }, (_, index) => role(`stranger_${index}`));
     const roles = [...ROLES, ...strangers, role("migrator", ["app"]), role("guest")];
     const creators = () =>
-      as("postgres", "select string_agg(distinct pg_get_userbyid(defaclrole), ' ' order by pg_get_userbyid(defaclrole)) from pg_default_acl");
+      as(
+        "postgres",
+        "select string_agg(distinct pg_get_userbyid(defaclrole), ' ' order by pg_get_userbyid(defaclrole)) from pg_default_acl",
+      );
 
     expect(await declare({ readers: ["bi"] }, { roles })).toEqual([]);
     expect(await creators()).toBe("app migrator postgres");

@@ -30,7 +30,9 @@ test.each<[string, (minutes: number) => Partial<Effort>[]]>([
 });
 
 test("work is given up when it has stopped advancing, whatever its keepalives", async () => {
-  const effortsAt = (minutes: number) => [{ bytes: Math.min(minutes, 180) * 1e9 + minutes * 1000, cpuMs: minutes * 50 }];
+  const effortsAt = (minutes: number) => [
+    { bytes: Math.min(minutes, 180) * 1e9 + minutes * 1000, cpuMs: minutes * 50 },
+  ];
   expect(await givenUp(effortsAt)).toEqual([185]);
 });
 

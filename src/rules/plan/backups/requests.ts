@@ -85,7 +85,9 @@ function progressOf(view: View, backup: PgBackup, isBehind: boolean): BackupProg
     return { phase: "Running", message, since: slowest.since };
   }
   if (trouble) return pending(`It is tried again, after this from ${repository.spec.name}: ${trouble}`);
-  return pending(isBehind || reports.some((report) => report.running) ? "It waits for another backup to end" : "It is starting");
+  return pending(
+    isBehind || reports.some((report) => report.running) ? "It waits for another backup to end" : "It is starting",
+  );
 }
 
 export function takenBackup({

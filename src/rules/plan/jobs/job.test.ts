@@ -1,5 +1,13 @@
 import { describe, expect, test } from "vitest";
-import { BACKUPS, drilling, jobEnds, jobSays, restoring, through, upgrading } from "../../../../test/planner/operations.ts";
+import {
+  BACKUPS,
+  drilling,
+  jobEnds,
+  jobSays,
+  restoring,
+  through,
+  upgrading,
+} from "../../../../test/planner/operations.ts";
 import { World } from "../../../../test/planner/world.ts";
 
 const jobPod = (world: World) => world.input.jobs?.[0]?.pod;

@@ -41,7 +41,8 @@ export function troubleOfJob(
   const node = strandingOf(view, pod, named(view.objects.claims, claim))?.silentNode;
   if (node) return { message: `Node ${node.metadata.name}, which has pod ${name}, does not report`, stranded: true };
   const trouble = podTrouble(pod);
-  if (trouble !== undefined) return { message: `Pod ${name} does not run: ${trouble}`, hopeless: isHopeless(pod, view.now) };
+  if (trouble !== undefined)
+    return { message: `Pod ${name} does not run: ${trouble}`, hopeless: isHopeless(pod, view.now) };
 
   // Kubernetes tells only by events of a volume that does not attach. A job that has begun judges its own progress.
   const report = reportOfJob(view, { id, pod: name });
@@ -54,7 +55,10 @@ export function troubleOfJob(
   return attempt === 0 ? { message, stranded: true } : { message, hopeless: true };
 }
 
-export const nextAttempt = <T extends { attempt?: number }>(work: T): T => ({ ...work, attempt: (work.attempt ?? 0) + 1 });
+export const nextAttempt = <T extends { attempt?: number }>(work: T): T => ({
+  ...work,
+  attempt: (work.attempt ?? 0) + 1,
+});
 
 export function reconcileJobs(view: View, jobs: Job[]): Finding[] {
   const { pods, claims } = view.objects;

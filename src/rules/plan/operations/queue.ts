@@ -62,7 +62,8 @@ export function planOperations(view: View): OperationsPlan {
     .map((holder, _, all) => behindSwitchover(holder, all))
     .map((holder) => interrupted(view, holder, queue));
   const waiting: Waiter[] = [];
-  for (const contender of queue) waiting.push({ ...contender, obstacle: obstacleTo(view, contender, holders, waiting) });
+  for (const contender of queue)
+    waiting.push({ ...contender, obstacle: obstacleTo(view, contender, holders, waiting) });
   const next = waiting.find(({ obstacle }) => obstacle === undefined);
   const findings = holders.flatMap(({ advance }) => advance.finding ?? []);
   const advanced = holders.map((holder) => ({ operation: holder.operation, ...progressOf(view, holder) }));
@@ -118,7 +119,9 @@ function admit(view: View): { queue: Contender[]; excluded: OperationsPlan["prog
 function obstacleTo({ state }: View, contender: Contender, holders: Holder[], ahead: Waiter[]): string | undefined {
   const isOvertaken = ({ verb, obstacle, priority }: Waiter): boolean =>
     contender.verb.overtakes === true && !verb.overtakes && obstacle !== undefined && priority <= contender.priority;
-  const rival = ahead.findLast((other) => clash(other, contender) && !isOvertaken(other)) ?? holders.find((other) => clash(other, contender));
+  const rival =
+    ahead.findLast((other) => clash(other, contender) && !isOvertaken(other)) ??
+    holders.find((other) => clash(other, contender));
   if (rival) return `It waits for operation ${nameOf(rival)}`;
   // A scheduled drill has no operation to hold its lock.
   if (state.drill && contender.locks.includes("drill")) return "It waits for another drill";

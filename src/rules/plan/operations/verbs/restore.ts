@@ -109,7 +109,8 @@ function beforeCutover(running: Running<Options>): Advance<Step> {
   const report = reportOfJob(view, { id: run.uid, pod });
   const step = report?.step === "replay" ? "replay" : "files";
   const trouble = troubleOfJob(view, { ...cutover, pod, claim: cutover.member });
-  if (trouble?.stranded) return at("files", stage(view, nextAttempt(cutover), `${trouble.message}, so the restore begins again`));
+  if (trouble?.stranded)
+    return at("files", stage(view, nextAttempt(cutover), `${trouble.message}, so the restore begins again`));
   if (report?.phase === "Done" && report.data) {
     // With no word of where the primary stopped, the old volumes may have commits that nobody meant to drop.
     const hasAll = report.reach !== undefined && report.reach >= (reachOf(view, options) ?? 0);
