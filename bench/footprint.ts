@@ -17,8 +17,8 @@ import type { Contender } from "./contender.ts";
 import { privateMiB, table } from "./figures.ts";
 import { patroniBest, patroniDefaults } from "./patroni/patroni.ts";
 
-/** Lets the last reports and the first checkpoint pass. */
-const SETTLE_SECONDS = 20;
+/** Lets the last reports pass, the first autovacuum, and the checks that follow its WAL. */
+const SETTLE_SECONDS = 180;
 
 interface Options {
   seconds: number;
