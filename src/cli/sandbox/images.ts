@@ -1,4 +1,5 @@
 // A sandbox has no registry. It lists the images that it was given, and a node catches up with that list when it can.
+import { randomUUID } from "node:crypto";
 import { mkdir, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { addBusybox, SUITE } from "../image/base.ts";
@@ -28,8 +29,9 @@ export async function pauseImage(): Promise<Image> {
 export async function listImage(layout: Layout, image: Image): Promise<void> {
   const path = layout.path("images", encodeURIComponent(image.reference));
   await mkdir(layout.path("images"), { recursive: true });
-  await writeFile(`${path}.${process.pid}`, JSON.stringify(image));
-  await rename(`${path}.${process.pid}`, `${path}.json`);
+  const draft = `${path}.${randomUUID()}`;
+  await writeFile(draft, JSON.stringify(image));
+  await rename(draft, `${path}.json`);
 }
 
 /** Imports the listed images that the node lacks, moving only the layers that it does not have. */
