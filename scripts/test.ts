@@ -2,6 +2,7 @@
 // Runs vitest's projects side by side, the scenarios among them inside sandboxes, and ends with one line of totals.
 import { spawn, type SpawnOptions } from "node:child_process";
 import { addAbortListener, once } from "node:events";
+import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
 import { missingPrerequisite, type Sandbox } from "../src/cli/sandbox/sandbox.ts";
 import { attempt } from "../src/drivers/system/programs.ts";
@@ -38,9 +39,11 @@ for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => i
 
 const local = projects.filter((name) => !SCENARIO_PROJECTS.includes(name) && isDue(WHOLE + name));
 const scenarios = await dueScenarios(projects.filter((name) => SCENARIO_PROJECTS.includes(name)));
+/** A scenario mostly waits, so there are more at once than cores. Only the long run needs the machine to be full. */
+const lanes = Math.ceil(availableParallelism() * (projects.includes("extended") ? 2.5 : 1.5));
 /** A file that does not load, or an unhandled error, fails a job without failing any test. */
 let otherFailures = 0;
-await runJobs([...local.map(projectJob), ...scenarioJobs(scenarios)], run, interruption.signal).catch(
+await runJobs([...local.map(projectJob), ...scenarioJobs(scenarios)], lanes, run, interruption.signal).catch(
   (error: Error) => {
     console.error(`The scenarios could not run: ${error.message}`);
     otherFailures += 1;

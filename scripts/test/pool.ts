@@ -1,12 +1,10 @@
 // Runs jobs side by side, each where it belongs.
-import { availableParallelism } from "node:os";
 import { Sandbox } from "../../src/cli/sandbox/sandbox.ts";
 import { together } from "../../src/cli/sandbox/wait.ts";
 import type { Job } from "./jobs.ts";
 
-/** A scenario mostly waits. With more at once, the machine would starve their clusters into failovers. */
-const LANES = Math.ceil(availableParallelism() * 2.5);
-const OWN_SANDBOXES = Math.ceil(LANES / 2);
+/** These keep every core busy, and beside them a scenario's cluster would be starved into a failover. */
+const BUSY = ["unit", "simulator"];
 
 /** Answers whether the job passed. */
 export type Run = (job: Job, sandbox?: Sandbox) => Promise<boolean>;
@@ -39,11 +37,12 @@ class Lease {
 }
 
 /** Takes down every sandbox that it started, and leaves one that it found. No job begins once `signal` is aborted. */
-export async function runJobs(jobs: readonly Job[], run: Run, signal: AbortSignal): Promise<void> {
+export async function runJobs(jobs: readonly Job[], lanes: number, run: Run, signal: AbortSignal): Promise<void> {
   const shared = new Lease(new Sandbox(), true);
-  const names = Array.from({ length: OWN_SANDBOXES }, (_, index) => `${shared.sandbox.name}-alone-${index + 1}`);
+  const names = Array.from({ length: Math.ceil(lanes / 2) }, (_, index) => `${shared.sandbox.name}-alone-${index + 1}`);
   const own = names.map((name) => new Lease(new Sandbox(name), false));
   const [queue, free] = [[...jobs], [...own]];
+  const busy: Promise<unknown>[] = [];
 
   const take = (): Job | undefined => {
     const at = queue.findIndex(({ sandbox }) => sandbox !== "own" || free.length > 0);
@@ -53,14 +52,17 @@ export async function runJobs(jobs: readonly Job[], run: Run, signal: AbortSigna
     for (let job = take(); job; job = take()) {
       const mine = job.sandbox === "own" ? free.shift() : undefined;
       const lease = job.sandbox === "shared" ? shared : mine;
-      await lease?.ready();
-      if (!signal.aborted && !(await run(job, lease?.sandbox))) mine?.spoil();
+      if (lease) await lease.ready().then(() => Promise.allSettled(busy));
+      if (signal.aborted) return;
+      const running = run(job, lease?.sandbox);
+      if (BUSY.includes(job.name)) busy.push(running);
+      if (!(await running)) mine?.spoil();
       if (mine) free.unshift(mine);
     }
   };
 
-  const lanes = Array.from({ length: LANES }, lane);
-  await Promise.allSettled(lanes);
+  const all = Array.from({ length: lanes }, lane);
+  await Promise.allSettled(all);
   await together([shared, ...own].map((lease) => lease.end()));
-  await Promise.all(lanes);
+  await Promise.all(all);
 }

@@ -85,6 +85,7 @@ sharedCluster({ alone: true }, (scenario) => {
     const { systemId } = (await cluster.record())!;
     await ledger.advances(100);
 
+    await cluster.mayStartTogether();
     await Promise.all(sandbox.nodes.map((node) => sandbox.powerOff(node)));
     await Promise.all(sandbox.nodes.map((node) => sandbox.powerOn(node)));
 
