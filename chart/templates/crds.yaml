@@ -4024,7 +4024,7 @@ spec:
                         maxLength: 63
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                       time:
-                        description: A past moment, from the repository of a source in this namespace. By default now, from its primary.
+                        description: A past moment, from the source's repository. By default now, from its primary.
                         type: string
                         format: date-time
                       repository:

@@ -27,10 +27,12 @@ export class Bootstrap {
   readonly #refuted = new Set<string>();
   readonly #clone = new CloneBootstrap();
   readonly #meter: ProgressMeter;
+  readonly #onNews: () => void;
   #archive: ArchiveSighting | undefined;
 
-  constructor(meter: ProgressMeter) {
+  constructor(meter: ProgressMeter, onNews: () => void) {
     this.#meter = meter;
+    this.#onNews = onNews;
   }
 
   /** It fails as soon as the input asks for other data, so that the next try fetches that. */
@@ -86,8 +88,10 @@ export class Bootstrap {
     try {
       const onBytes = this.#meter.note.bind(this.#meter);
       const restore = { installation, ...postgres, signal, onProgress, onBytes, onChoice, onStopped: warn };
-      const onCopied = (copied: boolean): void =>
-        void (this.report = { ...this.report, request: requestIn(input), copied });
+      const onCopied = (copied: boolean): void => {
+        this.report = { ...this.report, request: requestIn(input), copied };
+        this.#onNews();
+      };
       if (backups?.origin && !this.problem) this.activity ??= "Reading the repository";
       if (clone) await this.#clone.fill(restore, current, onCopied);
       const restored =

@@ -1,10 +1,8 @@
 // How the first member of a clone gets its data. It is one task, which begins again from nothing if it is cut short,
 // and Postgres is started for clients only on the data of a task that has ended. So none sees what a script would mask.
-import { rm } from "node:fs/promises";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { beginIncarnation } from "../drivers/pgbackrest/incarnation.ts";
-import { restoreFrom, type Restore } from "../drivers/pgbackrest/restore.ts";
+import type { Restore } from "../drivers/pgbackrest/restore.ts";
 import { copyStream } from "../drivers/postgres/clones/copy.ts";
 import { prepareClone } from "../drivers/postgres/clones/prepare.ts";
 import { readMajorVersion } from "../drivers/postgres/data/control.ts";
@@ -13,17 +11,16 @@ import { Obstacle } from "../drivers/postgres/objects/attempts.ts";
 import { PrivateServer } from "../drivers/postgres/process/private-server.ts";
 import { openSnapshot } from "../drivers/postgres/snapshots/volumes.ts";
 import { messageOf, warn } from "../drivers/system/log.ts";
-import type { CloneInput } from "../wire/cloning.ts";
+import type { CloneStream } from "../wire/cloning.ts";
 import type { AgentInput } from "../wire/input.ts";
 import type { Problem } from "../wire/report.ts";
 import { isBrief } from "../wire/snapshots.ts";
 
-const LOOK_EVERY_MS = 250;
+const LOOK_EVERY_MS = 50;
 /** The source's agents hear of a clone at about the time when it does. */
 const ADMISSION_MS = 30_000;
-const ADMISSION_RETRY_MS = 1000;
+const ADMISSION_RETRY_MS = 250;
 
-const canRead = (clone: CloneInput | undefined): boolean => (clone?.stream ?? clone?.backups) !== undefined;
 const goalOf = ({ clone, sql, postgres }: AgentInput): string =>
   JSON.stringify([clone?.request, sql.scripts, sql.databases, sql.roles.map(({ name }) => name), postgres.version]);
 
@@ -43,33 +40,36 @@ export class CloneBootstrap {
   /** `onCopied` tells the operator whether the member can do without the source. */
   async fill(restore: Restore, input: () => AgentInput, onCopied: (copied: boolean) => void): Promise<void> {
     const { installation, signal, onProgress } = restore;
-    const until = async (holds: () => boolean): Promise<void> => {
-      while (!holds()) await sleep(LOOK_EVERY_MS, undefined, { signal });
-    };
     if (this.#failure?.goal === goalOf(input())) {
       onCopied(true);
       throw this.#failure.error;
     }
 
     onCopied(false);
-    if (!canRead(input().clone)) onProgress("access", `Waiting for access to ${input().clone?.source}`);
-    await until(() => canRead(input().clone));
-    await copy(restore, input);
+    let stream;
+    while (!(stream = input().clone?.stream)) {
+      onProgress("access", `Waiting for access to ${input().clone?.source}`);
+      await sleep(LOOK_EVERY_MS, undefined, { signal });
+    }
+    await copy(restore, input(), stream);
     onCopied(true);
-    // A script runs as the superuser, who can read all that the pod can.
-    onProgress("access", "Waiting for the operator to revoke the clone's access to the source");
-    await until(() => !canRead(input().clone));
 
     const present = input();
-    onProgress("scripts", "Changing the passwords, and running the scripts");
+    onProgress("passwords", "Changing the passwords");
     const [goal, overtaken] = [goalOf(present), new AbortController()];
     const look = (): void => {
       if (goalOf(input()) !== goal) overtaken.abort(new Error("the scripts have changed while they ran"));
     };
     const either = AbortSignal.any([signal, overtaken.signal]);
+    // A script runs as the superuser, who can read all that the pod can.
+    const beforeScripts = async (): Promise<void> => {
+      onProgress("access", "Waiting for the operator to revoke the clone's access to the source");
+      while (input().clone?.stream) await sleep(LOOK_EVERY_MS, undefined, { signal: either });
+      onProgress("scripts", "Running the scripts");
+    };
     const timer = setInterval(look, LOOK_EVERY_MS);
     try {
-      await prepareClone({ ...restore, signal: either, sql: present.sql, onStopped: warn });
+      await prepareClone({ ...restore, signal: either, sql: present.sql, onStopped: warn, beforeScripts });
     } catch (error) {
       either.throwIfAborted();
       if (error instanceof Obstacle) this.#failure = { goal, error };
@@ -83,25 +83,21 @@ export class CloneBootstrap {
   }
 }
 
-async function copy(restore: Restore, input: () => AgentInput): Promise<void> {
+async function copy(restore: Restore, { clone }: AgentInput, stream: CloneStream): Promise<void> {
   const { installation, version, signal, onProgress, onChoice, onBytes } = restore;
-  const { source, stream, backups } = input().clone ?? {};
-  if (backups) {
-    const keys = join(installation.run, "pgbackrest");
-    await restoreFrom(restore, backups).finally(() => rm(keys, { recursive: true, force: true }));
-  } else if (stream) {
-    await requireVersion(installation, version);
-    await new PrivateServer(installation).kill();
-    // The request may have changed since the volumes were made.
-    const snapshot = await openSnapshot(installation);
-    if (snapshot && isBrief(snapshot.id) && source?.endsWith(`/${snapshot.cluster}`) && snapshot.version === version)
-      return onChoice?.(`snapshot ${snapshot.id} of ${source}`);
-    onChoice?.(`the primary of ${source}`);
-    onProgress("files", `Copying the primary of ${source}`);
-    await onceAdmitted(() => copyStream(installation, stream, (bytes) => onBytes?.("clone", bytes), signal), signal);
-    const found = await readMajorVersion(installation.data);
-    if (found !== version) throw new Error(`${source} runs PostgreSQL ${found}, but postgres.version is ${version}`);
-  }
+  const { source, time } = clone ?? {};
+  await requireVersion(installation, version);
+  await new PrivateServer(installation).kill();
+  // The request may have changed since the volumes were made.
+  const snapshot = time === undefined && (await openSnapshot(installation));
+  if (snapshot && isBrief(snapshot.id) && source?.endsWith(`/${snapshot.cluster}`) && snapshot.version === version)
+    return onChoice?.(`snapshot ${snapshot.id} of ${source}`);
+  const origin = time === undefined ? `the primary of ${source}` : `${source} as of ${time}`;
+  onChoice?.(origin);
+  onProgress("files", `Copying ${origin}`);
+  await onceAdmitted(() => copyStream(installation, stream, (bytes) => onBytes?.("clone", bytes), signal), signal);
+  const found = await readMajorVersion(installation.data);
+  if (found !== version) throw new Error(`${origin} has PostgreSQL ${found}, but postgres.version is ${version}`);
 }
 
 async function onceAdmitted(work: () => Promise<void>, signal: AbortSignal): Promise<void> {

@@ -40,20 +40,20 @@ const dropsWal = (task: Task): task is Copying & Required<Pick<Copying, "drops">
 export class Tasks {
   /** How far the task that runs is. */
   readonly meter = new ProgressMeter();
-  readonly bootstrap = new Bootstrap(this.meter);
+  readonly bootstrap = new Bootstrap(this.meter, () => this.#onNews());
 
   /** Why the last try at a copy of the source was not begun. */
   obstacle: Problem | undefined;
 
   readonly #member: Member;
-  readonly #onEnd: () => void;
+  readonly #onNews: () => void;
   readonly #watch: ProgressWatch;
   readonly #checkpoints: ProgressWatch;
   #running: { controller: AbortController; done: Promise<void> } | undefined;
 
-  constructor(member: Member, onEnd: () => void) {
+  constructor(member: Member, onNews: () => void) {
     this.#member = member;
-    this.#onEnd = onEnd;
+    this.#onNews = onNews;
     this.#watch = progressWatchFor(member.installation);
     this.#checkpoints = checkpointWatchFor(member.installation.data);
   }
@@ -76,7 +76,7 @@ export class Tasks {
       this.#running = undefined;
       this.meter.clear();
       observer.taskEnded(task, error);
-      this.#onEnd();
+      this.#onNews();
     };
     observer.taskBegins(task);
     const done = this.#perform(task, before, signal).then(

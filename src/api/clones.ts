@@ -14,9 +14,7 @@ export const cloneSpec = z
       .describe(
         "The source's namespace, by default this one. A source in another namespace must list this one in `clones.namespaces`.",
       ),
-    time: time
-      .optional()
-      .describe("A past moment, from the repository of a source in this namespace. By default now, from its primary."),
+    time: time.optional().describe("A past moment, from the source's repository. By default now, from its primary."),
     repository: z.string().min(1).max(63).optional().describe("Which repository has `time`. By default the first."),
   })
   .meta(rules({ rule: "!has(self.repository) || has(self.time)", message: "can have a repository only beside time" }));

@@ -44,6 +44,7 @@ export const copiesServiceName = (cluster: string): string => `${cluster}-copies
 export const copyCredentialsName = (cluster: string): string => `${cluster}.copies`;
 export const drillName = (cluster: string, suffix: string): string => `${cluster}.drill.${suffix}`;
 export const tablesJobName = (cluster: string, suffix: string): string => `${cluster}.tables.${suffix}`;
+export const momentJobName = (cluster: string, suffix: string): string => `${cluster}.clone.${suffix}`;
 /** Of the data volume's VolumeSnapshot. The others' names follow from it as their PVCs' do from a member's. */
 export const snapshotName = (cluster: string, id: string): string => `${cluster}.snapshot.${id}`;
 export const jobName = (member: string): string => `${member}.job`;

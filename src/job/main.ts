@@ -12,11 +12,14 @@ import { JOB_VARIABLE, jobReport, type JobReport } from "../wire/job.ts";
 import { ProgressMeter } from "../wire/meter.ts";
 import { log } from "../drivers/system/log.ts";
 import { environment, paths } from "../wire/pod.ts";
+import type { Problem } from "../wire/report.ts";
 import { waitMs } from "../wire/waits.ts";
 import { JobClient, type Assignment } from "./client.ts";
 import { drill } from "./drill.ts";
+import { persevere, restoreMoment } from "./moment.ts";
 import { restore, type JobResult, type Work } from "./restore.ts";
-import { restoreDatabase, serve } from "./tables.ts";
+import { serve } from "./serving.ts";
+import { restoreDatabase } from "./tables.ts";
 import { withTries } from "./tries.ts";
 import { upgrade, type Surroundings } from "./upgrade/upgrade.ts";
 
@@ -64,16 +67,22 @@ async function main(): Promise<void> {
     signal: new AbortController().signal,
     onProgress: (step, message) => {
       if (step !== report.step || message !== report.message) meter.clear();
-      update({ step, message });
+      update({ step, message, problem: undefined });
       publish();
     },
     onBytes: (kind, bytes) => meter.note(kind, bytes),
   };
 
+  const onProblem = (problem: Problem): void => {
+    log.warn(problem.cause);
+    meter.clear();
+    update({ problem });
+  };
+
   publish();
   const reporting = setInterval(publish, PROGRESS_EVERY_MS);
   try {
-    const result = await perform(work, assignment, { client, folder: `${namespace}/${cluster}` });
+    const result = await perform(work, assignment, { client, folder: `${namespace}/${cluster}`, onProblem });
     update({ phase: "Done", ...result, message: result.message.slice(0, 8000) });
   } catch (error) {
     update({
@@ -89,15 +98,27 @@ async function main(): Promise<void> {
 function perform(
   work: Work,
   { job, input }: Assignment,
-  { client, folder }: { client: JobClient; folder: string },
+  { client, folder, onProblem }: { client: JobClient; folder: string; onProblem: (problem: Problem) => void },
 ): Promise<JobResult> {
   const watch = progressWatchFor(work.installation);
   const watched = <T>(task: (work: Work) => Promise<T>): Promise<T> =>
     withTries(() => watch.run((signal) => task({ ...work, signal }), waitMs(input.orders.waits, "stuckWork")));
   if (job.kind === "drill") return watched((each) => drill(each, job));
   if (job.kind === "restore") return watched((each) => restore(each, job));
-  if (job.kind === "tables")
-    return watched((each) => restoreDatabase(each, job, { tls: input.tls })).then((server) => serve(work, server));
+  if (job.kind === "tables") {
+    return watched((each) => restoreDatabase(each, job, input)).then((server) =>
+      serve(work, server, "The database is restored, and waits for the primary to read it"),
+    );
+  }
+  if (job.kind === "moment") {
+    const attempt = async (): Promise<never> =>
+      serve(
+        work,
+        await watched((each) => restoreMoment(each, job, input)),
+        "The moment is restored, and waits for the clone",
+      );
+    return persevere(work, attempt, onProblem);
+  }
   const until: Surroundings["until"] = (pick) =>
     client.await(({ job }) => (job.kind === "upgrade" ? pick(job) : undefined));
   return upgrade(work, job, { input, folder, until });

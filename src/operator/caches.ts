@@ -50,6 +50,7 @@ export interface Change {
   name?: string;
   /** A person has changed the spec of a cluster that was there before. */
   edited?: boolean;
+  isNew?: boolean;
 }
 
 export type Touch = (key: string, change?: Change) => void;
@@ -102,15 +103,11 @@ export class Caches {
           const generations = [current, previous].flatMap((object) => object?.metadata.generation ?? []);
           const edited = resource.kind === pgClusters.kind && new Set(generations).size > 1;
           for (const object of [current, previous]) {
-            if (object && matters(object)) touch(groupBy(object), { name: object.metadata.name, edited });
+            if (object && matters(object))
+              touch(groupBy(object), { name: object.metadata.name, edited, isNew: !previous });
           }
         },
       });
-
-    // A clone may be waiting for a snapshot of its source.
-    const touchClonesOf = (key: string): void => {
-      for (const [clone, { source, snapshot }] of this.cloning) if (snapshot && titleOf(source) === key) touch(clone);
-    };
 
     this.clusters = watch(pgClusters, clusterKey, {
       hold: packer.holderOf(pgClusters.kind),
@@ -121,7 +118,6 @@ export class Caches {
         if (former) this.cloning.delete(titleOf(former));
         if (reader) this.cloning.set(titleOf(reader), reader);
         for (const each of [reader, former]) if (each) touch(titleOf(each.source));
-        if (current) touchClonesOf(clusterKey(current));
       },
     });
     // These stay unpacked: one cluster may have thousands, and each of its passes reads them all.
@@ -143,11 +139,8 @@ export class Caches {
       labelSelector: `${labels.sourceNamespace},${labels.sourceCluster}`,
       hold: packer.holderOf("secrets"),
     });
-    const onSnapshot: WatchOptions<KubeObject>["onChange"] = (current, previous) => {
-      const key = ownerKey((current ?? previous) as KubeObject);
-      touch(key);
-      touchClonesOf(key);
-    };
+    const onSnapshot: WatchOptions<KubeObject>["onChange"] = (current, previous) =>
+      touch(ownerKey((current ?? previous) as KubeObject));
     const labelSelector = `${labels.cluster},${labels.snapshot}`;
     this.snapshots = new SnapshotWatch(
       client,

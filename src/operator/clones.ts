@@ -4,13 +4,14 @@ import { caName, writeServiceName } from "../api/names.ts";
 import { secretText } from "../api/secret-data.ts";
 import { serverTrust } from "../drivers/postgres/configuration/tls.ts";
 import {
-  cloneIdentityOf,
   cloneObjection,
   cloneReaderOf,
   titleOf,
   type CloneAccess,
+  type CloneReader,
 } from "../rules/plan/clones/access.ts";
 import { expire, reprieve } from "../rules/plan/clones/expiry.ts";
+import { findMoment } from "../rules/plan/clones/moments.ts";
 import { presentInput } from "../rules/plan/configuration.ts";
 import { MINUTE, stall, type Stall } from "../rules/plan/finding.ts";
 import { named, type Snapshot } from "../rules/plan/snapshot.ts";
@@ -23,34 +24,33 @@ const CERTIFICATE_LIFE_MS = 60 * MINUTE;
 
 type Seen = Pick<Snapshot, "cluster" | "objects">;
 
-const refused = (cause: string, remedy: string): CloneAccess => ({ refusal: stall("CloneRefused", cause, remedy) });
+const refused = (cause: string, remedy: string): CloneAccess => ({ obstacle: stall("CloneRefused", cause, remedy) });
 
 export async function cloneAccessFor(context: Context, clone: Seen, now: number): Promise<CloneAccess> {
-  const { source: ref } = cloneReaderOf(clone.cluster) ?? {};
-  if (!ref) return {};
+  const reader = cloneReaderOf(clone.cluster);
+  if (!reader) return {};
+  const ref = reader.source;
   const caches = context.cachesOf(titleOf(ref));
   const cluster = caches?.clusters.get(ref);
   const objection = cloneObjection(clone.cluster, cluster);
   if (objection) return refused(objection.cause, objection.remedy);
   if (!caches || !cluster) return {};
-  const source = { cluster, objects: caches.objectsOf(titleOf(ref)) };
-  const { time, repository } = clone.cluster.spec.bootstrap?.clone ?? {};
-  return time === undefined ? streamOf(source, clone, now) : backupsOf(source, time, repository);
+  return streamOf({ cluster, objects: caches.objectsOf(titleOf(ref)) }, clone, reader, now);
 }
 
-function backupsOf(source: Seen, time: string, repository: string | undefined): CloneAccess {
-  const name = repository ?? source.cluster.spec.backups?.repositories[0]?.name;
-  const stores = presentInput(source)?.backups?.destinations.filter((store) => store.repository === name) ?? [];
-  if (stores.length > 0) return { backups: { stores, target: { time } } };
-  const cause = `${titleOf(source.cluster.metadata)} has no repository ${name ?? "at all"}, which a past moment needs`;
-  return refused(cause, "correct bootstrap.clone.repository, or remove time to copy the current data");
-}
-
-async function streamOf(source: Seen, clone: Seen, now: number): Promise<CloneAccess> {
+async function streamOf(
+  source: Seen,
+  clone: Seen,
+  { identity, moment }: CloneReader,
+  now: number,
+): Promise<CloneAccess> {
   const { name } = source.cluster.metadata;
   const secret = named(source.objects.secrets, caName(name));
   const authority = readPair({ certificate: secretText(secret, "ca.crt"), key: secretText(secret, "ca.key") });
-  const address = named(source.objects.services, writeServiceName(name))?.spec?.clusterIP;
+  const address = moment
+    ? findMoment(source, moment)
+    : named(source.objects.services, writeServiceName(name))?.spec?.clusterIP;
+  if (typeof address === "object") return { obstacle: address };
   const tls = presentInput(source)?.tls;
   if (!authority || !address || !tls)
     return refused(`${titleOf(source.cluster.metadata)} does not run yet`, "wait for it, or see its status");
@@ -59,7 +59,7 @@ async function streamOf(source: Seen, clone: Seen, now: number): Promise<CloneAc
   const pair =
     present?.parsed.verify(authority.parsed.publicKey) && now < dueAt(present.parsed, CERTIFICATE_LIFE_MS)
       ? present.pair
-      : await newClientCertificate(cloneIdentityOf(clone.cluster), authority.pair, {
+      : await newClientCertificate(identity, authority.pair, {
           now,
           lifeMs: CERTIFICATE_LIFE_MS,
         });

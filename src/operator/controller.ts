@@ -149,13 +149,15 @@ export class Controller {
     return caches && this.#served.has(caches) ? caches : undefined;
   }
 
-  #touch(key: string, { name, edited }: Change = {}): void {
+  #touch(key: string, { name, edited, isNew }: Change = {}): void {
     if (!this.#cachesOf(key)) return;
     const records = [recordName(refOf(key).name, "a"), recordName(refOf(key).name, "b")];
-    if (records.includes(name ?? "") && !this.#heldUntil.has(key)) {
+    if (records.includes(name ?? "") && !isNew && !this.#heldUntil.has(key)) {
       this.#heldUntil.set(key, performance.now() + RECORD_PAUSE_MS);
     }
     this.#queue.add(key, { urgent: edited || this.#resting.has(key) });
+    // They wait for a snapshot, a job or a certificate of this cluster.
+    for (const clone of this.#shared.clonesOf(key)) if (this.#cachesOf(titleOf(clone))) this.#queue.add(titleOf(clone));
   }
 
   async #pass(key: string): Promise<number | undefined> {

@@ -3,6 +3,7 @@ import * as z from "zod/mini";
 import { restoreSource } from "./backups.ts";
 import { count, position } from "./position.ts";
 import { workProgress } from "./progress.ts";
+import { problem } from "./report.ts";
 
 const named = { id: z.string(), pod: z.string() };
 
@@ -16,6 +17,8 @@ export const jobInput = z.discriminatedUnion("kind", [
     database: z.string(),
   }),
   z.object({ kind: z.literal("tables"), ...named, source: restoreSource, database: z.string() }),
+  /** `reader` is the name in the certificate of the clone that may copy it. */
+  z.object({ kind: z.literal("moment"), ...named, source: restoreSource, version: count, reader: z.string() }),
   z.object({
     kind: z.literal("upgrade"),
     ...named,
@@ -47,6 +50,8 @@ export const jobReport = z.object({
   step: z.string(),
   message: z.string().check(z.maxLength(8000)),
   progress: z.optional(workProgress),
+  /** Why its last try failed, if it goes on trying. */
+  problem: z.optional(problem),
   data: z.optional(preparedData),
   /** In an online upgrade: where the WAL ended of the copy that was upgraded. */
   copyEnd: z.optional(position),
@@ -65,7 +70,7 @@ export const jobReport = z.object({
 /** What a job says of itself, under its pod's name in the reports ConfigMap. */
 export type JobReport = z.infer<typeof jobReport>;
 
-/** The last step of a job of the kind `tables`, in which members can read its data. */
+/** The last step of a job of the kind `tables` or `moment`, in which others can read its data. */
 export const SERVING_STEP = "serve";
 
 export const JOB_VARIABLE = "HOWDAH_JOB";

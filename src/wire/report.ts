@@ -33,7 +33,7 @@ export type MemberState = (typeof memberStates)[number];
 
 const sentence = z.string().check(z.maxLength(2000));
 
-const problem = z.object({ cause: sentence, remedy: sentence });
+export const problem = z.object({ cause: sentence, remedy: sentence });
 
 /** Something that will not pass by itself. */
 export type Problem = z.infer<typeof problem>;

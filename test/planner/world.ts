@@ -33,6 +33,8 @@ export class World implements Snapshot {
   operations: PgOperation[] = [];
   replicas?: PgReplica[];
   volumeSnapshots?: Snapshot["volumeSnapshots"];
+  clones?: Snapshot["clones"];
+  cloneAccess?: Snapshot["cloneAccess"];
   referenced: Referenced = { secrets: [], configMaps: [] };
   installation = { toolkitImage: "howdah:1", postgresImage: "postgres:{major}", clusterDomain: "cluster.local" };
   slotIsFree?: boolean;

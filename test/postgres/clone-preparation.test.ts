@@ -28,7 +28,15 @@ function prepare(...texts: ScriptInput["sql"][]) {
   const { installation } = local;
   const signal = new AbortController().signal;
   const sql = { roles: [], databases: [], scripts };
-  return prepareClone({ installation, version: 17, parameters: {}, sql, signal, onStopped: () => undefined });
+  return prepareClone({
+    installation,
+    version: 17,
+    parameters: {},
+    sql,
+    signal,
+    onStopped: () => undefined,
+    beforeScripts: async () => {},
+  });
 }
 
 test("no password, sample or prepared row is left, and a script runs though the source has run its name", async () => {

@@ -19,6 +19,7 @@ export class Reports {
   readonly #ref: Ref;
   readonly #writer: ReportWriter;
   readonly #closing = new AbortController();
+  #cue: string | undefined;
 
   constructor(client: KubeClient, identity: Identity, onAddresses: (addresses: Record<string, string>) => void) {
     this.#ref = { name: reportsName(identity.cluster), namespace: identity.namespace };
@@ -37,7 +38,10 @@ export class Reports {
   }
 
   publish(report: MemberReport): void {
-    this.#writer.publish(report);
+    // The operator takes the next step of a snapshot or a clone only when it hears of these.
+    const cue = JSON.stringify([report.snapshot, report.bootstrap?.copied]);
+    this.#writer.publish(report, cue !== this.#cue);
+    this.#cue = cue;
   }
 
   /** It writes nothing more. */

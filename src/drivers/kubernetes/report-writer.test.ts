@@ -26,6 +26,15 @@ test("the first report is written at once, and of those that follow quickly only
   expect(server.writes).toEqual(["[1] at 0", "[3] at 1600"]);
 });
 
+test("a report that is awaited waits neither to settle nor for the pause after a write", async () => {
+  const { clock, server, writer } = writerWith({ settleMs: 600 });
+  writer.publish([1]);
+  await clock.pass(100);
+  writer.publish([2], true);
+  await clock.pass(5000);
+  expect(server.writes).toEqual(["[1] at 0", "[2] at 100"]);
+});
+
 test("the newest report is written once the API server is back", async () => {
   const { clock, server, writer } = writerWith({});
   server.isAway = true;

@@ -41,11 +41,13 @@ export class ReportWriter {
     });
   }
 
-  /** Writes it soon, unless the API server already has the same. */
-  publish(report: object): void {
+  /** Writes it soon, unless the API server already has the same. One that `isAwaited` is written at once. */
+  publish(report: object, isAwaited = false): void {
     const { settleMs = 0 } = this.#wanted === undefined ? {} : this.#options;
     this.#wanted = JSON.stringify(report);
-    if (!this.#isCurrent) this.#worker.wakeIn(settleMs);
+    if (this.#isCurrent) return;
+    if (isAwaited) this.#worker.wake();
+    else this.#worker.wakeIn(settleMs);
   }
 
   get #isCurrent(): boolean {

@@ -43,7 +43,7 @@ import { readWaits } from "./waits.ts";
 import { holdsFirstPods, reconcileExtensions } from "./extensions/reconcile.ts";
 import { reconcileNewVolumes } from "./snapshots/new-volumes.ts";
 import { reconcileSnapshots } from "./snapshots/reconcile.ts";
-import { checkClone } from "./clones/clone.ts";
+import { awaitAccess } from "./clones/clone.ts";
 
 export interface Plan {
   view: View;
@@ -105,12 +105,13 @@ function decide(view: View, { act: forOperation, obstacles, ending }: Operations
   if (otherData) return [otherData];
 
   const { group, members, everyone, state } = view;
-  const refusals = [...refusalsOf(view), ...reconcileExtensions(view)];
+  const access = awaitAccess(view);
+  const refusals = compact([...refusalsOf(view), access, ...reconcileExtensions(view)]);
   const volumes = members.flatMap((member) => reconcileSizes(view, member));
   const commit = commitCutover(view);
   if (commit) return [commit];
   if (!group.running) return compact([...refusals, ...volumes, ...reconcileMembers(view), ...reconcilePooler(view)]);
-  if (holdsFirstPods(view)) return refusals;
+  if (holdsFirstPods(view) || (access && everyone.length === 0)) return refusals;
   const migration = migrateStandbyCluster(view);
   if (migration) return [...refusals, ...reconcileMembers(view), migration];
   if (isHalted(view)) return compact([forOperation, ...obstacles]);
@@ -163,7 +164,6 @@ export function refusalsOf(view: View): Stall[] {
     isChangingVersion(view) ? undefined : checkVersion(view),
     checkArchitecture(view),
     checkBootstrap(view),
-    checkClone(view),
     windows,
     checkMetadata(view),
     readWaits(view.cluster.metadata).refusal,

@@ -6,6 +6,7 @@ import { pgClusters } from "../../../src/api/kinds.ts";
 import { inputName, labels } from "../../../src/api/names.ts";
 import { secrets } from "../../../src/api/resources.ts";
 import { secretText } from "../../../src/api/secret-data.ts";
+import type { Destination } from "../../../src/wire/backups.ts";
 import { agentInput, INPUT_KEY } from "../../../src/wire/input.ts";
 import { MEMBER_IDENTITY } from "../../../src/wire/pod.ts";
 import { Cluster } from "../support/cluster.ts";
@@ -140,6 +141,45 @@ bareScenario(
     await expect.poll(() => objectsOf(cluster), { timeout: 90_000 }).toEqual([]);
     expect(await objectsOf(copy)).toEqual(before);
     expect(await copy.sql("select count(*) from people", inApp)).toBe("1000");
+  },
+);
+
+bareScenario(
+  "a clone of a moment goes to another namespace with no key of the repository",
+  { seconds: 600 },
+  async (stage) => {
+    const { sandbox, cluster, kube, namespace } = stage;
+    const previews = await createNamespace(kube);
+    sandbox.onHeal(() => removeNamespace(kube, previews));
+    const backups = { repositories: [{ name: "local", volume: { size: "1Gi", copies: 1 } }] };
+    const storage = { size: "1Gi", wal: { size: "1Gi" } };
+    await cluster.apply({ ...single, storage, backups, networkPolicy: {}, clones: { namespaces: [previews] } });
+    await cluster.becomes("BackedUp", true, 240);
+    await cluster.sql(PEOPLE, inApp);
+    const time = new Date().toISOString();
+    await cluster.sql("delete from people", inApp);
+
+    const copy = new Cluster(sandbox, previews, "then");
+    sandbox.onHeal(async () => copy.watch.stop());
+    const at = (time: string) => ({ bootstrap: { clone: { cluster: "shop", namespace, time } } });
+    const scripts = [{ name: "mask", sql: MASK }];
+    // With no node for its pod, it goes on `Copying`.
+    const podTemplate = { spec: { nodeSelector: { none: "such" } } };
+    await copy.apply({ ...single, scripts, podTemplate, ...at("2020-01-01T00:00:00Z") });
+    expect((await copy.becomes("Stalled", true, 120)).message).toContain("cannot restore that moment");
+
+    await copy.patch(at(time));
+    await waitFor("its moment", async () => (await inputOf(copy)).clone?.stream, { seconds: 120 });
+    const [{ location }] = (await inputOf(cluster)).backups!.destinations as [Destination];
+    expect(location).toHaveProperty("keyId");
+    expect(JSON.stringify(await inputOf(copy))).not.toContain((location as { keyId: string }).keyId);
+    expect((await inputOf(cluster)).cloneIdentities).toBeUndefined();
+
+    await copy.patch({ podTemplate: null });
+    await copy.until("its data", ({ status }) => status?.clone?.phase === "Complete", 200);
+    expect((await copy.ready(200)).restoredFrom).toBe(`${namespace}/shop as of ${time}`);
+    expect(await copy.sql("select email, count(*) from people group by 1", inApp)).toBe("masked|1000");
+    await expect.poll(async () => (await objectsOf(cluster)).join(), { timeout: 60_000 }).not.toContain(".clone.");
   },
 );
 

@@ -18,11 +18,12 @@ import { discardWal, leavingNoDeadRows } from "./scrub.ts";
 export interface Preparation extends OfflineCopy {
   sql: SqlInput;
   onStopped: (notice: string) => void;
+  beforeScripts: () => Promise<void>;
 }
 
 /** It throws an `Obstacle` unless every script has run. Data on which it has failed must never serve. */
 export async function prepareClone(preparation: Preparation): Promise<void> {
-  const { installation, sql, onStopped } = preparation;
+  const { installation, sql, onStopped, beforeScripts } = preparation;
   // The source's HBA rules may hold passwords.
   await forgetLastGood(installation);
   await withOfflineServer(preparation, {}, async (server) => {
@@ -33,6 +34,7 @@ export async function prepareClone(preparation: Preparation): Promise<void> {
     await inEachDatabase(server, FORGET_MAPPED_PASSWORDS);
     await applyObjects({ installation: server, sql, attempts: new Attempts(), isRecheck: false });
     if (!sql.scripts?.length) return;
+    await beforeScripts();
     await leavingNoDeadRows(server, async () => {
       await runEveryScript(server, sql);
       await inEachDatabase(server, FORGET_STATISTICS);

@@ -10,6 +10,7 @@ import { requestsOf } from "./requests.ts";
 import { schedulesOf, walBudgetOf } from "./schedules.ts";
 import { flushForTables } from "./tables.ts";
 import { isLive } from "../sides/term.ts";
+import { flushForMoments } from "../clones/moments.ts";
 
 const COMPRESSION = { zstd: "zst", lz4: "lz4", gzip: "gz", none: "none" };
 
@@ -34,6 +35,7 @@ export function backupsInputOf(view: View): BackupsInput | undefined {
     flush:
       (state.succession?.kind === "restore" ? state.succession.id : undefined) ??
       flushForTables(view) ??
+      flushForMoments(view) ??
       state.drill?.id ??
       lastWal,
     origin: refused ? undefined : origin,

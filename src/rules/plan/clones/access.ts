@@ -1,24 +1,35 @@
 // Who may read a cluster to clone it, and for how long.
 import type { PgCluster } from "../../../api/kinds.ts";
 import { CLONE_IDENTITY_PREFIX, type CloneInput } from "../../../wire/cloning.ts";
-import type { Stall } from "../stall.ts";
+import type { Stall, Wait } from "../finding.ts";
+import { hash } from "../hash.ts";
 
 export interface ClusterRef {
   namespace: string;
   name: string;
 }
 
+/** What a clone asks of its source's repository. */
+export interface Moment {
+  id: string;
+  since: number;
+  time: string;
+  repository?: string;
+  version: number;
+}
+
 /** A clone that is copying its source. */
 export interface CloneReader extends ClusterRef {
   source: ClusterRef;
-  /** The name in its certificate. A clone that reads a repository has none. */
-  identity?: string;
+  /** The name in its certificate. */
+  identity: string;
+  moment?: Moment;
   /** The id of the snapshot that its volumes wait for. */
   snapshot?: string;
 }
 
-/** How a clone reads its source, or why it may not. */
-export type CloneAccess = Pick<CloneInput, "stream" | "backups"> & { refusal?: Stall };
+/** How a clone reads its source, or why it cannot yet. */
+export type CloneAccess = Pick<CloneInput, "stream"> & { obstacle?: Stall | Wait };
 
 export const titleOf = ({ namespace, name }: Partial<ClusterRef>): string => `${namespace}/${name}`;
 
@@ -27,18 +38,23 @@ export function cloneSourceOf({ metadata, spec }: PgCluster): ClusterRef | undef
   return name === undefined ? undefined : { namespace, name };
 }
 
-export const cloneIdentityOf = ({ metadata }: PgCluster): string => `${CLONE_IDENTITY_PREFIX}${metadata.uid}`;
+function momentOf({ metadata, spec }: PgCluster): Moment | undefined {
+  const { time, repository } = spec.bootstrap?.clone ?? {};
+  if (time === undefined) return undefined;
+  const wish = { time, repository, version: spec.postgres.version };
+  return { ...wish, id: hash([metadata.uid, wish]), since: Date.parse(metadata.creationTimestamp ?? "") };
+}
 
 export function cloneReaderOf(cluster: PgCluster): CloneReader | undefined {
-  const { metadata, spec, status } = cluster;
+  const { metadata, status } = cluster;
   const source = cloneSourceOf(cluster);
   if (!source || (status?.clone?.phase ?? "Copying") !== "Copying") return undefined;
-  const identity = spec.bootstrap?.clone?.time === undefined ? cloneIdentityOf(cluster) : undefined;
   return {
     namespace: metadata.namespace ?? "",
     name: metadata.name,
     source,
-    identity,
+    identity: `${CLONE_IDENTITY_PREFIX}${metadata.uid}`,
+    moment: momentOf(cluster),
     snapshot: status?.clone?.snapshot,
   };
 }
@@ -65,7 +81,7 @@ export function cloneObjection(
   source: PgCluster | undefined,
 ): { cause: string; remedy: string } | undefined {
   const { namespace } = clone.metadata;
-  const { time } = clone.spec.bootstrap?.clone ?? {};
+  const { time, repository } = clone.spec.bootstrap?.clone ?? {};
   const wanted = cloneSourceOf(clone);
   const title = titleOf(wanted ?? {});
   const isBeside = wanted?.namespace === namespace;
@@ -78,14 +94,14 @@ export function cloneObjection(
       remedy: "ask its owner to list it, or correct the name",
     };
   }
-  if (time !== undefined && !isBeside) {
+  if (source.spec.hibernate) return { cause: `${title} hibernates`, remedy: "wake the source from hibernation" };
+  if (time !== undefined) {
+    if (source.spec.backups?.repositories.some(({ name }) => name === (repository ?? name))) return undefined;
     return {
-      cause: `a past moment is in the repository of ${title}, whose keys never go to another namespace`,
-      remedy: `clone that moment within the namespace ${source.metadata.namespace}, and then clone that clone`,
+      cause: `${title} has no repository ${repository ?? "at all"}, which a past moment needs`,
+      remedy: "correct bootstrap.clone.repository, or remove time to copy the current data",
     };
   }
-  if (time !== undefined) return undefined;
-  if (source.spec.hibernate) return { cause: `${title} hibernates`, remedy: "wake the source from hibernation" };
   if (source.spec.follow)
     return { cause: `${title} is a standby cluster`, remedy: "clone the cluster that it follows" };
   return undefined;

@@ -3,7 +3,7 @@ import type { CloneStatus } from "../../../api/clones.ts";
 import type { CloneInput } from "../../../wire/cloning.ts";
 import { bootstrapReportOf, requestOf } from "../backups/bootstrap.ts";
 import { presentInput } from "../configuration.ts";
-import type { Stall } from "../finding.ts";
+import type { Stall, Wait } from "../finding.ts";
 import { neededOf } from "../snapshots/origins.ts";
 import type { View } from "../view.ts";
 import { admittedClones, cloneSourceOf, titleOf } from "./access.ts";
@@ -22,20 +22,20 @@ export function cloneInputOf(view: View): CloneInput | undefined {
   return {
     request: requestOf(view.cluster),
     source: titleOf(source),
+    time: view.spec.bootstrap?.clone?.time,
     stream: access?.stream,
-    backups: access?.backups,
   };
 }
 
 /** The names in the certificates of the clones that may read this cluster's primary now. */
 export function cloneIdentitiesOf(view: View): string[] | undefined {
   if (!view.clones) return presentInput(view)?.cloneIdentities;
-  const identities = admittedClones(view).flatMap(({ identity }) => identity ?? []);
+  const identities = admittedClones(view).flatMap(({ identity, moment }) => (moment ? [] : identity));
   return identities.length > 0 ? identities : undefined;
 }
 
-export const checkClone = (view: View): Stall | undefined =>
-  phaseOf(view) === "Copying" ? view.cloneAccess?.refusal : undefined;
+export const awaitAccess = (view: View): Stall | Wait | undefined =>
+  phaseOf(view) === "Copying" ? view.cloneAccess?.obstacle : undefined;
 
 export function cloneStatusOf(view: View): CloneStatus | undefined {
   const [source, expiry] = [cloneSourceOf(view.cluster), expiryOf(view.cluster)];

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { BACKUPS } from "../../../../test/planner/operations.ts";
 import { World } from "../../../../test/planner/world.ts";
 import type { PgCluster } from "../../../api/kinds.ts";
 import { admittedClones, cloneObjection, cloneReaderOf } from "./access.ts";
@@ -21,15 +22,16 @@ test("a namespace that is not listed is refused alike whether or not the source 
   expect(admittedClones({ cluster: source, clones: [cloneReaderOf(clone)!] })).toEqual([]);
 });
 
-test("a listed namespace gets the stream while it copies, and never a repository", () => {
+test("a listed namespace gets the stream while it copies, and a moment if there is a repository", () => {
   const source = clusterAt("db", "prod", { clones: { namespaces: ["previews"] } });
   const clone = clusterAt("previews", "copy", cloneOf());
   expect(cloneObjection(clone, source)).toBeUndefined();
   expect(admittedClones({ cluster: source, clones: [cloneReaderOf(clone)!] })).toHaveLength(1);
   const status = { observedGeneration: 1, clone: { source: "db/prod", phase: "Preparing" } } as const;
   expect(cloneReaderOf({ ...clone, status })).toBeUndefined();
-  expect(cloneObjection(clusterAt("previews", "copy", cloneOf({ time: BORN })), source)?.cause).toContain("keys");
-  expect(cloneObjection(clusterAt("db", "copy", cloneOf({ time: BORN })), source)).toBeUndefined();
+  const past = clusterAt("previews", "copy", cloneOf({ time: BORN }));
+  expect(cloneObjection(past, source)?.cause).toContain("no repository");
+  expect(cloneObjection(past, clusterAt("db", "prod", { ...source.spec, backups: BACKUPS }))).toBeUndefined();
 });
 
 function expiring() {

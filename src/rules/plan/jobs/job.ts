@@ -22,7 +22,10 @@ import { jobClaims, jobPod, type Job } from "./objects.ts";
 
 export type { Job };
 
-export function reportOfJob(view: View, { id, pod }: Pick<JobInput, "id" | "pod">): JobReport | undefined {
+export function reportOfJob(
+  view: Pick<View, "name" | "objects">,
+  { id, pod }: Pick<JobInput, "id" | "pod">,
+): JobReport | undefined {
   const report = decode(jobReport, named(view.objects.configMaps, reportsName(view.name))?.data?.[pod] ?? "");
   return report.ok && report.value.id === id ? report.value : undefined;
 }

@@ -56,8 +56,8 @@ function networkPoliciesFor(view: View): NetworkPolicy[] {
     ],
     // Another cluster of this namespace may restore from the copies.
     repository: admit(repositoryPod.port, [podsOf(["postgres"]), podsOf(["job", "repository"], name)]),
-    // The primary reads the tables that a job has restored.
-    job: admit(ports.postgres, [podsOf(["postgres"], name)]),
+    // The primary reads the tables that a job has restored, and a clone its moment.
+    job: admit(ports.postgres, [podsOf(["postgres"], name), ...clones]),
   };
   return Object.entries(rules).map(([component, ingress]) => ({
     metadata: metadataFor(view, networkPolicyName(name, component)),

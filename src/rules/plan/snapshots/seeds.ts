@@ -51,8 +51,7 @@ export function firstSeed(view: View): Seed | undefined {
   if (spec.follow || spec.bootstrap?.import) return undefined;
   if (restore) return lender && storedSeed(lender, { ...restore.from, target: restore.target }, pins.version);
   if (!clone) return view.repositories.length > 0 ? storedSeed(view, { target: {} }, pins.version) : undefined;
-  if (!lender?.cluster || !lender.volumeSnapshots || view.cloneAccess?.refusal) return undefined;
-  if (clone.time !== undefined) return storedSeed(lender, { target: { time: clone.time } }, pins.version);
+  if (!lender?.cluster || !lender.volumeSnapshots || clone.time !== undefined) return undefined;
 
   const { cluster, objects } = lender;
   const { primary, postgresVersion } = cluster.status ?? {};
