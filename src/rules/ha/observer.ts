@@ -47,9 +47,15 @@ export class Observer {
   constructor(start: Pick<View, "self" | "run" | "orders" | "stored" | "unacknowledged">, clock: () => number) {
     this.#clock = clock;
     const now = clock();
+    const { self, run, orders, stored, unacknowledged } = start;
+    // Every rule reads this object, and V8 does that much faster if the common fields are there from the start.
     this.#view = {
-      ...start,
+      self,
+      run,
       now,
+      orders,
+      stored,
+      unacknowledged,
       postgres: { state: "starting", asStandby: true },
       replay: NO_REPLAY,
       paces: new Map(),
@@ -62,6 +68,14 @@ export class Observer {
       stoppedAsOutrun: false,
       deposals: [],
       times: timesAtBirth(now),
+      systemId: undefined,
+      route: undefined,
+      lineage: undefined,
+      inspection: undefined,
+      prepared: undefined,
+      task: undefined,
+      confirmed: undefined,
+      leavingSince: undefined,
     };
   }
 

@@ -4,11 +4,19 @@ import type { Times } from "./view.ts";
 export const NEVER = -Infinity;
 
 export function timesAtBirth(now: number): Times {
-  const never = { promoted: NEVER, answered: NEVER, flushed: NEVER, checkpoint: NEVER, restart: NEVER };
-  const atBirth = { born: now, awake: now, epoch: now, lead: now, postgres: now, started: now, progress: now };
   return {
-    ...never,
-    ...atBirth,
+    promoted: NEVER,
+    answered: NEVER,
+    flushed: NEVER,
+    checkpoint: NEVER,
+    restart: NEVER,
+    born: now,
+    awake: now,
+    epoch: now,
+    lead: now,
+    postgres: now,
+    started: now,
+    progress: now,
     coldStart: now,
     input: now,
     ordered: now,
