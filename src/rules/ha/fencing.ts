@@ -1,7 +1,7 @@
 // When a primary stops by itself. With synchronous standbys this only bounds stale reads.
 import { recordedPrimary, type ClusterRecord } from "../../wire/record.ts";
 import { others } from "./members.ts";
-import { isRecordCurrent, recordIn } from "./record.ts";
+import { recordIn } from "./record.ts";
 import { FENCE_AFTER_MS } from "./timing.ts";
 import type { View } from "./view.ts";
 
@@ -31,8 +31,9 @@ export function confirmedByStandbysAt(view: View, record: ClusterRecord): number
 export function unconfirmedFor(view: View, record: ClusterRecord): number {
   if (!isReplaceable(view, record)) return 0;
   const seen = recordIn(view.api.object);
-  const sameEpoch = isRecordCurrent(view) || (seen?.home === record.home && seen.epoch === record.epoch);
-  const byApi = sameEpoch ? view.api.readAt : -Infinity;
+  const sameEpoch = seen?.home === record.home && seen.epoch === record.epoch;
+  // An election that is put back can be won a second time, in the same epoch.
+  const byApi = sameEpoch && (recordedPrimary(seen) ?? view.self) === view.self ? view.api.readAt : -Infinity;
   return view.now - Math.max(byApi, confirmedByStandbysAt(view, record), view.times.confirmed);
 }
 

@@ -5,6 +5,7 @@ import { diskAllowance } from "./disk-stall.ts";
 import { bestSuccessor, prepareSwitchover } from "./switchover.ts";
 import { isRecordLost, rebuildRecord } from "./lost-record.ts";
 import {
+  hasListened,
   isAvailable,
   isFenced,
   isHibernating,
@@ -119,6 +120,9 @@ function withdraw(view: View, since: number, why: string): Decision | undefined 
   const inTime = view.now - since < SWITCHOVER_PATIENCE_MS;
 
   const primary = feedingPostgres(view);
+  // An agent that has just begun knows of no successor, nor of any standby that is owed the last WAL.
+  if (primary && inTime && !hasListened(view))
+    return waitFor("a heartbeat from the other members", readTheLog(view.self, "otherwise this member stops"));
   if (record?.lead.kind === "primary" && primary && inTime && hasSuccessor(view)) {
     // It serves while it waits, so a passing doubt is no reason to do without the switchover.
     const to = bestSuccessor(view, primary);

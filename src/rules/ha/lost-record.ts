@@ -19,12 +19,7 @@ const UNSEEN = { epochs: 32, serials: 4096 };
 export function decideWithoutRecord(view: View): Decision {
   const { object, inDoubt } = view.api;
   if (!object || inDoubt) return waitFor("the failover state", apiServer);
-  if (object.firstMember === undefined || isPeerAhead(view)) {
-    return waitFor(
-      "a member with data to rebuild the lost failover state",
-      bringBack(others(view), "then this member is cloned"),
-    );
-  }
+  if (object.firstMember === undefined || isPeerAhead(view)) return awaitRebuild(view, object.uid);
   if (object.firstMember !== view.self)
     return waitFor(`${object.firstMember} to bootstrap the cluster`, primaryToLead(object.firstMember));
 
@@ -35,11 +30,31 @@ export function decideWithoutRecord(view: View): Decision {
   if (view.systemId === undefined || view.stored.repair === "initdb") {
     return task({ kind: "initdb", before: { repair: "initdb" } }, "the cluster is new");
   }
+  const first = firstRecord(view, object.uid);
+  return first ? write(first) : waitFor("the data directory to be readable", outlook);
+}
+
+/** The first record may be lost before any member has stored it. Only a person can tell that no other member has led. */
+function awaitRebuild(view: View, home: string): Decision {
+  const what = "a member with data to rebuild the lost failover state";
+  const { repair, probation } = view.stored;
+  const first = isPeerAhead(view) || repair || probation ? undefined : firstRecord(view, home);
+  if (!first) return waitFor(what, bringBack(others(view), "then this member is cloned"));
+  if (forcedOrder(view, first)) return rebuildRecord(view, first);
+  return waitFor(what, {
+    next: "the data here is left as it is",
+    patienceMs: 60_000,
+    remedy: `if no other member has data, \`howdah failover --to ${view.self} --accept-data-loss\` promotes this one`,
+  });
+}
+
+/** The record with which this member would begin a cluster, if it has readable data. */
+function firstRecord(view: View, home: string): ClusterRecord | undefined {
   const position = view.postgres.state === "stopped" ? view.postgres.position : undefined;
-  if (!position) return waitFor("the data directory to be readable", outlook);
-  return write({
+  if (!position || view.systemId === undefined) return undefined;
+  return {
     format: 1,
-    home: object.uid,
+    home,
     serial: 1,
     epoch: 1,
     lead: { kind: "primary", member: view.self },
@@ -50,7 +65,7 @@ export function decideWithoutRecord(view: View): Decision {
     systemId: view.systemId,
     timeline: position.timeline,
     lineage: [],
-  });
+  };
 }
 
 /** The first member copies the source, unless it has a copy. */

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { A, decides, ELECTION, standby, STOPPED, told, viewOf } from "../../../test/ha/situation.ts";
+import { A, at, decides, ELECTION, standby, STOPPED, told, viewOf } from "../../../test/ha/situation.ts";
 import { decide } from "./decide.ts";
 import { isProtected } from "./outputs.ts";
 
@@ -37,6 +37,25 @@ describe("a primary", () => {
     const api = { readAt: -Infinity, failedAt: -Infinity, inDoubt: true };
     expect(told(decide({ ...view, api }))).toBe("wait: the API server, to let a standby take over");
     expect(decides({ ...A, postgres: STOPPED, api: "down", forMs: 1000 })).toMatch(/^start/);
+  });
+
+  test("is not confirmed by a record that names another winner of its epoch", () => {
+    const situation = { ...A, peers: {}, forMs: 6000 };
+    expect(decides({ ...situation, api: { lead: { kind: "primary", member: "b" } } })).toMatch(/^kill: neither/);
+    expect(decides({ ...situation, api: { serial: 4, lead: ELECTION.lead } })).toMatch(/^wait/);
+  });
+
+  test("does not start after a win only to be fenced", () => {
+    const record = { timeline: 2, lineage: [{ timeline: 2, from: at(100) }] };
+    const winner = { ...A, record, postgres: STOPPED, peers: {}, forMs: 6000 };
+    expect(decides(winner)).toMatch(/^start/);
+    expect(decides({ ...winner, api: "down" })).toMatch(/^wait: the API server or the standbys to confirm/);
+  });
+
+  test("listens for a successor before it stops, if its agent has just begun", () => {
+    const fenced = { ...A, orders: { fenced: ["a"] }, peers: {} };
+    expect(decides(fenced)).toBe("wait: a heartbeat from the other members");
+    expect(decides({ ...fenced, forMs: 1000 })).toBe("checkpoint: a checkpoint now keeps the shutdown short");
   });
 
   test("writes the record before it weakens the set, even if the record looks right", () => {

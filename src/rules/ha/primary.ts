@@ -66,7 +66,7 @@ function bringUp(view: View, record: ClusterRecord, position: Position | undefin
   if (position.timeline < record.timeline) {
     const failed = (view.failures.start?.at ?? -Infinity) > view.times.epoch;
     if (failed && replaceable) return stepDown(`Postgres on ${view.self} does not start`);
-    return step({ kind: "start", as: "winner", position }, record.reason);
+    return awaitConfirmation(view, record) ?? step({ kind: "start", as: "winner", position }, record.reason);
   }
 
   // A standby takes over sooner than this member could recover, unless it has to recover as well.
@@ -78,14 +78,15 @@ function bringUp(view: View, record: ClusterRecord, position: Position | undefin
   // After a restart of its container, its standbys may be heard before the API server is.
   const isAsking = view.api.inDoubt && view.api.failedAt <= view.api.readAt;
   if (isAsking && couldElect(record, voters)) return waitFor("the API server, to let a standby take over", apiServer);
-  if (unconfirmedFor(view, record) > FENCE_AFTER_MS / 2) {
-    const what = "the API server or the standbys to confirm that this member is still the primary";
-    return waitFor(what, voters.length > 0 ? apiServer : bringBack(others(view), "then Postgres starts"));
-  }
-  return step(
-    { kind: "start", as: "primary", position },
-    `the failover state names this member as the primary, at ${formatPosition(position)}`,
-  );
+  const why = `the failover state names this member as the primary, at ${formatPosition(position)}`;
+  return awaitConfirmation(view, record) ?? step({ kind: "start", as: "primary", position }, why);
+}
+
+/** Without it, Postgres would be fenced as soon as it had started. */
+function awaitConfirmation(view: View, record: ClusterRecord): Decision | undefined {
+  if (unconfirmedFor(view, record) <= FENCE_AFTER_MS / 2) return undefined;
+  const what = "the API server or the standbys to confirm that this member is still the primary";
+  return waitFor(what, votersOf(view).length > 0 ? apiServer : bringBack(others(view), "then Postgres starts"));
 }
 
 function serve(view: View, record: ClusterRecord, primary: RunningPrimary): Decision {
