@@ -54,7 +54,9 @@ function allowance(world: World, { kind, who, lastsMs }: Fault, member: Member):
   }
   if (kind === "rebuild") return NOTHING;
   if (kind === "restart") return { elections: 0, gapMs: TAKEOVER_MS };
-  if (kind === "kill-container" && durability !== "Async") {
+  // Nobody can hang up on an agent that has just restarted, and is not yet connected. It can only notice the silence.
+  const isHeard = world.members.every((other) => other === member || other.agent!.heard.has(member.name));
+  if (kind === "kill-container" && durability !== "Async" && isHeard) {
     return { elections: 1, gapMs: goesOn ? TAKEOVER_MS + NO_OUTAGE_MS : Infinity };
   }
   if (!isSilent && kind !== "kill-container") {

@@ -38,9 +38,11 @@ export function isHealthy(world: World): boolean {
 
   const required = orders.durability === "Async" ? 0 : Math.floor(orders.instances / 2);
   const primary = world.served.by!.member;
-  const outside = membersOutside(world, primary).length;
+  const elsewhere = membersOutside(world, primary).map(({ name }) => name);
+  const outside = elsewhere.length;
   const named = required === 0 ? 0 : Math.min(orders.instances - 1, outside > 0 ? outside + required - 1 : Infinity);
   if (latest.sync.required !== required || latest.sync.members.length !== named) return false;
+  if (required > 0 && !elsewhere.every((name) => latest.sync.members.includes(name))) return false;
   const view = primary.agent!.observer.view();
   return isProtected(view) === required > 0 && (survivesItsPlace(view) ?? false) === (required > 0 && outside > 0);
 }

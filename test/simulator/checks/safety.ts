@@ -37,6 +37,10 @@ export class Safety {
   /** For each member, the place in the API server's history of the newest record on its volume, rebuilds aside. */
   readonly #knows = new Map<Member, number>();
   #forgotten = -1;
+  /** Records that were rolled back and built over while no volume had them. An agent may still have one in hand. */
+  readonly #overwritten = new Set<ClusterRecord>();
+  /** The WAL with which this site last stopped writing, to pass the write token on. */
+  #passedOn: Point | undefined;
   /** Until then, a record that was put back told a replaced primary that it still led. */
   #misledUntil = 0;
   /** When a record of each epoch was last put back. */
@@ -52,7 +56,9 @@ export class Safety {
   acknowledged(server: Server, commit: Point) {
     const { promised } = this;
     if (server.epoch < this.#waivedBefore) return;
-    if (this.#world.api.latest?.standby && !this.seized && !this.tampered)
+    // A replaced primary that wakes may still answer for a commit which its standbys had, and which was passed on.
+    const wasPassedOn = this.#passedOn !== undefined && contains(this.#passedOn, commit);
+    if (this.#world.api.latest?.standby && !this.seized && !this.tampered && !wasPassedOn)
       this.#world.fail("writers", `${server.member.name} acknowledged ${show(commit)} in a standby cluster`);
     if (!promised || contains(commit, promised)) this.promised = commit;
     else if (!contains(promised, commit)) {
@@ -98,6 +104,8 @@ export class Safety {
 
   stored(member: Member) {
     const { record } = member.stored;
+    const wasInHand = record && this.#overwritten.has(record) && record !== this.#world.api.object?.record;
+    if (wasInHand) throw new UndetectableRollback();
     if (record && !isRebuild(record)) this.#knows.set(member, this.#world.api.history.lastIndexOf(record));
     this.#checkExposure();
   }
@@ -124,6 +132,7 @@ export class Safety {
       world.trace?.("record", `${record.serial}, by ${member.name}: ${describe(record)}`);
       if (before && before.epoch < this.#claim.epoch) this.#misledUntil = world.now;
       if (this.tampered && !isRebuild(record)) this.#buildsOnTampered(member, before, wasWarned);
+      if (record.standby && before && !before.standby) this.#passedOn = record.site?.token?.end && history;
       if (record.lead.kind === "election") this.elections++;
       else if (record.standby) return;
       else if (before?.standby) this.#checkPromotion(member, record);
@@ -141,6 +150,7 @@ export class Safety {
   #checkPromotion({ name, data, cachedOrders }: Member, { epoch, unprepared }: ClusterRecord) {
     const other = this.#world.other!;
     const { promised } = other.safety;
+    const owed = other.safety.#passedOn;
     const isForced = cachedOrders?.promote !== undefined && unprepared === "offline";
     this.#claim = { epoch, at: this.#world.now, kind: "proven" };
     this.#waivedBefore = epoch;
@@ -152,6 +162,8 @@ export class Safety {
         "loss",
         `${name} was promoted with ${show(data!.flushed)}, but ${show(promised)} was acknowledged`,
       );
+    if (!this.seized && owed && !contains(data!.flushed, owed))
+      this.#world.fail("loss", `${name} was promoted without ${show(owed)}, with which the other site stopped`);
     this.promised = this.seized ? undefined : promised;
   }
 
@@ -165,14 +177,22 @@ export class Safety {
     } else if (Math.max(remembered, this.#forgotten) > base) {
       if (!wasWarned && (this.#knows.get(member) ?? -1) <= base) throw new UndetectableRollback();
       this.#world.fail("rules", `${member.name} built on a record that it could tell had been rolled back`);
+    } else {
+      for (const record of history.slice(base + 1, -1)) if (!isRebuild(record)) this.#overwritten.add(record);
     }
   }
 
-  /** Members may serve on a record that was put back, and never write another, if all that knew better were emptied. */
+  /**
+   * Members may serve on a record that was put back, and never write another, if all that knew better were emptied, or if
+   * none had stored a later one.
+   */
   checkRollbackIsKnown(record = this.#world.api.object?.record) {
-    const base = record ? this.#world.api.history.lastIndexOf(record) : -1;
-    const remembered = Math.max(-1, ...this.#knows.values());
-    if (this.tampered && base >= 0 && this.#forgotten > base && remembered <= base) throw new UndetectableRollback();
+    const { api, members } = this.#world;
+    const base = record ? api.history.lastIndexOf(record) : -1;
+    if (!this.tampered || base < 0 || Math.max(-1, ...this.#knows.values()) > base) return;
+    const later = api.history.slice(base + 1);
+    const wasNeverStored = later.length > 0 && !members.some(({ stored }) => later.includes(stored.record!));
+    if (this.#forgotten > base || wasNeverStored) throw new UndetectableRollback();
   }
 
   #checkWinner(member: Member, history: Point, before: ClusterRecord) {
