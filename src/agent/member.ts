@@ -1,5 +1,6 @@
 // This member's own side of the world: its stored state, its input and its Postgres, kept in step with each other.
 import { randomUUID } from "node:crypto";
+import { mutex } from "../drivers/system/mutex.ts";
 import { Observer } from "../rules/ha/observer.ts";
 import { admitsClients, peersToHear } from "../rules/ha/outputs.ts";
 import type { View } from "../rules/ha/view.ts";
@@ -64,7 +65,7 @@ export class Member {
   readonly #onNews: () => void;
   readonly #cache = new CacheWriter();
   #scriptRole: string | undefined;
-  #stores: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = mutex();
 
   /** `onNews` is called when there may be something new to decide. */
   constructor({ name, installation, input, stored, addresses }: Beginning, onNews: () => void) {
@@ -195,14 +196,12 @@ export class Member {
 
   /** The disk first, then the view and Postgres together. */
   store(change: Partial<StoredState>): Promise<void> {
-    const done = this.#stores.then(async () => {
+    return this.#inTurn(async () => {
       const next = { ...this.view.stored, ...change };
       await saveState(next);
       this.observer.stored(next);
       this.configure();
     });
-    this.#stores = done.catch(() => undefined);
-    return done;
   }
 
   readonly reviewUserConfig = oneAtATime(async () => {

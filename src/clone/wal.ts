@@ -3,7 +3,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { readHistory } from "../drivers/postgres/wal/files.ts";
 import type { Lsn } from "../wire/position.ts";
-import { segmentName, timelineAt, timelineOfFile, type Lineage } from "../wire/wal.ts";
+import { segmentAt, timelineOfFile, type Lineage } from "../wire/wal.ts";
 import { emptyDirectory } from "./directory.ts";
 import { transfer, type Stream } from "./transfer.ts";
 
@@ -88,10 +88,8 @@ export class PassWal {
     return lsn - (lsn % this.#segmentSize);
   }
 
-  /** A timeline's first segment repeats its parent's WAL up to the fork. */
   #pathOf(lsn: Lsn): string {
-    const timeline = timelineAt(this.#lineage, lsn + this.#segmentSize - 1);
-    return `pg_wal/${segmentName({ timeline, lsn }, this.#segmentSize)}`;
+    return `pg_wal/${segmentAt(this.#lineage, lsn, this.#segmentSize)}`;
   }
 
   async #fetch(lsn: Lsn): Promise<boolean> {

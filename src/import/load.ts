@@ -7,8 +7,9 @@ import { redirect, subscribe, subscriptionOf } from "../drivers/postgres/logical
 import type { Table } from "../drivers/postgres/logical/tables.ts";
 import { copyUnreplicated } from "../drivers/postgres/logical/unreplicated.ts";
 import { rowOf } from "../drivers/postgres/session.ts";
+import { startLanes } from "../drivers/system/lanes.ts";
 import { ProgressMeter } from "../wire/meter.ts";
-import { copiedTables, noteCopied, pendingSteps, requireSameSchema, takeStep } from "./records.ts";
+import { copiedTables, noteCopied, pendingSteps, requireSameSchema, takeStep, type PendingStep } from "./records.ts";
 import { copyTables } from "./rows.ts";
 import type { Run } from "./run.ts";
 import type { Stage } from "./steps.ts";
@@ -65,17 +66,18 @@ async function takeSteps(run: Run, { into }: ImportedDatabase, ...stages: Stage[
       { build: "building indexes", analyze: "gathering statistics" }[stage as string] ?? "adding constraints";
     const total = waiting.length;
     let done = 0;
-    const lane = (): Promise<void> =>
+    const lane = (queue: Iterable<PendingStep>): Promise<void> =>
       run.local(into, async (session) => {
-        for (let step = waiting.shift(); step; step = waiting.shift(), done++) {
+        for (const step of queue) {
           // In twentieths, as each new text is a write to the API server.
           if (done % Math.ceil(total / 20) === 0)
             run.is("Indexing", `${what} in database ${into}, ${done} of ${total} done`);
           await takeStep(session, step);
+          done++;
         }
       });
     const lanes = stage === "build" || stage === "analyze" ? run.request.jobs : 1;
-    await Promise.all(Array.from({ length: Math.min(lanes, total) }, lane));
+    await Promise.all(startLanes(lanes, waiting, lane));
   }
 }
 

@@ -5,6 +5,7 @@ import { enterSnapshot, type Snapshot } from "../drivers/postgres/logical/publis
 import { majorOfServer } from "../drivers/postgres/logical/remote.ts";
 import type { Table } from "../drivers/postgres/logical/tables.ts";
 import { rowOf } from "../drivers/postgres/session.ts";
+import { startLanes } from "../drivers/system/lanes.ts";
 import { noteCopied } from "./records.ts";
 import type { Run } from "./run.ts";
 
@@ -58,8 +59,8 @@ export async function copyTables(run: Run, load: Load): Promise<void> {
   const left = new Map<Table, number>();
   for (const { table } of waiting) left.set(table, (left.get(table) ?? 0) + 1);
 
-  const lane = async (pair: Pair): Promise<void> => {
-    for (let piece = waiting.shift(); piece; piece = waiting.shift()) {
+  const lane = async (queue: Iterable<Piece>, pair: Pair): Promise<void> => {
+    for (const piece of queue) {
       const { table } = piece;
       // Each piece has a transaction of its own, so that the source has no more tables locked than there are jobs.
       await enterSnapshot(pair.from, snapshot);
@@ -69,7 +70,7 @@ export async function copyTables(run: Run, load: Load): Promise<void> {
       if (left.get(table) === 0) await noteCopied(pair.to, table.name, moment);
     }
   };
-  await Promise.all(Array.from({ length: Math.min(jobs, waiting.length) }, () => run.paired(database, lane)));
+  await Promise.all(startLanes(jobs, waiting, (queue) => run.paired(database, (pair) => lane(queue, pair))));
 }
 
 async function copyPiece(pair: Pair, piece: Piece, encoding: string, onBytes: Load["onBytes"]): Promise<void> {

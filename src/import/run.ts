@@ -4,25 +4,20 @@ import type { ImportRequest } from "../drivers/postgres/import/program.ts";
 import { OWN, reportedOf, writeImportState } from "../drivers/postgres/import/state.ts";
 import type { ImportedDatabase, ImportState } from "../drivers/postgres/import/state.ts";
 import type { Pair } from "../drivers/postgres/logical/copy.ts";
-import { PORTABLE_TEXT, Remote } from "../drivers/postgres/logical/remote.ts";
+import { localEnd } from "../drivers/postgres/logical/local.ts";
+import { Remote } from "../drivers/postgres/logical/remote.ts";
 import { tablesOf, type Table } from "../drivers/postgres/logical/tables.ts";
-import { UNTRACKED } from "../drivers/postgres/objects/attempts.ts";
-import { localLogin, withSession, type Session } from "../drivers/postgres/session.ts";
-import { superuserSettings } from "../drivers/postgres/session-settings.ts";
+import { withSession, type Session } from "../drivers/postgres/session.ts";
 import type { ImportPhase, ImportReport } from "../wire/import.ts";
-import { SUPERUSER } from "../wire/pod.ts";
 
 export const START_OVER = "remove bootstrap.import, wait until status.import is gone, and put it back to begin again";
 
-/** Each commit waits for a standby: nothing is done to the source on the strength of what a failover could undo. */
 export function withLocal<T>(
   { installation }: ImportRequest,
   database: string,
   work: (session: Session) => Promise<T>,
 ): Promise<T> {
-  const settings = { ...superuserSettings(installation.major), ...UNTRACKED, ...PORTABLE_TEXT };
-  const login = localLogin(installation, { user: SUPERUSER, database }, { ...settings, synchronous_commit: "on" });
-  return withSession({ ...login, application_name: OWN, client_encoding: "UTF8" }, work);
+  return withSession(localEnd(installation, database, OWN), work);
 }
 
 export function newState({ terms }: ImportRequest, earlier: ImportState | undefined): ImportState {

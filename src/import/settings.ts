@@ -1,6 +1,6 @@
 // What ALTER ROLE and ALTER DATABASE have set on the source.
 import { identifier, literal } from "../drivers/postgres/quote.ts";
-import { rowsOf, type Session } from "../drivers/postgres/session.ts";
+import { namesOf, rowsOf, type Session } from "../drivers/postgres/session.ts";
 
 export interface Setting {
   /** Null for every role, or for every database. */
@@ -22,7 +22,7 @@ const NOT_CARRIED = /^(default_tablespace|temp_tablespaces|\w+_preload_libraries
 /** `here` decides which parameters there are. One with a dot is an application's or an extension's own. */
 export async function readSettings(source: Session, here: Session): Promise<{ carried: Setting[]; left: Setting[] }> {
   const sql = "select lower(name) as name from pg_settings where context in ('user', 'superuser')";
-  const known = new Set(["role", ...(await rowsOf<{ name: string }>(here, sql)).map(({ name }) => name)]);
+  const known = new Set(["role", ...(await namesOf(here, sql))]);
   const isCarried = ({ name }: Setting): boolean =>
     !NOT_CARRIED.test(name) && (name.includes(".") || known.has(name.toLowerCase()));
   const all = await rowsOf<Setting>(source, SETTINGS);

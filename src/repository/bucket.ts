@@ -1,9 +1,10 @@
 // Objects as plain files, so that the volume is also an ordinary pgBackRest repository.
 import { randomUUID } from "node:crypto";
 import { createReadStream, createWriteStream } from "node:fs";
-import { mkdir, open, readdir, rename, rm, rmdir, stat, statfs } from "node:fs/promises";
+import { mkdir, readdir, rename, rm, rmdir, stat, statfs } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { flush, hasCode } from "../drivers/system/files.ts";
 
 export type Content = AsyncIterable<Buffer>;
 
@@ -21,8 +22,7 @@ const SMALL_BYTES = 2 ** 19;
 const RESERVE_BYTES = 2 ** 25;
 const CHUNK = { highWaterMark: 2 ** 20 };
 
-const isMissing = (error: unknown): boolean =>
-  ["ENOENT", "ENOTDIR"].includes((error as NodeJS.ErrnoException).code ?? "");
+const isMissing = (error: unknown): boolean => hasCode(error, "ENOENT", "ENOTDIR");
 const orNothing = (error: unknown): undefined => {
   if (isMissing(error)) return undefined;
   throw error;
@@ -172,11 +172,6 @@ export class Bucket {
     }
     return join(this.#root, ...parts);
   }
-}
-
-async function flush(folder: string): Promise<void> {
-  const handle = await open(folder);
-  await handle.sync().finally(() => handle.close());
 }
 
 /** Unlike `rm`, it fails at the first file. */

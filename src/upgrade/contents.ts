@@ -3,7 +3,7 @@ import type { Pair } from "../drivers/postgres/logical/copy.ts";
 import { someOf } from "../drivers/postgres/logical/obstacles.ts";
 import { IS_CONFIGURATION, isUsersSchema, IS_USERS, tablesOf, type Table } from "../drivers/postgres/logical/tables.ts";
 import { copyUnreplicated, IS_UNREPLICATED } from "../drivers/postgres/logical/unreplicated.ts";
-import { rowsOf, type Session } from "../drivers/postgres/session.ts";
+import { namesOf, type Session } from "../drivers/postgres/session.ts";
 import { OWN } from "../drivers/postgres/upgrade/state.ts";
 import type { Run } from "./run.ts";
 
@@ -21,9 +21,6 @@ export const IS_COPIED = `(relkind = 'r' and (${IS_UNREPLICATED} or ${IS_LEFT_OF
 export const publishedTables = (session: Session): Promise<Table[]> => tablesOf(session, IS_PUBLISHED);
 
 export const copyTheRest = (pair: Pair): Promise<void> => copyUnreplicated(pair, IS_LEFT_OF_EXTENSIONS);
-
-const namesOf = async (session: Session, sql: string, values?: unknown[]): Promise<string[]> =>
-  (await rowsOf<{ name: string }>(session, sql, values)).map(({ name }) => name);
 
 /** A superuser can get past the guard against DDL. This is quick enough for the pause. */
 export async function requireAllPublished(session: Session): Promise<void> {

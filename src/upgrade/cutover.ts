@@ -2,7 +2,7 @@
 // Until the live side has noted that it yields, whatever goes wrong opens it again.
 import { allOf } from "../drivers/system/lanes.ts";
 import { catchUp, drain } from "../drivers/postgres/logical/catch-up.ts";
-import { dropSlot } from "../drivers/postgres/logical/publisher.ts";
+import { commitMark, dropSlot } from "../drivers/postgres/logical/publisher.ts";
 import type { Session } from "../drivers/postgres/session.ts";
 import { among, dropOwnSlots, reopening, switchSubscriptions } from "../drivers/postgres/upgrade/removal.ts";
 import { OPEN, OWN, readUpgradeState, SHUT, stateChange } from "../drivers/postgres/upgrade/state.ts";
@@ -12,7 +12,7 @@ import { requireSameSchema } from "./link.ts";
 import { failure, lobbyOf, slotsOfLinks } from "./prepare.ts";
 import { moveSlots, readySlots } from "./readers.ts";
 import { copyRoles } from "./roles.ts";
-import { commitMark, inDatabase, type Link, type Primary, type Run } from "./run.ts";
+import { inDatabase, type Link, type Primary, type Run } from "./run.ts";
 import { moveSubscriptions, runningSubscriptions } from "./subscriptions.ts";
 import { endWriters, requireNoPreparedTransaction } from "./writers.ts";
 

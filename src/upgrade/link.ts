@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { changedObjects, definitionsOf, refuseDdl, type Definitions } from "../drivers/postgres/logical/ddl.ts";
 import { someOf, type Hindrance } from "../drivers/postgres/logical/obstacles.ts";
-import { publish, slotsOf } from "../drivers/postgres/logical/publisher.ts";
+import { commitMark, publish, slotsOf } from "../drivers/postgres/logical/publisher.ts";
 import { majorOfServer } from "../drivers/postgres/logical/remote.ts";
 import { redirect, subscribe, subscriptionOf } from "../drivers/postgres/logical/subscriber.ts";
 import { LagMeter, LOOK_EVERY_MS, WorkerWatch } from "../drivers/postgres/logical/watch.ts";
@@ -13,7 +13,7 @@ import { OWN, stateCreation } from "../drivers/postgres/upgrade/state.ts";
 import { formatLsn } from "../wire/position.ts";
 import { UPGRADE_IDENTITY } from "../wire/sides.ts";
 import { publishedTables } from "./contents.ts";
-import { commitMark, inDatabase, type Primary, type Run } from "./run.ts";
+import { inDatabase, type Primary, type Run } from "./run.ts";
 import { endBackgroundWorkers } from "./writers.ts";
 
 const GUARD = {

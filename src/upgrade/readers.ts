@@ -2,11 +2,11 @@
 // from the moment at which the other side opens.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Pair } from "../drivers/postgres/logical/copy.ts";
-import { dropSlot } from "../drivers/postgres/logical/publisher.ts";
+import { commitMark, dropSlot } from "../drivers/postgres/logical/publisher.ts";
 import { majorOfServer } from "../drivers/postgres/logical/remote.ts";
 import { rowOf, rowsOf, type Session } from "../drivers/postgres/session.ts";
 import { OWN } from "../drivers/postgres/upgrade/state.ts";
-import { commitMark, type Link } from "./run.ts";
+import type { Link } from "./run.ts";
 
 /** pg_recvlogical confirms every 10 s. */
 const CONFIRMATION_PATIENCE_MS = 15_000;

@@ -2,7 +2,8 @@
 // settings are copied to the other side. A database that differs there is a person's to mend.
 import type { Pair } from "../drivers/postgres/logical/copy.ts";
 import { someOf } from "../drivers/postgres/logical/obstacles.ts";
-import { rowOf, type Session } from "../drivers/postgres/session.ts";
+import { majorOfServer } from "../drivers/postgres/logical/remote.ts";
+import { rowOf } from "../drivers/postgres/session.ts";
 
 /** Each thing by what it is, with the SQL that makes it so, and the SQL that removes it. */
 type Things = Record<string, { make: string; remove: string }>;
@@ -68,13 +69,8 @@ const ALL = `select ${Object.entries(PARTS)
   .map(([name, select]) => `${things(select)} as ${name}`)
   .join(", ")}`;
 
-async function hasGrantOptions(session: Session): Promise<boolean> {
-  const sql = "select current_setting('server_version_num')::int >= 160000 as has";
-  return (await rowOf<{ has: boolean }>(session, sql)).has;
-}
-
 export async function copyRoles({ from, to }: Pair): Promise<void> {
-  const values = [(await Promise.all([from, to].map(hasGrantOptions))).every(Boolean)];
+  const values = [(await Promise.all([from, to].map(majorOfServer))).every((major) => major >= 16)];
   const [ours, theirs] = await Promise.all([
     rowOf<Shared>(from, { text: ALL, values }),
     rowOf<Shared>(to, { text: ALL, values }),

@@ -1,14 +1,14 @@
 // One run of the upgrade program: its two sides, its state, and what it tells the agent.
 import { once } from "node:events";
 import type { Pair } from "../drivers/postgres/logical/copy.ts";
-import { hangUp, PORTABLE_TEXT, Remote } from "../drivers/postgres/logical/remote.ts";
-import { UNTRACKED } from "../drivers/postgres/objects/attempts.ts";
+import { localEnd } from "../drivers/postgres/logical/local.ts";
+import { commitMark } from "../drivers/postgres/logical/publisher.ts";
+import { Remote } from "../drivers/postgres/logical/remote.ts";
 import type { Request } from "../drivers/postgres/process/own-program.ts";
-import { localLogin, newSession, rowOf, type Session } from "../drivers/postgres/session.ts";
-import { superuserSettings, UNRECORDED } from "../drivers/postgres/session-settings.ts";
+import { hangUp, newSession, usingSession, type Session } from "../drivers/postgres/session.ts";
+import { UNRECORDED } from "../drivers/postgres/session-settings.ts";
 import type { UpgradeNews, UpgradeOrders } from "../drivers/postgres/upgrade/program.ts";
 import { OWN, readUpgradeState, stateChange, type UpgradeState } from "../drivers/postgres/upgrade/state.ts";
-import { SUPERUSER } from "../wire/pod.ts";
 import { termOf, type UpgradeReport } from "../wire/sides.ts";
 
 export type UpgradeRequest = Request<UpgradeOrders>;
@@ -23,21 +23,13 @@ export async function inDatabase<T>(
   database: string,
   work: (session: Session) => Promise<T>,
 ): Promise<T> {
-  const session = await primary.connect(database);
-  return work(session).finally(() => hangUp(session));
+  return usingSession(await primary.connect(database), work);
 }
 
 export function localPrimary({ installation }: UpgradeRequest): Primary {
-  const settings = {
-    ...superuserSettings(installation.major),
-    ...UNTRACKED,
-    ...PORTABLE_TEXT,
-    synchronous_commit: "on",
-  };
   return {
     async connect(database) {
-      const login = localLogin(installation, { user: SUPERUSER, database }, settings);
-      const session = newSession({ ...login, application_name: OWN, client_encoding: "UTF8" });
+      const session = newSession(localEnd(installation, database, OWN));
       await session.connect();
       return session;
     },
@@ -145,10 +137,4 @@ export class Run {
     await paused;
     this.is("Closed", "cutting over");
   }
-}
-
-/** Answers with an LSN that lies after every earlier commit, and before every later one, also through a failover. */
-export async function commitMark(session: Session): Promise<string> {
-  const mark = "select pg_logical_emit_message(true, 'howdah', '')::text as lsn";
-  return (await rowOf<{ lsn: string }>(session, mark)).lsn;
 }

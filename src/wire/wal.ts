@@ -24,3 +24,9 @@ export interface Lineage {
 
 export const timelineAt = ({ timeline, history }: Lineage, lsn: Lsn): number =>
   history.find((end) => lsn < end.lsn)?.timeline ?? timeline;
+
+/** The segment of a lineage that has `lsn`. A timeline's first segment repeats its parent's WAL up to the fork. */
+export function segmentAt(lineage: Lineage, lsn: Lsn, segmentSize: number): string {
+  const last = lsn - (lsn % segmentSize) + segmentSize - 1;
+  return segmentName({ timeline: timelineAt(lineage, last), lsn }, segmentSize);
+}

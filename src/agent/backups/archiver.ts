@@ -23,7 +23,7 @@ import { walDirectory } from "../../drivers/postgres/installation.ts";
 import { isSegmentIdle } from "../../drivers/postgres/wal/segments.ts";
 import { listWal } from "../../drivers/postgres/wal/files.ts";
 import { lastCommitTime } from "../../drivers/postgres/wal/scan.ts";
-import { historyName, segmentName, timelineAt } from "../../wire/wal.ts";
+import { historyName, segmentAt, timelineAt } from "../../wire/wal.ts";
 import type { HistoryNotes } from "../../wire/backups.ts";
 import { formatLsn, type Lsn, type Position } from "../../wire/position.ts";
 import { warn } from "../../drivers/system/log.ts";
@@ -217,9 +217,7 @@ export class Archiver {
     for (const file of files) await this.#repo.remove(`${folder}/${file}`, this.#signal);
   }
 
-  /** A timeline's first segment repeats its parent's WAL up to the fork. */
   #nameOf(lsn: Lsn): string {
-    const { segmentSize } = this.catalog;
-    return segmentName({ timeline: timelineAt(this.catalog, lsn + segmentSize - 1), lsn }, segmentSize);
+    return segmentAt(this.catalog, lsn, this.catalog.segmentSize);
   }
 }

@@ -1,6 +1,7 @@
 // This member's part in backups: a standby keeps the WAL that the stores lack, and the leader brings it to them.
 import { readIncarnation } from "../../drivers/pgbackrest/incarnation.ts";
 import { clearOutboxes } from "../../drivers/pgbackrest/push.ts";
+import { mutex } from "../../drivers/system/mutex.ts";
 import { feedingPostgres, isFenced, leader, leadingPostgres, leads, relayingPostgres } from "../../rules/ha/members.ts";
 import { noticeOf } from "../../rules/ha/sites.ts";
 import type { View } from "../../rules/ha/view.ts";
@@ -43,7 +44,7 @@ export class Backups {
   #drain: AbortController | undefined;
   #flushed: Lsn = 0;
   #holds = new Map<string, Lsn>();
-  #holding: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = mutex();
 
   constructor(member: Member, onNews: () => void) {
     this.#member = member;
@@ -92,12 +93,10 @@ export class Backups {
 
   /** One at a time, as Postgres refuses a second session the use of a slot. */
   keepHolds(): Promise<Map<string, Lsn>> {
-    const kept = this.#holding.then(() => this.#sql((session) => keepHolds(session, this.#wantedHolds())));
-    this.#holding = kept.then(
-      (holds) => (this.#holds = holds),
-      () => undefined,
-    );
-    return kept;
+    return this.#inTurn(async () => {
+      this.#holds = await this.#sql((session) => keepHolds(session, this.#wantedHolds()));
+      return this.#holds;
+    });
   }
 
   /**

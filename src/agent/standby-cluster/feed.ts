@@ -18,7 +18,7 @@ import type { Holding } from "../../rules/backups/choice.ts";
 import { gapAt, supplyFor, type Follower, type Supply } from "../../rules/backups/following.ts";
 import type { ArchiveReport, ArchiveTrouble, FollowedRepository } from "../../wire/follow.ts";
 import type { Lsn, Position } from "../../wire/position.ts";
-import { historyName, segmentName, segmentStart, timelineAt, timelineOfFile } from "../../wire/wal.ts";
+import { historyName, segmentAt, segmentName, segmentStart, timelineOfFile } from "../../wire/wal.ts";
 
 /** How far the agent fetches ahead of replay. */
 const AHEAD_BYTES = 128 * 2 ** 20;
@@ -177,11 +177,8 @@ export class ArchiveFeed {
     const drafts = await openInbox(installation);
     const had = Math.max(this.#delivered, fed.position.lsn);
     const from = had - (had % segmentSize);
-    const names = Array.from({ length: Math.max(Math.floor((AHEAD_BYTES - waiting) / segmentSize), 1) }, (_, index) => {
-      const lsn = from + index * segmentSize;
-      // A timeline's first segment repeats its parent's WAL up to the fork.
-      return segmentName({ timeline: timelineAt(catalog, lsn + segmentSize - 1), lsn }, segmentSize);
-    });
+    const length = Math.max(Math.floor((AHEAD_BYTES - waiting) / segmentSize), 1);
+    const names = Array.from({ length }, (_, index) => segmentAt(catalog, from + index * segmentSize, segmentSize));
     const give = async (path: string, name: string, end: Lsn): Promise<void> => {
       await adoptHistory(walDirectory(installation), catalog, timelineOfFile(name));
       signal.throwIfAborted();

@@ -1,6 +1,6 @@
 // Looks through the copy for what a promotion would empty, lock out or cut off.
 import { OPEN_DATABASES, type Reader } from "../../drivers/postgres/compatibility/facts.ts";
-import { rowsOf, type Session } from "../../drivers/postgres/session.ts";
+import { namesOf } from "../../drivers/postgres/session.ts";
 import type { Survey } from "../../wire/follow.ts";
 import type { SomeNames } from "../../wire/preview.ts";
 
@@ -16,9 +16,6 @@ const UNLOGGED = `
 const PUBLICATIONS = "select current_database() || '.' || pubname as name from pg_publication";
 const SUBSCRIPTIONS = "select subname as name from pg_subscription where subenabled";
 const LOGINS = "select rolname as name from pg_authid where rolcanlogin and rolname !~ '^howdah-'";
-
-const namesOf = async (session: Session, query: string): Promise<string[]> =>
-  (await rowsOf<{ name: string }>(session, query)).map(({ name }) => name);
 
 const some = (names: string[]): SomeNames => ({ count: names.length, names: names.sort().slice(0, NAMES_REPORTED) });
 

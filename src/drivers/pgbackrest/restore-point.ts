@@ -1,7 +1,7 @@
 // Why replay has ended without meeting a restore point. Postgres takes a missing segment for the end of WAL.
 import type { Choice } from "../../rules/backups/choice.ts";
 import { lastWindow } from "../../rules/backups/inventory.ts";
-import { segmentName, segmentStart, timelineAt } from "../../wire/wal.ts";
+import { segmentAt, segmentStart } from "../../wire/wal.ts";
 import { archiveOf } from "./catalog.ts";
 import type { PgBackRest } from "./pgbackrest.ts";
 
@@ -20,7 +20,7 @@ export async function whyNotReached(
   const lsn = fetched === undefined ? window.run.to : segmentStart(fetched, segmentSize) + segmentSize;
   if (lsn === lastWindow(holding)?.run.to) return `there is no restore point "${name}" after backup ${backup.label}`;
 
-  const segment = segmentName({ timeline: timelineAt(catalog, lsn + segmentSize - 1), lsn }, segmentSize);
+  const segment = segmentAt(catalog, lsn, segmentSize);
   const files = await repo.list(`${archiveOf(repo, holding)}/${segment.slice(0, 16)}`, signal);
   const cause = files.some((file) => file.startsWith(`${segment}-`))
     ? `the WAL before segment ${segment} is damaged in repository ${store}`

@@ -28,15 +28,19 @@ export function localLogin(
 }
 
 /** Those that can be connected to, the templates last. */
-export async function databasesOf(installation: Installation, signal?: AbortSignal): Promise<string[]> {
+export function databasesOf(installation: Installation, signal?: AbortSignal): Promise<string[]> {
   const sql =
     "select datname as name from pg_database where datallowconn and datconnlimit <> -2 order by datistemplate, datname";
-  const rows = await withSession(
-    localServer(installation),
-    (session) => rowsOf<{ name: string }>(session, sql),
-    signal,
-  );
-  return rows.map(({ name }) => name);
+  return withSession(localServer(installation), (session) => namesOf(session, sql), signal);
+}
+
+/** One after another. */
+export async function inEachDatabase(
+  installation: Installation,
+  work: (session: Session, database: string) => Promise<unknown>,
+): Promise<void> {
+  for (const database of await databasesOf(installation))
+    await withSession(localServer(installation, database), (session) => work(session, database));
 }
 
 /** Every value as PostgreSQL writes it. */
@@ -58,6 +62,10 @@ export function sever(session: Session): void {
   session.connection.stream.destroy();
 }
 
+export function hangUp(session: Session): void {
+  void session.end().catch(() => sever(session));
+}
+
 export async function withSession<T>(
   server: pg.ClientConfig,
   work: (session: Session) => Promise<T>,
@@ -65,19 +73,33 @@ export async function withSession<T>(
 ): Promise<T> {
   signal?.throwIfAborted();
   const session = newSession(server);
+  return usingSession(session, () => session.connect().then(() => work(session)), signal);
+}
+
+/** Ends `session` after `work`, and severs it on `signal`. */
+export async function usingSession<T>(
+  session: Session,
+  work: (session: Session) => Promise<T>,
+  signal?: AbortSignal,
+): Promise<T> {
   const abort = (): void => sever(session);
   signal?.addEventListener("abort", abort);
   try {
-    await session.connect();
+    signal?.throwIfAborted();
     return await work(session);
   } finally {
     signal?.removeEventListener("abort", abort);
-    void session.end().catch(abort);
+    hangUp(session);
   }
 }
 
 export async function rowsOf<T extends object>(session: Session, sql: string, values?: unknown[]): Promise<T[]> {
   return (await session.query<T>(sql, values)).rows;
+}
+
+/** The column `name` of each row. */
+export async function namesOf(session: Session, sql: string, values?: unknown[]): Promise<string[]> {
+  return (await rowsOf<{ name: string }>(session, sql, values)).map(({ name }) => name);
 }
 
 export async function rowOf<T extends object>(session: Session, query: string | pg.QueryConfig): Promise<T> {

@@ -1,6 +1,7 @@
+import { setImmediate } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { ManualClock } from "../../../test/support/manual-clock.ts";
-import { inLanes } from "./lanes.ts";
+import { inLanes, startLanes } from "./lanes.ts";
 
 /** Each item takes that many milliseconds, and 13 then fails. */
 async function outcomeOf(items: number[]) {
@@ -20,4 +21,16 @@ test("results keep their order, and no more run at once than there are lanes", a
 
 test("a failure begins nothing more, and awaits what runs", async () => {
   expect(await outcomeOf([30, 13, 100])).toEqual({ results: "Error: 13", at: 30 });
+});
+
+test("a lane that fails before its first item empties the queue, and no lane is started for nothing", async () => {
+  const taken: number[] = [];
+  let started = 0;
+  const lanes = startLanes(8, [1, 2, 3], async (queue) => {
+    if (started++ === 0) throw new Error("it cannot connect");
+    await setImmediate();
+    taken.push(...queue);
+  });
+  expect((await Promise.allSettled(lanes)).map(({ status }) => status)).toEqual(["rejected", "fulfilled", "fulfilled"]);
+  expect(taken).toEqual([]);
 });

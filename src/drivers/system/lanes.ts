@@ -1,19 +1,25 @@
 /**
+ * Starts up to `lanes` calls of `lane`, which take the items from one queue, and so can each keep a connection for all
+ * of theirs. Once one has failed, the queue is empty.
+ */
+export function startLanes<T>(lanes: number, items: T[], lane: (queue: Iterable<T>) => Promise<void>): Promise<void>[] {
+  const queue = (function* () {
+    yield* items;
+  })();
+  return Array.from({ length: Math.min(lanes, items.length) }, () => lane(queue).finally(() => queue.return()));
+}
+
+/**
  * Maps `items` in order, `lanes` of them at a time. After a failure no more is begun, and the error is thrown once
  * nothing runs.
  */
 export async function inLanes<T, R>(lanes: number, items: T[], work: (item: T) => Promise<R>): Promise<R[]> {
-  const waiting = [...items.entries()];
   const results: R[] = [];
-  const errors: unknown[] = [];
-  const lane = async (): Promise<void> => {
-    for (let next = waiting.shift(); next && errors.length === 0; next = waiting.shift()) {
-      const [index, item] = next;
-      results[index] = await work(item);
-    }
-  };
-  await Promise.all(Array.from({ length: lanes }, () => lane().catch((error: unknown) => errors.push(error))));
-  if (errors.length > 0) throw errors[0];
+  await allOf(
+    startLanes(lanes, [...items.entries()], async (queue) => {
+      for (const [index, item] of queue) results[index] = await work(item);
+    }),
+  );
   return results;
 }
 

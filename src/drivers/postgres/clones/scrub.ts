@@ -2,7 +2,7 @@
 // the clone gets them.
 import type { Installation } from "../installation.ts";
 import { run } from "../process/tools.ts";
-import { checkpoint, databasesOf, localServer, rowOf, rowsOf, withSession } from "../session.ts";
+import { checkpoint, inEachDatabase, localServer, namesOf, rowOf, withSession } from "../session.ts";
 
 /** Of the catalogs, only these hold users' data. A file's time has whole seconds. */
 const CHANGED = `
@@ -27,12 +27,10 @@ export async function leavingNoDeadRows(installation: Installation, work: () => 
   const began = await writeOut(installation);
   await work();
   await writeOut(installation);
-  for (const database of await databasesOf(installation)) {
-    await withSession(localServer(installation, database), async (session) => {
-      const tables = await rowsOf<{ name: string }>(session, CHANGED, [began]);
-      if (tables.length > 0) await session.query(`vacuum full ${tables.map(({ name }) => name).join()}`);
-    });
-  }
+  await inEachDatabase(installation, async (session) => {
+    const tables = await namesOf(session, CHANGED, [began]);
+    if (tables.length > 0) await session.query(`vacuum full ${tables.join()}`);
+  });
 }
 
 /** For a server that has been shut down cleanly, and so needs none of it. pg_resetwal refuses any other. */

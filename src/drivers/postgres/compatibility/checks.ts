@@ -1,15 +1,13 @@
 // What an image lacks for data that was made elsewhere. `session` is on an empty server of that image.
 import { literal } from "../quote.ts";
-import { isTurnedAway, rowOf, rowsOf, type Session } from "../session.ts";
+import { isTurnedAway, namesOf, rowOf, type Session } from "../session.ts";
 import { plainLocale, type Facts, type Locale } from "./facts.ts";
 
 const databasesOf = (items: { database: string }[]): string =>
   [...new Set(items.map(({ database }) => database))].join(", ");
 
 export async function checkExtensions(session: Session, { extensions }: Facts): Promise<string[]> {
-  const available = (await rowsOf<{ name: string }>(session, "select name from pg_available_extensions")).map(
-    ({ name }) => name,
-  );
+  const available = await namesOf(session, "select name from pg_available_extensions");
   const missing = extensions.filter(({ name }) => !available.includes(name));
   return [...new Set(missing.map(({ name }) => name))].map(
     (name) =>

@@ -1,6 +1,6 @@
 // What data needs of an image, read from the data and never from a spec.
 import type { Installation } from "../installation.ts";
-import { localServer, rowOf, rowsOf, withSession, type Session } from "../session.ts";
+import { localServer, namesOf, rowOf, rowsOf, withSession, type Session } from "../session.ts";
 
 /** A server that runs on the data. */
 export interface Reader {
@@ -90,9 +90,6 @@ const SETTINGS = `
     (pg_size_bytes(current_setting('wal_segment_size')) / 2 ^ 20)::int as "segmentMegabytes"`;
 
 type Database = Facts["template"] & { name: string; open: boolean; version: string | null };
-
-const namesOf = async (session: Session, query: string): Promise<string[]> =>
-  (await rowsOf<{ name: string }>(session, query)).map(({ name }) => name);
 
 export async function readFacts(copy: Reader): Promise<Facts> {
   const [settings, databases, subscriptions] = await copy.sql(

@@ -2,7 +2,7 @@
 import { basename } from "node:path";
 import type { ExtensionUse, MissingExtension } from "../../../wire/extensions.ts";
 import type { Installation } from "../installation.ts";
-import { databasesOf, localServer, rowsOf, withSession } from "../session.ts";
+import { databasesOf, inEachDatabase, localServer, rowsOf, withSession } from "../session.ts";
 import type { Merged } from "./merged.ts";
 
 const IN_A_DATABASE = `
@@ -55,14 +55,11 @@ export async function missingExtensions(
   installation: Installation,
 ): Promise<{ missing: MissingExtension[]; withRepack: string[] }> {
   const [missing, withRepack]: [MissingExtension[], string[]] = [[], []];
-  for (const database of await databasesOf(installation)) {
-    const installed = await withSession(localServer(installation, database), (session) =>
-      rowsOf<{ name: string; hasFiles: boolean }>(session, INSTALLED),
-    );
-    for (const { name, hasFiles } of installed) {
+  await inEachDatabase(installation, async (session, database) => {
+    for (const { name, hasFiles } of await rowsOf<{ name: string; hasFiles: boolean }>(session, INSTALLED)) {
       if (!hasFiles) missing.push({ database, name });
       else if (name === "pg_repack") withRepack.push(database);
     }
-  }
+  });
   return { missing: missing.slice(0, MOST_MISSING), withRepack };
 }

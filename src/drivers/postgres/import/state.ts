@@ -1,9 +1,9 @@
 // How far an import is. That is a row in the database postgres, so a failover or a restore cannot part it from the data.
 import * as z from "zod/mini";
-import { decode } from "../../../wire/codec.ts";
 import { importReport, importTerms, type ImportReport } from "../../../wire/import.ts";
 import { literal } from "../quote.ts";
-import { rowOf, type Session } from "../session.ts";
+import type { Session } from "../session.ts";
+import { readStateRow } from "../state-row.ts";
 
 /** The schema of an import's records here. All that it makes on the source has a name that begins so. */
 export const OWN = "howdah_import";
@@ -39,14 +39,8 @@ const importState = z.object({
 });
 export type ImportState = z.infer<typeof importState>;
 
-export async function readImportState(session: Session): Promise<ImportState | undefined> {
-  const { known } = await rowOf<{ known: boolean }>(session, `select to_regclass('${OWN}.state') is not null as known`);
-  if (!known) return undefined;
-  const { state } = await rowOf<{ state: string }>(session, `select state from ${OWN}.state`);
-  const decoded = decode(importState, state);
-  if (!decoded.ok) throw new Error(`the table ${OWN}.state cannot be read, because ${decoded.error}`);
-  return decoded.value;
-}
+export const readImportState = (session: Session): Promise<ImportState | undefined> =>
+  readStateRow(session, `${OWN}.state`, importState);
 
 /** `alongside` is SQL that commits with it. */
 export async function writeImportState(session: Session, state: ImportState, alongside = ""): Promise<void> {

@@ -1,5 +1,5 @@
 // Compares the tables of one database, several at a time.
-import { allOf } from "../../system/lanes.ts";
+import { allOf, startLanes } from "../../system/lanes.ts";
 import { rowOf, type InSession, type Session } from "../session.ts";
 import { compareTable, type Difference } from "./compare.ts";
 import { majorOfServer } from "./remote.ts";
@@ -19,22 +19,20 @@ export interface DatabaseComparison {
 /** Answers with the number of rows. */
 export async function compareDatabase(comparison: DatabaseComparison): Promise<number> {
   const { tables, slot, lanes, publisher, subscriber, onProgress, complaint } = comparison;
-  const waiting = [...tables];
   let [rows, done] = [0, 0];
-  const lane = async (from: Session, to: Session, present: Session): Promise<void> => {
+  const lane = async (queue: Iterable<Table>, from: Session, to: Session, present: Session): Promise<void> => {
     const major = await majorOfServer(present);
-    for (let table = waiting.shift(); table; table = waiting.shift(), done++) {
+    for (const table of queue) {
       if (done % Math.ceil(tables.length / 20) === 0) onProgress(done, tables.length);
       const difference = await compareTable({ from, to, present, slot, major }, table);
       if (difference.missing + difference.surplus > 0) throw new Error(complaint(table, difference));
       rows += difference.rows;
+      done++;
     }
   };
-  const connected = (): Promise<void> =>
-    publisher((from) => subscriber((to) => publisher((present) => lane(from, to, present)))).finally(() => {
-      waiting.length = 0;
-    });
-  await allOf(Array.from({ length: Math.min(lanes, tables.length) }, connected));
+  const connected = (queue: Iterable<Table>): Promise<void> =>
+    publisher((from) => subscriber((to) => publisher((present) => lane(queue, from, to, present))));
+  await allOf(startLanes(lanes, tables, connected));
   return rows;
 }
 

@@ -1,8 +1,8 @@
 // The side that changes come from: its publication, its slot, and snapshots that meet the slot's stream exactly.
 import { setTimeout as sleep } from "node:timers/promises";
 import { identifier, literal } from "../quote.ts";
-import { rowOf, rowsOf, type Session } from "../session.ts";
-import { hangUp, type Remote } from "./remote.ts";
+import { hangUp, rowOf, rowsOf, type Session } from "../session.ts";
+import type { Remote } from "./remote.ts";
 import { batchesOf, type Table } from "./tables.ts";
 
 /** Each table is locked until its batch commits, and a server has room for only so many locks. */
@@ -91,12 +91,18 @@ export async function dropSlot(session: Session, slot: string): Promise<void> {
   while (await session.query(sql, [slot]).then(({ rowCount }) => rowCount, isInUse)) await sleep(10);
 }
 
-/** Its commit flushes all WAL before it, also that of sessions with `synchronous_commit` off. */
-const MARK = "select pg_logical_emit_message(true, 'howdah', '')::text as lsn";
+/**
+ * Answers with an LSN that lies after every earlier commit, and before every later one. Its own commit flushes all WAL
+ * before it, also that of sessions with `synchronous_commit` off, and waits for a standby as the session does.
+ */
+export async function commitMark(session: Session): Promise<string> {
+  const mark = "select pg_logical_emit_message(true, 'howdah', '')::text as lsn";
+  return (await rowOf<{ lsn: string }>(session, mark)).lsn;
+}
 
 /** Returns once the subscriber has committed everything that was committed here before the call. */
 export async function awaitSubscriber(session: Session, slot: string): Promise<void> {
-  const { lsn } = await rowOf<{ lsn: string }>(session, MARK);
+  const lsn = await commitMark(session);
   const sql =
     "select ($2::pg_lsn - confirmed_flush_lsn)::float8 as left from pg_replication_slots where slot_name = $1";
   let [least, movedAt] = [Infinity, performance.now()];

@@ -6,7 +6,7 @@ import type pg from "pg";
 import type { RemoteLogin } from "../../../wire/remote.ts";
 import { replaceSync } from "../../system/files.ts";
 import { connectionString } from "../quote.ts";
-import { newSession, sever, type Session } from "../session.ts";
+import { newSession, sever, usingSession, type Session } from "../session.ts";
 import { asOptions, noTimeouts, type SessionSettings } from "../session-settings.ts";
 
 export const OLDEST_MAJOR = 10;
@@ -80,8 +80,7 @@ export class Remote {
   }
 
   async with<T>(database: string, work: (session: Session) => Promise<T>): Promise<T> {
-    const session = await this.connect(database);
-    return work(session).finally(() => hangUp(session));
+    return usingSession(await this.connect(database), work);
   }
 
   /** For libpq. It names files that this writes into `directory`, so no catalog, log or backup has a secret. */
@@ -115,10 +114,6 @@ const fileOf = (directory: string, kind: string): string => join(directory, `rem
 
 export function forgetLogin(directory: string): void {
   for (const kind of FILES) rmSync(fileOf(directory, kind), { force: true });
-}
-
-export function hangUp(session: Session): void {
-  void session.end().catch(() => sever(session));
 }
 
 export async function majorOfServer(session: Session): Promise<number> {

@@ -1,6 +1,6 @@
 // Logical replication does not carry sequences.
 import { literal } from "../quote.ts";
-import { rowsOf, type Session } from "../session.ts";
+import { namesOf, rowsOf, type Session } from "../session.ts";
 import type { Pair } from "./copy.ts";
 import { batchesOf, IS_CONFIGURATION, IS_USERS } from "./tables.ts";
 
@@ -35,7 +35,7 @@ async function valuesOf(session: Session, names: string[]): Promise<Value[]> {
 }
 
 export async function copySequences({ from, to }: Pair, also: string): Promise<void> {
-  const names = (await rowsOf<{ name: string }>(from, namesWhere(also))).map(({ name }) => name);
+  const names = await namesOf(from, namesWhere(also));
   let written: Promise<unknown> = Promise.resolve();
   for (const batch of batchesOf(names, AT_ONCE)) {
     const [values] = await Promise.all([valuesOf(from, batch), written]);

@@ -1,6 +1,6 @@
 // Shuts a database to its writers, with only the rights of its owner.
 import { identifier } from "../quote.ts";
-import { rowOf, rowsOf, type Session } from "../session.ts";
+import { namesOf, rowOf, rowsOf, type Session } from "../session.ts";
 import { outlast, type Pace } from "./outlast.ts";
 
 const ENDING: Pace = { everyMs: 2, patienceMs: 10_000 };
@@ -70,13 +70,13 @@ export async function endClients(session: Session, spared: RegExp): Promise<void
 }
 
 /** What could write with no client: prepared transactions, and subscriptions. */
-export async function unattendedWriters(session: Session): Promise<string[]> {
+export function unattendedWriters(session: Session): Promise<string[]> {
   const sql = `
     select format('the prepared transaction %L', gid) as name from pg_prepared_xacts where database = current_database()
     union all
     select format('the subscription %I', subname) from pg_subscription
     where subenabled and subdbid = (select oid from pg_database where datname = current_database())`;
-  return (await rowsOf<{ name: string }>(session, sql)).map(({ name }) => name);
+  return namesOf(session, sql);
 }
 
 /** The sessions of an earlier run of the same program may hold a slot or a lock, or may yet act. */

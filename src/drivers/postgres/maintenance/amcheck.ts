@@ -1,5 +1,5 @@
 import type { Installation } from "../installation.ts";
-import { databasesOf, localServer, rowsOf, withSession } from "../session.ts";
+import { inEachDatabase, rowsOf, type Session } from "../session.ts";
 import { asClient, attempt } from "../process/tools.ts";
 
 /**
@@ -9,7 +9,7 @@ import { asClient, attempt } from "../process/tools.ts";
 export async function amcheck(installation: Installation): Promise<boolean> {
   const present = await attempt(installation, ["pg_amcheck", "--version"]).catch(() => undefined);
   if (!present) return false;
-  for (const database of await databasesOf(installation)) await moveToCatalog(installation, database);
+  await inEachDatabase(installation, moveToCatalog);
   const checks = ["--all", "--install-missing", "--heapallindexed", "--jobs=2"];
   const { ok, output } = await attempt(installation, ["pg_amcheck", ...checks], asClient(installation));
   if (ok) return true;
@@ -17,9 +17,7 @@ export async function amcheck(installation: Installation): Promise<boolean> {
 }
 
 /** In any other schema, a database's owner could have put a function that matches pg_amcheck's calls better. */
-function moveToCatalog(installation: Installation, database: string): Promise<void> {
-  return withSession(localServer(installation, database), async (session) => {
-    const installed = await rowsOf(session, "select from pg_extension where extname = 'amcheck'");
-    if (installed.length > 0) await session.query("alter extension amcheck set schema pg_catalog");
-  });
+async function moveToCatalog(session: Session): Promise<void> {
+  const installed = await rowsOf(session, "select from pg_extension where extname = 'amcheck'");
+  if (installed.length > 0) await session.query("alter extension amcheck set schema pg_catalog");
 }

@@ -1,6 +1,6 @@
 // Turns off what restored data would do by itself: read a publisher's slot, or run jobs on a schedule.
 import type { Installation } from "../installation.ts";
-import { databasesOf, localServer, rowsOf, withSession, type Session } from "../session.ts";
+import { inEachDatabase, localServer, rowsOf, withSession, type Session } from "../session.ts";
 import { disableSubscriptions, forgetPublishersSlots } from "../replication/subscriptions.ts";
 import { leaveUpgrade } from "../upgrade/removal.ts";
 
@@ -44,10 +44,10 @@ export async function stopBackgroundWriters(installation: Installation, kinship:
     return names.map((name) => `subscription ${name}`);
   });
   const jobs = JOBS.filter(({ subscribes }) => kinship === "copy" || subscribes);
-  for (const database of await databasesOf(installation)) {
-    const extensions = await withSession(localServer(installation, database), (session) => stopJobs(session, jobs));
-    stopped.push(...extensions.map((extension) => `the jobs of ${extension} in database ${database}`));
-  }
+  await inEachDatabase(installation, async (session, database) => {
+    for (const extension of await stopJobs(session, jobs))
+      stopped.push(`the jobs of ${extension} in database ${database}`);
+  });
   if (stopped.length === 0) return undefined;
   const rest = stopped.length > MOST_NAMED ? [`${stopped.length - MOST_NAMED} more`] : [];
   return `These are turned off, ${WHY[kinship]}: ${[...stopped.slice(0, MOST_NAMED), ...rest].join(", ")}`;

@@ -1,7 +1,7 @@
 // The schema `howdah`. The superuser reads and writes it, so nothing in it may be anybody else's.
 import { rm } from "node:fs/promises";
 import { identifier, literal } from "../quote.ts";
-import { inTransaction, rowOf, rowsOf, type Session } from "../session.ts";
+import { inTransaction, namesOf, rowOf, rowsOf, type Session } from "../session.ts";
 import { isRejection, Obstacle, runListed, type Attempts } from "./attempts.ts";
 import { mutex } from "../../system/mutex.ts";
 
@@ -78,7 +78,7 @@ async function secure(session: Session, attempts: Attempts): Promise<string[]> {
     attempts.changed(`schema howdah ${where}, which another role controlled and is now ${name}`);
   }
   const tables = "select relname as name from pg_class where relnamespace = 'howdah'::regnamespace";
-  return (await rowsOf<{ name: string }>(session, tables)).map(({ name }) => name);
+  return namesOf(session, tables);
 }
 
 /** Default privileges may open what is new, so that is corrected before anybody can see it. */

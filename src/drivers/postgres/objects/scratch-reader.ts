@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import type pg from "pg";
 import type { Installation } from "../installation.ts";
 import { identifier } from "../quote.ts";
-import { localLogin, localServer, rowOf, rowsOf, withSession } from "../session.ts";
+import { localLogin, localServer, namesOf, rowOf, withSession } from "../session.ts";
 import { majorOf, unhindered } from "../session-settings.ts";
 import { grants, SCHEMAS } from "./access.ts";
 
@@ -16,7 +16,7 @@ export function scratchReader(installation: Installation, database: string): Pro
   return withSession(localServer(installation, database), async (session) => {
     const owner = await rowOf<{ name: string; superuser: boolean }>(session, OWNER);
     const groups = ["pg_monitor", ...(owner.superuser ? [] : [owner.name])];
-    const schemas = (await rowsOf<{ name: string }>(session, SCHEMAS)).map(({ name }) => name);
+    const schemas = await namesOf(session, SCHEMAS);
     const statements = [
       `create role ${identifier(user)} login bypassrls in role ${groups.map(identifier).join(", ")}`,
       `alter database ${identifier(database)} connection limit -1`,

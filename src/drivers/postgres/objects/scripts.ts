@@ -2,7 +2,7 @@
 import type pg from "pg";
 import { SUPERUSER } from "../../../wire/pod.ts";
 import { entryName, type ScriptInput } from "../../../wire/sql.ts";
-import { BRIEF_LOCKS, localLogin, rowOf, rowsOf, sever, withSession, type Session } from "../session.ts";
+import { BRIEF_LOCKS, hangUp, localLogin, rowOf, rowsOf, withSession, type Session } from "../session.ts";
 import { majorOf, unhindered, UNRECORDED } from "../session-settings.ts";
 import type { Pass } from "./apply.ts";
 import { isRejection, managedServer, Obstacle, UNTRACKED } from "./attempts.ts";
@@ -61,7 +61,7 @@ async function run(pass: ScriptPass, records: ScriptRecords, script: Script): Pr
     await session.query(QUIETEN);
     if (!(await runWhole(session, records, script))) await runPiecemeal(session, records, script);
   } finally {
-    void session.end().catch(() => sever(session));
+    hangUp(session);
   }
 }
 

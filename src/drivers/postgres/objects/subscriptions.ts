@@ -6,7 +6,7 @@ import type { RemoteLogin } from "../../../wire/remote.ts";
 import type { ReplicationInput, SubscriptionInput } from "../../../wire/sql.ts";
 import { messageOf } from "../../system/log.ts";
 import type { Installation } from "../installation.ts";
-import { hangUp, Remote } from "../logical/remote.ts";
+import { Remote } from "../logical/remote.ts";
 import { redirect } from "../logical/subscriber.ts";
 import { identifier, literal } from "../quote.ts";
 import { rowOf, rowsOf, type Session } from "../session.ts";
@@ -121,14 +121,10 @@ class Outage extends Obstacle {}
  */
 async function offeredTables(session: Session, subscription: SubscriptionInput, login: RemoteLogin): Promise<string[]> {
   const publisher = `${login.host}:${login.port}`;
-  const ask = async (): Promise<{ started: string; publications: string[]; tables: string[] }> => {
-    const remote = await remoteOf(subscription, login).connect(login.database);
-    return rowOf<{ started: string; publications: string[]; tables: string[] }>(remote, {
-      text: OFFER,
-      values: [subscription.publications],
-    }).finally(() => hangUp(remote));
-  };
-  const offer = await ask().catch((error: unknown) => {
+  type Offer = { started: string; publications: string[]; tables: string[] };
+  const query = { text: OFFER, values: [subscription.publications] };
+  const asked = remoteOf(subscription, login).with(login.database, (remote) => rowOf<Offer>(remote, query));
+  const offer = await asked.catch((error: unknown) => {
     throw new Outage(`${publisher} cannot be queried: ${messageOf(error)}`, "check that server, and the Secret's uri");
   });
   const missing = subscription.publications.find((name) => !offer.publications.includes(name));

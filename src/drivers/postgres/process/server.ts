@@ -1,5 +1,6 @@
 // One PostgreSQL server, as the failover protocol sees and drives it.
 import type { Postgres } from "../../../rules/ha/view.ts";
+import { mutex } from "../../system/mutex.ts";
 import { oneAtATime } from "../../system/one-at-a-time.ts";
 import type { Position } from "../../../wire/position.ts";
 import { readControl, readMajorVersion, readRecoveryNeeds, type Control, type RecoveryNeeds } from "../data/control.ts";
@@ -44,7 +45,7 @@ export class Server {
 
   readonly #events: ServerEvents;
   readonly #around: RunContext;
-  #lastTurn: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = mutex();
   #run: PostmasterRun;
   #intent: Intent = { attached: true, generation: 0, slots: [], hurries: false };
   #actions = 0;
@@ -103,9 +104,7 @@ export class Server {
 
   /** Uses the connection that stays open, which watches the server: `work` must be quick. Callers take turns. */
   inOpenSession<T>(work: (session: Session) => Promise<T>): Promise<T> {
-    const result = this.#lastTurn.then(() => this.#around.monitor.use(work));
-    this.#lastTurn = result.catch(() => undefined);
-    return result;
+    return this.#inTurn(() => this.#around.monitor.use(work));
   }
 
   reload(): void {

@@ -9,7 +9,16 @@ import { logIn, type Admit } from "../objects/login.ts";
 import { SUPERUSERS } from "../objects/own-schema.ts";
 import { identifier, literal } from "../quote.ts";
 import { firstWithoutRoom, mebibytes, volumeOf } from "../repack/room.ts";
-import { BRIEF_LOCKS, databasesOf, localLogin, localServer, rowOf, rowsOf, sever, withSession } from "../session.ts";
+import {
+  BRIEF_LOCKS,
+  databasesOf,
+  localLogin,
+  localServer,
+  rowOf,
+  rowsOf,
+  usingSession,
+  withSession,
+} from "../session.ts";
 import type { Session } from "../session.ts";
 import { asOptions, majorOf, ownSettings, superuserSettings } from "../session-settings.ts";
 import { loadTable } from "./load.ts";
@@ -137,16 +146,7 @@ async function asMaker(
     application_name: UNFINISHED,
   };
   if (maker === undefined) return withSession(login, work, signal);
-  const session = await logIn(own, login, admit);
-  const abort = (): void => sever(session);
-  signal.addEventListener("abort", abort);
-  try {
-    signal.throwIfAborted();
-    await work(session);
-  } finally {
-    signal.removeEventListener("abort", abort);
-    void session.end().catch(abort);
-  }
+  return usingSession(await logIn(own, login, admit), work, signal);
 }
 
 async function requireRoom({ installation }: TablesContext, own: Session, packedBytes: number): Promise<void> {

@@ -7,7 +7,7 @@ import { isSegment, segmentStart } from "../../../wire/wal.ts";
 import { flush } from "../../system/files.ts";
 import { walDirectory, type Installation } from "../installation.ts";
 import { literal } from "../quote.ts";
-import { rowOf, rowsOf, type Session } from "../session.ts";
+import { namesOf, rowOf, type Session } from "../session.ts";
 import { listWal } from "../wal/files.ts";
 
 /** The agent's event loop has heartbeats to send between two. */
@@ -69,9 +69,9 @@ export class PrimaryFiles {
     }
   }
 
-  async #namesIn(directory: string): Promise<string[]> {
+  #namesIn(directory: string): Promise<string[]> {
     const sql = `select pg_ls_dir(${literal(directory)}, true, false) as name`;
-    return (await rowsOf<{ name: string }>(this.#primary, sql)).map(({ name }) => name);
+    return namesOf(this.#primary, sql);
   }
 
   /** Answers whether the primary had the file to the end. PostgreSQL would take a draft named after it for the file. */

@@ -1,10 +1,10 @@
 // How far an online upgrade is. Each side has that as a row in its database postgres, so it commits together with what
 // it describes, and a failover cannot part the two.
 import * as z from "zod/mini";
-import { decode } from "../../../wire/codec.ts";
 import { cutoverOutcome, upgradeCourse } from "../../../wire/sides.ts";
 import { literal } from "../quote.ts";
-import { rowOf, type Session } from "../session.ts";
+import type { Session } from "../session.ts";
+import { readStateRow } from "../state-row.ts";
 
 /** The name of its schemas, its publications, its sessions and its channel, and the start of all its other names. */
 export const OWN = "howdah_upgrade";
@@ -35,17 +35,8 @@ const upgradeState = z.object({
 });
 export type UpgradeState = z.infer<typeof upgradeState>;
 
-export async function readUpgradeState(session: Session): Promise<UpgradeState | undefined> {
-  const { known } = await rowOf<{ known: boolean }>(
-    session,
-    `select to_regclass('${OWN}_state.state') is not null as known`,
-  );
-  if (!known) return undefined;
-  const { state } = await rowOf<{ state: string }>(session, `select state from ${OWN}_state.state`);
-  const decoded = decode(upgradeState, state);
-  if (!decoded.ok) throw new Error(`the table ${OWN}_state.state cannot be read, because ${decoded.error}`);
-  return decoded.value;
-}
+export const readUpgradeState = (session: Session): Promise<UpgradeState | undefined> =>
+  readStateRow(session, `${OWN}_state.state`, upgradeState);
 
 export const stateCreation = (state: UpgradeState): string => `
   create schema ${OWN}_state;

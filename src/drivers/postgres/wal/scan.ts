@@ -2,7 +2,7 @@
 import { open } from "node:fs/promises";
 import { join } from "node:path";
 import type { Lsn } from "../../../wire/position.ts";
-import { segmentName, timelineAt, type Lineage } from "../../../wire/wal.ts";
+import { segmentAt, type Lineage } from "../../../wire/wal.ts";
 import { ifExists } from "../../system/files.ts";
 import { PAGE_SIZE, RecordScanner, type WalRecord } from "./records.ts";
 
@@ -56,9 +56,7 @@ export async function lastCommitTime(branch: Branch, start: Lsn): Promise<number
 async function scanSegment(branch: Branch, scanner: RecordScanner, from: Lsn, chunk: Buffer): Promise<boolean> {
   const { directory, segmentSize, standIn } = branch;
   const start = from - (from % segmentSize);
-  // A timeline's first segment repeats its parent's WAL up to the fork.
-  const timeline = timelineAt(branch, start + segmentSize - 1);
-  const name = segmentName({ timeline, lsn: start }, segmentSize);
+  const name = segmentAt(branch, start, segmentSize);
   const file = await ifExists(open(name === standIn?.name ? standIn.path : join(directory, name)));
   if (!file) return false;
   try {

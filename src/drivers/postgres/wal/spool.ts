@@ -4,15 +4,7 @@ import { link, mkdir, open, readdir, readFile, rename, rm, stat } from "node:fs/
 import { join } from "node:path";
 import { compare } from "../../../rules/ha/lineage.ts";
 import type { Lsn, Position } from "../../../wire/position.ts";
-import {
-  isHistory,
-  isSegment,
-  segmentName,
-  segmentStart,
-  timelineAt,
-  timelineOfFile,
-  type Lineage,
-} from "../../../wire/wal.ts";
+import { isHistory, isSegment, segmentAt, segmentStart, timelineOfFile, type Lineage } from "../../../wire/wal.ts";
 import { flush, ifExists, writeDurably } from "../../system/files.ts";
 import { readControl } from "../data/control.ts";
 import { walDirectory, type Installation } from "../installation.ts";
@@ -74,9 +66,7 @@ export class Spool {
   async prepare(from: Lsn, lineage: Lineage): Promise<void> {
     this.#lastRecordEnd = undefined;
     const size = await this.#size();
-    // A timeline's first segment repeats its parent's WAL up to the fork.
-    const timeline = timelineAt(lineage, from - (from % size) + size - 1);
-    const first = join(this.directory, segmentName({ timeline, lsn: from }, size) + PARTIAL);
+    const first = join(this.directory, segmentAt(lineage, from, size) + PARTIAL);
     await mkdir(this.directory, { recursive: true, mode: 0o700 });
     const { whole, partial } = await this.#list();
     const isNew = whole.every(({ end }) => end <= from);
