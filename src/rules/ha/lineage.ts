@@ -17,14 +17,7 @@ export const reaches = (position: Position, target: Position): boolean => compar
 
 /** Whether a member at `position` can stream from the recorded primary without a rewind. */
 export function isOnLineage(position: Position, record: ClusterRecord): boolean {
-  let timeline = record.timeline;
-  while (timeline > position.timeline) {
-    const fork = record.lineage.find((entry) => entry.timeline === timeline)?.from;
-    if (!fork) return false;
-    if (fork.timeline === position.timeline) return position.lsn <= fork.lsn;
-    timeline = fork.timeline;
-  }
-  return timeline === position.timeline;
+  return isOnHistory(position, ancestryOf(record));
 }
 
 /** The same for the history of any server. */
