@@ -38,6 +38,8 @@ const use = z.object({
   file: z.string(),
   /** One of its users, such as `database app`. */
   by: z.string(),
+  /** That is a database which allows no connections, so nothing shows whether it does use the file. */
+  isPresumed: z.optional(z.boolean()),
 });
 export type ExtensionUse = z.infer<typeof use>;
 

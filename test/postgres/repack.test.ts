@@ -215,6 +215,24 @@ test("a table that does not exist is an error", async () => {
   await expect(run(["public.absent"])).rejects.toThrow("there is no table public.absent in postgres");
 });
 
+test("a database that allows no connections is presumed to use every file that would go", async () => {
+  const uses = (staying: string[]) => usesOf(local.installation, merged, { staying, parameters: {} });
+  await client.query("create database closed allow_connections false");
+  try {
+    expect(await uses([])).toEqual(
+      ["pg_repack.control", "pg_repack.so"].map((file) => ({
+        entry: "repack",
+        file,
+        by: "database closed",
+        isPresumed: true,
+      })),
+    );
+    expect(await uses(["repack"])).toEqual([]);
+  } finally {
+    await client.query("drop database closed");
+  }
+});
+
 test("the user's own extension stays, and is found to be in use", async () => {
   const uses = (staying: string[], parameters = {}) => usesOf(local.installation, merged, { staying, parameters });
   expect(await uses([])).toEqual([]);

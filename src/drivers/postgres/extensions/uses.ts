@@ -2,7 +2,7 @@
 import { basename } from "node:path";
 import type { ExtensionUse, MissingExtension } from "../../../wire/extensions.ts";
 import type { Installation } from "../installation.ts";
-import { databasesOf, inEachDatabase, localServer, rowsOf, withSession } from "../session.ts";
+import { databasesOf, inEachDatabase, localServer, namesOf, rowsOf, withSession } from "../session.ts";
 import type { Merged } from "./merged.ts";
 
 const IN_A_DATABASE = `
@@ -13,6 +13,10 @@ const IN_THE_SERVER = `
   select plugin as file, format('slot %s', slot_name) as by from pg_replication_slots where plugin is not null
   union select regexp_split_to_table(split_part(setting, '=', 2), ','), 'a setting of a role or a database'
     from pg_db_role_setting, unnest(setconfig) as setting where setting ~ '^\\w+_preload_libraries='`;
+
+/** Only a session in a database sees its extensions. initdb puts none into template0. */
+const CLOSED = `select format('database %I', datname) as name from pg_database
+  where not datallowconn and datconnlimit <> -2 and datname <> 'template0' order by datname limit 1`;
 
 /** A library may be written as `vector`, `vector.so` or `$libdir/vector`. */
 function fileOf(text: string): string {
@@ -34,13 +38,16 @@ export async function usesOf(
       used.push(...value.split(",").map((file) => ({ file, by: `the parameter ${name}` })));
   }
   for (const database of await databasesOf(installation)) used.push(...(await ask(IN_A_DATABASE, database)));
+  const [closed] = await withSession(localServer(installation), (session) => namesOf(session, CLOSED));
 
   const users = new Map(used.map(({ file, by }) => [fileOf(file), by]));
   const kept = new Set(staying.flatMap((entry) => files[entry] ?? []));
   return Object.entries(files).flatMap(([entry, brought]) =>
-    brought.flatMap((file) => {
+    brought.flatMap((file): ExtensionUse[] => {
+      if (kept.has(file)) return [];
       const by = users.get(file);
-      return by === undefined || kept.has(file) ? [] : [{ entry, file, by }];
+      if (by !== undefined) return [{ entry, file, by }];
+      return closed === undefined ? [] : [{ entry, file, by: closed, isPresumed: true }];
     }),
   );
 }
