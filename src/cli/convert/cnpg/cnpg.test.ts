@@ -88,3 +88,9 @@ test("a cluster that was recovered keeps its database", () => {
   const { spec } = converted([cnpg({ bootstrap: { recovery: { source: "old", database: "wiki" } } })]);
   expect(spec.databases).toEqual([{ name: "wiki", owner: "wiki" }]);
 });
+
+test("only a cluster that gets Howdah's service account is told of its name", () => {
+  const annotated = { serviceAccountTemplate: { metadata: { annotations: { "example.com/role": "backups" } } } };
+  expect(converted([cnpg(annotated)]).said("")).toContain("<name>.agent");
+  expect(converted([cnpg({ serviceAccountName: "own" })]).said("")).not.toContain("<name>.agent");
+});

@@ -1,7 +1,7 @@
 import { postgresContainer } from "../core/containers.ts";
 import { some, type ClusterDraft, type PodSpec, type Volume } from "../core/draft.ts";
 import type { Field } from "../core/field.ts";
-import { scheduling, withNewLabels } from "../core/placement.ts";
+import { affinityPart, scheduling } from "../core/placement.ts";
 import { containerFields, copyAt, podFields, securityFields } from "../core/pod-spec.ts";
 import { quantity } from "../core/sizing.ts";
 import type { Context } from "../core/source.ts";
@@ -54,16 +54,10 @@ function placement(affinity: Field): ClusterDraft["placement"] {
 }
 
 function furtherAffinity(affinity: Field, context: Context): PodSpec["affinity"] {
-  const part = <T extends object>(name: string, from: string): T | undefined => {
-    const field = affinity.at(from);
-    return field.filled
-      ? withNewLabels(copyAt<T>(`affinity.${name}`, field), field, context, "postgres")
-      : field.decline("");
-  };
   return some({
-    nodeAffinity: part("nodeAffinity", "nodeAffinity"),
-    podAffinity: part("podAffinity", "additionalPodAffinity"),
-    podAntiAffinity: part("podAntiAffinity", "additionalPodAntiAffinity"),
+    nodeAffinity: affinityPart("nodeAffinity", affinity.at("nodeAffinity"), context),
+    podAffinity: affinityPart("podAffinity", affinity.at("additionalPodAffinity"), context),
+    podAntiAffinity: affinityPart("podAntiAffinity", affinity.at("additionalPodAntiAffinity"), context),
   });
 }
 

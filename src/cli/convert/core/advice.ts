@@ -90,7 +90,10 @@ function differences(spec: ClusterDraft): string[] {
       "TLS is now required on localhost too. See that the sidecars use it, or the socket.",
     ],
     [spec.tls?.required, "The key uri of a role's Secret is for libpq and node-postgres. Give other drivers base-uri."],
-    [spec.serviceAccount, "The pods' service account is now <name>.agent. Have your cloud trust that name."],
+    [
+      spec.serviceAccount && !spec.serviceAccount.name,
+      "The pods' service account is now <name>.agent. Have your cloud trust that name.",
+    ],
     [spec.paused, "It is paused, so nothing starts until you remove paused."],
     [spec.scripts, "Scripts run once in the new cluster too. If you load a dump, remove those whose work is in it."],
     [repositories.length === 0, "It has no backups. Add backups.repositories."],

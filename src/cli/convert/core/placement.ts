@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { labels } from "../../../api/names.ts";
 import { some, type ClusterDraft, type PodSpec, type Strings } from "./draft.ts";
 import { isRecord, type Field } from "./field.ts";
-import { listed, podFields } from "./pod-spec.ts";
+import { copyAt, listed, podFields } from "./pod-spec.ts";
 import type { Context, PodLabels } from "./source.ts";
 
 type Component = NonNullable<PodLabels["component"]>;
@@ -35,8 +35,14 @@ export function schedulingAt(context: Context, component: Component, parent: Fie
   return scheduling(context, component, Object.fromEntries(names.map((name) => [name, parent.at(name)])));
 }
 
+/** One part of the members' affinity, where the source keeps the parts apart. */
+export function affinityPart<K extends keyof Affinity>(name: K, field: Field, context: Context): Affinity[K] {
+  if (!field.filled) return field.decline("");
+  return withNewLabels(copyAt<Affinity[K]>(`affinity.${name}`, field), field, context, "postgres");
+}
+
 /** Rewrites every `labelSelector` in a value that was copied from `field`. */
-export function withNewLabels<T>(value: T, field: Field, context: Context, component: Component): T {
+function withNewLabels<T>(value: T, field: Field, context: Context, component: Component): T {
   const visit = (part: unknown): unknown => {
     if (Array.isArray(part)) return part.map(visit);
     if (!isRecord(part)) return part;

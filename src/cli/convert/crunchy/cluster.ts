@@ -20,10 +20,7 @@ export const PREFIX = "postgres-operator.crunchydata.com/";
 
 const LEFT: Record<string, Advice> = {
   port: ["Howdah listens at 5432. Tell the clients.", 5432],
-  openshift: [
-    "On OpenShift, set runAsUser in podTemplate.spec.securityContext to a uid of the namespace's range.",
-    false,
-  ],
+  openshift: ["Howdah detects OpenShift by itself.", true, false],
   disableDefaultPodScheduling: ["Howdah always prefers to keep members apart. See placement.", false],
   userInterface: "Howdah runs no pgAdmin. Run it yourself, with a role's Secret.",
   "patroni.leaderLeaseDurationSeconds": [NO_LEASE, 30],

@@ -68,3 +68,7 @@ test.each(['${DATABASES:=["${APP}"]}', "${DATABASES:=[${APP}]}"])("the databases
   expect(spec.databases).toEqual([{ name: "${APP}", owner: "${USER:=${APP}}" }]);
   expect(said("databases")).toMatch(/unsupported: .*its default was used/);
 });
+
+test("OpenShift needs no setting", () => {
+  expect(converted([crunchy({ openshift: true })]).said("openshift")).toMatch(/^omitted/);
+});

@@ -21,7 +21,7 @@ const ALL_ALIKE = "Every standby may be promoted and serves reads.";
 const LEFT: Record<string, Advice> = {
   "postgres.flavor": ["Set postgres.image to an image of this flavor.", "vanilla"],
   "replication.role": [ALL_ALIKE, "ha-read"],
-  "replication.initialization": ["A new member clones the primary.", { mode: "FromExistingBackup" }],
+  "replication.initialization": ["Howdah chooses what a new member is copied from.", { mode: "FromExistingBackup" }],
   distributedLogs: "Howdah logs to the container's output. Collect that as you do for other pods.",
   autoscaling: "Point an autoscaler at a PgReplica or at the PgCluster. Both have the scale subresource.",
   "configurations.binding": "Each role's Secret is a service binding already.",

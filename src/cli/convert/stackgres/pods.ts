@@ -10,8 +10,8 @@ import {
 import { some, type ClusterDraft, type Container, type PodSpec, type Resources, type Volume } from "../core/draft.ts";
 import type { Field } from "../core/field.ts";
 import { userStrings } from "../core/metadata.ts";
-import { scheduling, withNewLabels } from "../core/placement.ts";
-import { containerFields, copyAt, copyEntry } from "../core/pod-spec.ts";
+import { affinityPart, scheduling } from "../core/placement.ts";
+import { containerFields, copyEntry } from "../core/pod-spec.ts";
 import { quantity, resources } from "../core/sizing.ts";
 import type { Context } from "../core/source.ts";
 import { noteTablespaceMount } from "../core/tablespaces.ts";
@@ -57,13 +57,8 @@ export function pods(spec: Field, context: Context): Pick<ClusterDraft, "resourc
 
 function placed(field: Field, context: Context): PodSpec {
   const names = ["nodeSelector", "priorityClassName", "tolerations", "topologySpreadConstraints"];
-  const rules = ["nodeAffinity", "podAffinity", "podAntiAffinity"].map((name): [string, unknown] => {
-    const rule = field.at(name);
-    return [
-      name,
-      rule.filled ? withNewLabels(copyAt(`affinity.${name}`, rule), rule, context, "postgres") : rule.decline(""),
-    ];
-  });
+  const parts = ["nodeAffinity", "podAffinity", "podAntiAffinity"] as const;
+  const rules = parts.map((name) => [name, affinityPart(name, field.at(name), context)] as const);
   return {
     ...scheduling(context, "postgres", Object.fromEntries(names.map((name) => [name, field.at(name)]))),
     affinity: some(Object.fromEntries(rules)),
