@@ -1,6 +1,6 @@
 // Runs jobs side by side, each where it belongs.
 import { Sandbox, type UpOptions } from "../../src/cli/sandbox/sandbox.ts";
-import { together } from "../../src/cli/sandbox/wait.ts";
+import { allOf } from "../../src/drivers/system/lanes.ts";
 import type { Job } from "./jobs.ts";
 
 /** These keep every core busy, and beside them a scenario's cluster would be starved into a failover. */
@@ -72,6 +72,6 @@ export async function runJobs(
 
   const all = Array.from({ length: lanes }, lane);
   await Promise.allSettled(all);
-  await together([shared, ...own].map((lease) => lease.end()));
+  await allOf([shared, ...own].map((lease) => lease.end()));
   await Promise.all(all);
 }

@@ -4,7 +4,7 @@ import { randomInt } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Command, Option } from "commander";
 import { pgOperations } from "../../src/api/kinds.ts";
-import { together } from "../../src/cli/sandbox/wait.ts";
+import { allOf } from "../../src/drivers/system/lanes.ts";
 import type { LogLine } from "../scenarios/support/evidence.ts";
 import { positiveInteger, runProgram } from "../scenarios/support/program.ts";
 import { runTrial, type Trial } from "../scenarios/support/trial.ts";
@@ -49,7 +49,7 @@ class Chaos {
     const targets = await this.#targets();
     const target = (index: number) => targets[index % targets.length]!;
     const endLag = laggard === undefined ? undefined : await this.#putBehind(target(laggard));
-    await together(faults.map((fault) => this.#cause(fault, target(fault.target))));
+    await allOf(faults.map((fault) => this.#cause(fault, target(fault.target))));
     await this.#trial.ledger.resumes(RECOVERY_SECONDS);
     await endLag?.();
     if (rests) await this.#rest();

@@ -1,17 +1,18 @@
+import { allOf } from "../../drivers/system/lanes.ts";
 import { apiServer, controllerManager, dns, etcd, kubeProxy, provisioner, scheduler } from "./components.ts";
 import { DNS_READY_URL, PROXY_READY_URL } from "./components.ts";
-import { ensureDaemon, type Daemon } from "./daemon.ts";
+import { ensureDaemon, httpProbe, type Daemon } from "./daemon.ts";
 import type { Hub } from "./hub.ts";
 import { STORAGE_CLASS } from "./provisioner/plan.ts";
 import { SNAPSHOT_CLASS, SNAPSHOT_CRDS } from "./provisioner/snapshot-api.ts";
-import { together, waitFor } from "./wait.ts";
+import { waitFor } from "./wait.ts";
 
 const SECONDS = 120;
 
 export async function startApi(hub: Hub): Promise<void> {
   const { layout } = hub;
   await ensureDaemon(hub, etcd(layout));
-  await waitFor("etcd", () => answers(hub, "http://127.0.0.1:2379/health"), { log: layout.log("etcd") });
+  await waitFor("etcd", () => hub.succeeds(httpProbe("http://127.0.0.1:2379/health")), { log: layout.log("etcd") });
   await ensureDaemon(hub, apiServer(layout));
   await waitFor("the API server", () => hub.succeeds(hub.kubectl("get", "--raw", "/readyz")), {
     seconds: SECONDS,
@@ -24,7 +25,7 @@ export function stopApi(hub: Hub): Promise<void> {
 }
 
 export async function startControllers(hub: Hub): Promise<void> {
-  await together([
+  await allOf([
     ...[controllerManager, scheduler].map((describe) => ensureLeader(hub, describe(hub.layout))),
     ensureDaemon(hub, dns(hub.layout)),
     startStorage(hub),
@@ -35,7 +36,7 @@ async function startStorage(hub: Hub): Promise<void> {
   await hub.apply(SNAPSHOT_CRDS);
   const crds = SNAPSHOT_CRDS.map(({ metadata }) => `crd/${metadata.name}`);
   await hub.exec(hub.kubectl("wait", "--for=condition=Established", `--timeout=${SECONDS}s`, ...crds));
-  await together([hub.apply([STORAGE_CLASS, SNAPSHOT_CLASS]), ensureDaemon(hub, provisioner(hub.layout))]);
+  await allOf([hub.apply([STORAGE_CLASS, SNAPSHOT_CLASS]), ensureDaemon(hub, provisioner(hub.layout))]);
 }
 
 /** The lease of a predecessor that the sandbox itself has ended is not waited out. */
@@ -47,7 +48,7 @@ function ensureLeader(hub: Hub, daemon: Daemon): Promise<void> {
 /** Until they are started again, no pod gets a node, no PVC a volume and no Deployment a pod. */
 export function stopControllers(hub: Hub): Promise<void> {
   const daemons = [controllerManager, scheduler, dns, provisioner].map((describe) => describe(hub.layout));
-  return together(daemons.map(({ name }) => hub.cgroup.child(name).destroy()));
+  return allOf(daemons.map(({ name }) => hub.cgroup.child(name).destroy()));
 }
 
 /**
@@ -57,7 +58,7 @@ export function stopControllers(hub: Hub): Promise<void> {
 export async function restartControllers(hub: Hub): Promise<void> {
   const { layout } = hub;
   const daemons = [controllerManager(layout), scheduler(layout), dns(layout), kubeProxy(layout, 1)];
-  await together(daemons.map(({ name }) => hub.cgroup.child(name).destroy()));
+  await allOf(daemons.map(({ name }) => hub.cgroup.child(name).destroy()));
   await startControllers(hub);
   await awaitCluster(hub, []);
 }
@@ -77,16 +78,12 @@ export async function awaitCluster(hub: Hub, nodes: readonly string[]): Promise<
 
   const account = hub.kubectl("get", "--raw", "/api/v1/namespaces/default/serviceaccounts/default");
   await waitFor("the controllers", () => hub.succeeds(account), patience("kube-controller-manager"));
-  await waitFor("CoreDNS", () => answers(hub, DNS_READY_URL), patience("coredns"));
-  await waitFor("kube-proxy", () => answers(hub, PROXY_READY_URL), patience("kube-proxy"));
+  await waitFor("CoreDNS", () => hub.succeeds(httpProbe(DNS_READY_URL)), patience("coredns"));
+  await waitFor("kube-proxy", () => hub.succeeds(httpProbe(PROXY_READY_URL)), patience("kube-proxy"));
 }
 
 async function isReady(hub: Hub, name: string): Promise<boolean> {
   const fields = 'jsonpath={.status.conditions[?(@.type=="Ready")].status} {.spec.taints[*].key}';
   const answer = await hub.exec(hub.kubectl("get", "node", name, "--ignore-not-found", "--output", fields));
   return answer.startsWith("True") && !/node\.kubernetes\.io\/(not-ready|unreachable)/.test(answer);
-}
-
-function answers(hub: Hub, url: string): Promise<boolean> {
-  return hub.succeeds(["busybox", "wget", "-q", "-O", "/dev/null", url]);
 }

@@ -53,6 +53,9 @@ export async function ensureDaemon(site: Site, daemon: Daemon, clearUp?: () => P
   await writeFile(stampPath, stamp);
 }
 
+/** A command line that succeeds once a daemon answers at `url`. */
+export const httpProbe = (url: string): Argv => ["busybox", "wget", "-q", "-O", "/dev/null", url];
+
 /** Starts a program in a cgroup, to outlive this process. */
 export async function launch(layout: Layout, cgroup: Cgroup, logName: string, argv: Argv): Promise<void> {
   cgroup.create();

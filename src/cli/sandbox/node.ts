@@ -3,7 +3,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { attempt, exec, type Argv, type ExecOptions } from "../../drivers/system/programs.ts";
 import type { Cgroup } from "./cgroup.ts";
 import { containerd, kubelet, KUBELET_READY_URL, kubeProxy } from "./components.ts";
-import { ensureDaemon, launch, type Site } from "./daemon.ts";
+import { ensureDaemon, httpProbe, launch, type Site } from "./daemon.ts";
 import { BRIDGE, type Hub } from "./hub.ts";
 import { syncImages } from "./images.ts";
 import { macAddress, NODE_NUMBERS, nodeName, type Layout } from "./layout.ts";
@@ -150,7 +150,7 @@ export class Node implements Site {
 
   async #startKubelet(): Promise<void> {
     await ensureDaemon(this, kubelet(this.layout, this.#number));
-    await this.#await("kubelet", ["busybox", "wget", "-q", "-O", "/dev/null", KUBELET_READY_URL]);
+    await this.#await("kubelet", httpProbe(KUBELET_READY_URL));
   }
 
   async #await(daemon: string, probe: Argv): Promise<void> {

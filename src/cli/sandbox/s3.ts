@@ -1,6 +1,6 @@
 // The sandbox's object store: MinIO, in the hub, behind a Service.
 import { mkdir } from "node:fs/promises";
-import { ensureDaemon, type Daemon } from "./daemon.ts";
+import { ensureDaemon, httpProbe, type Daemon } from "./daemon.ts";
 import type { Hub } from "./hub.ts";
 import type { Layout } from "./layout.ts";
 import { waitFor } from "./wait.ts";
@@ -46,14 +46,7 @@ export async function startS3(hub: Hub): Promise<void> {
   const { layout } = hub;
   await mkdir(layout.path("s3", SANDBOX_S3.bucket), { recursive: true });
   await ensureDaemon(hub, minio(layout));
-  const health = [
-    "busybox",
-    "wget",
-    "-q",
-    "-O",
-    "/dev/null",
-    `http://${layout.network.hubHost}:${PORT}/minio/health/cluster`,
-  ];
+  const health = httpProbe(`http://${layout.network.hubHost}:${PORT}/minio/health/cluster`);
   await waitFor("S3", () => hub.succeeds(health), { log: layout.log("s3") });
 }
 

@@ -1,6 +1,7 @@
 import type { ChildProcess, SpawnOptions } from "node:child_process";
 import { existsSync } from "node:fs";
 import { mkdir, rename, rm, rmdir, symlink, writeFile } from "node:fs/promises";
+import { allOf } from "../../drivers/system/lanes.ts";
 import { locked } from "../image/cache.ts";
 import { howdahImage } from "../image/howdah.ts";
 import type { Image } from "../image/oci.ts";
@@ -24,7 +25,6 @@ import { inside, spawnInside } from "./run.ts";
 import { publishS3, startS3, stopS3 } from "./s3.ts";
 import { fetchTools } from "./tools.ts";
 import { parseKubernetesVersion, type KubernetesVersion } from "./versions.ts";
-import { together } from "./wait.ts";
 
 export { missingPrerequisite };
 
@@ -102,7 +102,7 @@ export class Sandbox {
       await listImage(this.#layout, await pauseImage());
       const postgres = postgresImage(DEBIAN_MAJOR);
       const howdah = operator ? howdahImage() : undefined;
-      await together([step("Starting Kubernetes", () => this.#start()), postgres, Promise.resolve(howdah)]);
+      await allOf([step("Starting Kubernetes", () => this.#start()), postgres, Promise.resolve(howdah)]);
 
       await this.loadImage(await postgres);
       if (howdah) await this.#installOperator(await howdah);
@@ -186,7 +186,7 @@ export class Sandbox {
   async loadImage(image: Image): Promise<void> {
     this.#requireUp();
     await listImage(this.#layout, image);
-    await together(this.#nodes.filter((node) => node.isRunning).map(syncImages));
+    await allOf(this.#nodes.filter((node) => node.isRunning).map(syncImages));
   }
 
   #checkSize(nodes: number): void {
@@ -233,11 +233,11 @@ export class Sandbox {
     if (!hub.isUp || !this.#pool.isOpen) {
       // Whatever has outlived the hub has lost its network, and the provisioner needs the pool.
       await this.#halt();
-      await together([hub.start(), this.#pool.open()]);
+      await allOf([hub.start(), this.#pool.open()]);
     }
     await this.#locked("api", () => startApi(hub));
     const nodes = this.#nodes.map((node) => this.#locked(node.name, () => heal(node)));
-    await together([startControllers(hub), this.#locked("s3", () => startS3(hub)), publishS3(hub), ...nodes]);
+    await allOf([startControllers(hub), this.#locked("s3", () => startS3(hub)), publishS3(hub), ...nodes]);
     await awaitCluster(hub, this.nodes);
   }
 
@@ -245,7 +245,7 @@ export class Sandbox {
     await this.#hub.cgroup.child("provisioner").destroy();
     // A frozen volume outlives every process, and is found only through the pool.
     if ((await this.#pool.file.devices()).length > 0) await this.#pool.open();
-    await together(this.#slots.map((node) => node.destroy()));
+    await allOf(this.#slots.map((node) => node.destroy()));
     await this.#layout.cgroup.destroy();
     await this.#pool.file.released();
   }

@@ -23,9 +23,3 @@ export async function waitFor<T>(
   const sentences = [`Waited ${seconds} s in vain for ${what}.`, explain?.(), log && `See ${log}.`];
   throw new Error(sentences.filter(Boolean).join(" "));
 }
-
-/** Like `Promise.all`, but leaves no work running behind a failure. */
-export async function together(work: readonly Promise<unknown>[]): Promise<void> {
-  await Promise.allSettled(work);
-  await Promise.all(work);
-}

@@ -1,5 +1,6 @@
 import { OPERATOR_NAME, OPERATOR_NAMESPACE } from "../../../src/api/operator-pod.ts";
 import { HOST_PID_VARIABLE } from "../../../src/cli/image/online.ts";
+import { allOf } from "../../../src/drivers/system/lanes.ts";
 import { lines } from "../../../src/drivers/system/programs.ts";
 import { KubeClient } from "../../../src/drivers/kubernetes/client.ts";
 import { kubeconfigConnection } from "../../../src/drivers/kubernetes/kubeconfig.ts";
@@ -7,7 +8,7 @@ import { deployments, nodes, pods, type Pod } from "../../../src/api/resources.t
 import { contentOf, unlessGone } from "../../../src/cli/sandbox/files.ts";
 import { Layout } from "../../../src/cli/sandbox/layout.ts";
 import { Sandbox } from "../../../src/cli/sandbox/sandbox.ts";
-import { together, waitFor } from "../../../src/cli/sandbox/wait.ts";
+import { waitFor } from "../../../src/cli/sandbox/wait.ts";
 import { kubectl } from "./commands.ts";
 import type { RestartKind } from "./allowance.ts";
 
@@ -220,7 +221,7 @@ export class ScenarioSandbox {
     const failures: unknown[] = [];
     for (const stage of [/^(api|freeze|isolate)/, /^power/, /^/]) {
       const keys = [...this.#remedies.keys()].filter((key) => stage.test(key));
-      await together(keys.map((key) => this.#mend(key))).catch((error: unknown) => failures.push(error));
+      await allOf(keys.map((key) => this.#mend(key))).catch((error: unknown) => failures.push(error));
     }
     if (failures.length > 0) throw failures[0];
   }
