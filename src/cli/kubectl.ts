@@ -1,4 +1,5 @@
 // Runs programs in a member's pod through kubectl, which knows terminals and every way to log in.
+import { hasCode } from "../drivers/system/files.ts";
 import type { ConnectionOptions } from "./session.ts";
 
 /** An image may lack a pager, and psql then shows no result at all. Nor has the pod a home for a history. */
@@ -10,3 +11,11 @@ export function execIn(member: string, { namespace, kubeconfig, context }: Conne
   const given = options.flatMap(([name, value]) => (value ? [`--${name}=${value}`] : []));
   return ["exec", member, ...given, ...(tty ? ["--tty"] : []), "--stdin", "--"];
 }
+
+/** Words a failure to start kubectl, be that the system's own error or its cause. */
+export const needsKubectl =
+  (command: string) =>
+  (cause: Error): never => {
+    if (!hasCode(cause.cause ?? cause, "ENOENT")) throw cause;
+    throw new Error(`\`howdah ${command}\` needs kubectl, which is not on the PATH. Install it.`, { cause });
+  };

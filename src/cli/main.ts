@@ -17,7 +17,7 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
 async function run(): Promise<void> {
   if (calledAs === "kubectl_complete-howdah") await complete(program, words);
   else if (words[0] === COMPLETE) await complete(program, words.slice(1));
-  else await program.parseAsync(commandFirst(words), { from: "user" });
+  else await program.parseAsync(commandFirst(program, words), { from: "user" });
 }
 
 run().catch((error: unknown) => {

@@ -29,18 +29,26 @@ export function outputOption(): Option {
 /** Adds `--wait`, `--no-wait` and kubectl's `--wait=false`, none of which may swallow the next argument. */
 export function withWaitOption(command: Command, description: string, byDefault: boolean): Command {
   const parse = command.parseOptions.bind(command);
-  const spellings: Record<string, string> = { "--wait=true": "--wait", "--wait=false": "--no-wait" };
-  command.parseOptions = (argv) => parse(argv.map((argument) => spellings[argument] ?? argument));
+  const spellings = new Map(Object.entries({ "--wait=true": "--wait", "--wait=false": "--no-wait" }));
+  command.parseOptions = (argv) => parse(argv.map((word) => spellings.get(word) ?? word));
   return command.option("--wait", description, byDefault).option("--no-wait", "return at once; also --wait=false");
 }
 
-export function milliseconds(text: string): number {
-  try {
-    return parseDuration(text);
-  } catch (error) {
-    throw new InvalidArgumentError((error as Error).message);
-  }
+/** Makes a parser's failure one of usage, for which the option is named. */
+export function argument<T>(parse: (text: string) => T): (text: string) => T {
+  return (text) => {
+    try {
+      return parse(text);
+    } catch (error) {
+      throw new InvalidArgumentError((error as Error).message);
+    }
+  };
 }
+
+export const milliseconds = argument(parseDuration);
+
+/** For an option that may be given more than once. */
+export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 /** A command about one cluster. */
 export function clusterCommand(name: string, description: string): Command {
@@ -55,12 +63,15 @@ export function objectName(text: string): string {
 }
 
 /** kubectl takes its connection options before the command's name too. This moves them after it. */
-export function commandFirst(argv: string[]): string[] {
+export function commandFirst(program: Command, argv: string[]): string[] {
   let at = 0;
   while (/^(-n|--namespace|--context|--kubeconfig)/.test(argv[at] ?? "")) {
     at += /^(-n|--[a-z]+)$/.test(argv[at] ?? "") ? 2 : 1;
   }
-  return [...argv.slice(at, at + 1), ...argv.slice(0, at), ...argv.slice(at + 1)];
+  // A command that has commands of its own, such as `replica`, takes no options.
+  const group = program.commands.find((command) => command.name() === argv[at] && command.commands.length > 0);
+  const end = at + (group ? 2 : 1);
+  return [...argv.slice(at, end), ...argv.slice(0, at), ...argv.slice(end)];
 }
 
 export function wholeNumber(least: number, most = Infinity): (text: string) => number {

@@ -39,6 +39,8 @@ test.each<[string, unknown]>([
   ["-n sales status ", { of: "clusters", connection: { namespace: "sales" } }],
   ["status --context=eu -n ", { of: "namespaces", connection: { context: "eu" } }],
   ["switchover -n sales shop --to ", { of: "members", cluster: "shop", connection: { namespace: "sales" } }],
+  ["-n sales replica stop ", { of: "replicas", connection: { namespace: "sales" } }],
+  ["image extension ", []],
   ["cancel ", { of: "tasks", connection: {} }],
 ])("after `%s` comes %j", (line, expected) => {
   const words = line.split(" ");

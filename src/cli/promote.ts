@@ -107,7 +107,7 @@ function watcher(session: Session, name: string): Until {
       }
       const obstacle = obstacleOf(cluster);
       if (obstacle === undefined) return;
-      if (obstacle !== told) console.error(`  ${(told = obstacle)}`);
+      if (obstacle !== told) console.error(`  ${printable((told = obstacle))}`);
     }
   };
 }

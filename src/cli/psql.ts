@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { execIn, PSQL } from "./kubectl.ts";
+import { execIn, needsKubectl, PSQL } from "./kubectl.ts";
 import { attend } from "./sandbox/run.ts";
 import { chooseMember } from "./routing.ts";
 import { withSession, type ConnectionOptions } from "./session.ts";
@@ -15,10 +15,5 @@ export async function psql(name: string, psqlArguments: string[], options: PsqlO
     return execIn(member, { ...options, namespace: session.namespace }, process.stdin.isTTY && process.stdout.isTTY);
   });
   const argv = [...target, ...PSQL, ...psqlArguments];
-  try {
-    process.exitCode = await attend(spawn("kubectl", argv, { stdio: "inherit" }));
-  } catch (cause) {
-    if ((cause as NodeJS.ErrnoException).code !== "ENOENT") throw cause;
-    throw new Error("`howdah psql` needs kubectl, which is not on the PATH. Install it.", { cause });
-  }
+  process.exitCode = await attend(spawn("kubectl", argv, { stdio: "inherit" })).catch(needsKubectl("psql"));
 }

@@ -1,6 +1,7 @@
-import { API_VERSION, pgClusters, type PgCluster } from "../api/kinds.ts";
+import { API_VERSION, pgClusters, pgReplicas, type PgCluster, type PgReplica } from "../api/kinds.ts";
+import type { KubeObject, Resource } from "../api/resources.ts";
 import { KubeClient } from "../drivers/kubernetes/client.ts";
-import { ApiError, isNotFound, NoAnswer } from "../drivers/kubernetes/errors.ts";
+import { ApiError, isForbidden, isNotFound, NoAnswer } from "../drivers/kubernetes/errors.ts";
 import {
   kubeconfigConnection,
   type KubeconfigChoice,
@@ -85,7 +86,7 @@ export async function ifAllowed<T>(reading: Promise<T>): Promise<T | undefined> 
   try {
     return await reading;
   } catch (error) {
-    if (error instanceof ApiError && error.status === 403) return undefined;
+    if (isForbidden(error)) return undefined;
     throw error;
   }
 }
@@ -96,13 +97,25 @@ export function ahead<T>(reading: Promise<T>): Promise<T> {
   return reading;
 }
 
-export async function requireCluster({ client, namespace }: Session, name: string): Promise<PgCluster> {
-  const cluster = await client.get(pgClusters, { namespace, name });
-  if (cluster) return cluster;
-  const others = (await client.list(pgClusters, { namespace })).items.map(({ metadata }) => metadata.name);
-  const hint = others.length > 0 ? `It has ${others.slice(0, 10).join(", ")}.` : "See `howdah list --all-namespaces`.";
-  throw new Error(`There is no PgCluster ${name} in the namespace ${namespace}. ${hint}`);
+/** `ifNone` is the advice for a namespace that has no object of that kind. */
+async function requireObject<T extends KubeObject>(
+  { client, namespace }: Session,
+  resource: Resource<T>,
+  name: string,
+  ifNone: string,
+): Promise<T> {
+  const object = await client.get(resource, { namespace, name });
+  if (object) return object;
+  const others = (await client.list(resource, { namespace })).items.map(({ metadata }) => metadata.name);
+  const hint = others.length > 0 ? `It has ${others.slice(0, 10).join(", ")}.` : ifNone;
+  throw new Error(`There is no ${resource.kind} ${name} in the namespace ${namespace}. ${hint}`);
 }
+
+export const requireCluster = (session: Session, name: string): Promise<PgCluster> =>
+  requireObject(session, pgClusters, name, "See `howdah list --all-namespaces`.");
+
+export const requireReplica = (session: Session, name: string): Promise<PgReplica> =>
+  requireObject(session, pgReplicas, name, "It has none.");
 
 export function requireMember({ metadata, status }: PgCluster, member: string): void {
   const members = (status?.members ?? []).map(({ name }) => name);

@@ -5,7 +5,7 @@ import type { BackupOptions } from "./backups/backup.ts";
 import type { DumpOptions } from "./backups/dump.ts";
 import type { InspectOptions } from "./inspect/inspect.ts";
 import type { OperateOptions } from "./operate/operate.ts";
-import { clusterCommand, objectName, outputOption, repositoryOption, withWaitOption } from "../options.ts";
+import { clusterCommand, objectName, outputOption, repeated, repositoryOption, withWaitOption } from "../options.ts";
 import { creating, time, withOperationOptions } from "./operation-options.ts";
 
 export function backupCommands(): Command[] {
@@ -55,7 +55,7 @@ function dumpCommand(): Command {
       new Option(
         "-d, --database <name>",
         "only this database; may be repeated (default: all, or for a file the first)",
-      ).argParser((name, earlier: string[] = []) => [...earlier, name]),
+      ).argParser(repeated),
     )
     .addOption(repositoryOption())
     .addOption(
@@ -114,7 +114,7 @@ function restoreCommand(): Command {
     .option("--in-place", "replace the cluster's own data; commits after the target are dropped")
     .addOption(
       new Option("--table <database.schema.table>", "bring only this table back, beside the live ones; may be repeated")
-        .argParser((name, earlier: string[] = []) => [...earlier, name])
+        .argParser(repeated)
         .conflicts(NOT_FOR_TABLES),
     )
     .addOption(new Option("--into-schema <name>", "the new schema that gets the tables").conflicts(NOT_FOR_TABLES))

@@ -7,7 +7,7 @@ import {
   parseSecretName,
 } from "../../api/operator-pod.ts";
 import type { InstallOptions } from "./install/install.ts";
-import { kubeCommand, milliseconds, namespaceOption, withWaitOption } from "../options.ts";
+import { argument, kubeCommand, milliseconds, namespaceOption, wholeNumber, withWaitOption } from "../options.ts";
 import { DEFAULT_POSTGRES_IMAGE, postgresImageOf } from "../../api/postgres-image.ts";
 
 export function installCommand(): Command {
@@ -22,7 +22,7 @@ export function installCommand(): Command {
     .option(
       "--replicas <count>",
       "how many operator pods; one is the leader (default: as installed, or 2)",
-      replicaCount,
+      wholeNumber(1, 9),
     )
     .option(
       "--namespaces <list>",
@@ -70,16 +70,6 @@ async function print(options: InstallOptions): Promise<void> {
   process.stdout.write(toYaml(...manifests));
 }
 
-export function argument<T>(parse: (text: string) => T): (text: string) => T {
-  return (text) => {
-    try {
-      return parse(text);
-    } catch (error) {
-      throw new InvalidArgumentError((error as Error).message);
-    }
-  };
-}
-
 /** An empty list is more likely an unset variable than a wish to serve everything. */
 function namespaceList(text: string): string[] {
   const names = parseNamespaces(text);
@@ -101,9 +91,4 @@ export function imageTemplate(text: string): string {
   }
   imageName(sample);
   return text;
-}
-
-function replicaCount(text: string): number {
-  if (/^[1-9]$/.test(text)) return Number(text);
-  throw new InvalidArgumentError("Give a number from 1 to 9.");
 }

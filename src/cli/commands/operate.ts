@@ -2,7 +2,7 @@
 import type { Command } from "commander";
 import type { UpdateMethod } from "../../api/fields.ts";
 import type { Request } from "../model/manifests.ts";
-import { clusterCommand, kubeCommand, objectName, wholeNumber } from "../options.ts";
+import { clusterCommand, kubeCommand, objectName, repeated, wholeNumber } from "../options.ts";
 import type { ConnectionOptions } from "../session.ts";
 import { creating, duration, methodOption } from "./operation-options.ts";
 import { promoteCommand } from "./promote.ts";
@@ -74,8 +74,6 @@ export function operationCommands(): Command[] {
     ),
   ];
 }
-
-const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export function cancelCommand(): Command {
   return kubeCommand("cancel", "stop an operation or a backup")

@@ -1,10 +1,10 @@
 // The options of the commands that try Howdah out on a Kubernetes, whether or not it is installed there.
 import { InvalidArgumentError, Option, type Command } from "commander";
 import { parseSecretName } from "../../api/operator-pod.ts";
-import { objectName } from "../options.ts";
+import { argument, objectName } from "../options.ts";
 import type { ConnectionOptions } from "../session.ts";
 import type { WorkplaceOptions } from "../workplace.ts";
-import { argument, imageName, imageTemplate } from "./install.ts";
+import { imageName, imageTemplate } from "./install.ts";
 
 export interface TrialOptions extends ConnectionOptions, WorkplaceOptions {
   image?: string;

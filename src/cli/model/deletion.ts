@@ -6,6 +6,7 @@ import type { Claim, KubeObject } from "../../api/resources.ts";
 import { volumeSnapshots } from "../../api/snapshots.ts";
 import { addressOf } from "../../rules/plan/backups/bootstrap.ts";
 import { admitsClonesIn, cloneReaderOf, titleOf, type ClusterRef } from "../../rules/plan/clones/access.ts";
+import { serviceAt } from "./host.ts";
 
 export interface Scope {
   data?: boolean;
@@ -68,8 +69,8 @@ export function readersOf(target: ClusterRef, own: PgCluster | undefined, all: P
 
 /** Whether `host`, as a pod in `home` resolves it, is one of the target's Services. */
 function leadsTo(host: string | undefined, home: string, target: ClusterRef, own: PgCluster | undefined): boolean {
-  const [service = "", namespace = home, zone = "svc"] = host?.split(".") ?? [];
+  const service = serviceAt(host, home);
   const additional = own?.spec.services?.additional?.map(({ name }) => name) ?? [];
   const services = [writeServiceName(target.name), readServiceName(target.name), ...additional];
-  return services.includes(service) && namespace === target.namespace && zone === "svc";
+  return service?.namespace === target.namespace && services.includes(service.name);
 }

@@ -4,6 +4,7 @@ import { trueCondition, type PgCluster } from "../../api/kinds.ts";
 import { annotations, writeServiceName } from "../../api/names.ts";
 import { declaredIn } from "../../rules/plan/sql/declared.ts";
 import { isCurrent } from "./health.ts";
+import { serviceAt } from "./host.ts";
 
 export interface Sites {
   from: PgCluster;
@@ -61,8 +62,8 @@ export function wayBack(sites: Sites, given: Given, balancer: string | undefined
 }
 
 function leadsTo({ spec, metadata }: PgCluster, to: PgCluster): boolean {
-  const [service, namespace = metadata.namespace, domain = "svc"] = spec.follow?.host?.split(".") ?? [];
-  return `${service}.${namespace}.${domain}` === serviceHost(to);
+  const service = serviceAt(spec.follow?.host, metadata.namespace);
+  return service?.name === writeServiceName(to.metadata.name) && service.namespace === to.metadata.namespace;
 }
 
 /** Both sites have the same roles and passwords, so the login that leads one way leads the other way too. */

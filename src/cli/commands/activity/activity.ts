@@ -1,11 +1,11 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { StatementOrder } from "../../../wire/statements.ts";
 import { readActivity, readStatements } from "../../activity/inside.ts";
 import { lockTree, rankedSessions, REPORT_NOTE, type Activity } from "../../model/activity.ts";
 import { print, type OutputOptions } from "../../output.ts";
-import { reworded, withSession, type ConnectionOptions } from "../../session.ts";
+import { refreshed } from "../../refresh.ts";
+import { withSession, type ConnectionOptions } from "../../session.ts";
 import { paragraphs } from "../../table.ts";
-import { canRedraw, CLEAR_SCREEN, paint, printable } from "../../terminal.ts";
+import { canRedraw, CLEAR_SCREEN, paint } from "../../terminal.ts";
 import { locksText, statementsText, topText, type Screen } from "./text.ts";
 
 export interface LookOptions extends ConnectionOptions, OutputOptions {
@@ -48,22 +48,13 @@ async function keepShowing(
   first: Activity,
   read: () => Promise<Activity>,
   { all, server }: { all: boolean; server: string },
-): Promise<never> {
-  let activity = first;
-  let trouble: string | undefined;
-  for (;;) {
+): Promise<void> {
+  for await (const { seen: activity, trouble } of refreshed(first, read, { everyMs: REFRESH_MS, server })) {
     const head = paragraphs(trouble && paint(trouble, "bad"), activity.source === "report" && REPORT_NOTE);
     const { columns = Infinity } = width();
     const taken = head ? Math.ceil(head.length / columns) + head.split("\n").length : 0;
     const screen = { ...width(), rows: (process.stdout.rows || Infinity) - taken - 1 };
     console.log(CLEAR_SCREEN + paragraphs(head, topText(activity, all, screen)));
-    await sleep(REFRESH_MS);
-    try {
-      activity = await read();
-      trouble = undefined;
-    } catch (error) {
-      trouble = printable(`This is out of date. ${(reworded(error, server) as Error).message}`);
-    }
   }
 }
 

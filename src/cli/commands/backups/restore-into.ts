@@ -6,6 +6,7 @@ import { claims } from "../../../api/resources.ts";
 import { restoredManifest } from "../../model/manifests.ts";
 import type { RestoreWish } from "../../model/release.ts";
 import { listed } from "../../../rules/plan/finding.ts";
+import { printable } from "../../terminal.ts";
 import type { FollowOptions } from "../operate/follow.ts";
 import { checkRestore } from "../operate/operate.ts";
 import { print, withoutManagedFields } from "../../output.ts";
@@ -56,6 +57,6 @@ export async function untilReady(session: Session, name: string): Promise<PgClus
     if (stalled)
       throw new Error(`${name} is stalled, and keeps trying until you correct or delete it: ${stalled.message}`);
     const message = trueCondition(cluster, "Reconciling")?.message ?? told;
-    if (message !== told) console.error(`  ${(told = message)}`);
+    if (message !== told) console.error(`  ${printable((told = message))}`);
   }
 }

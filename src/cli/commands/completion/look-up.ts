@@ -1,4 +1,4 @@
-import { pgBackups, pgClusters, pgOperations } from "../../../api/kinds.ts";
+import { pgBackups, pgClusters, pgOperations, pgReplicas } from "../../../api/kinds.ts";
 import { loadKubeconfig } from "../../../drivers/kubernetes/kubeconfig/files.ts";
 import { namespaces, type KubeObject } from "../../../api/resources.ts";
 import { hasEnded } from "../../model/health.ts";
@@ -15,6 +15,7 @@ export async function lookUp({ of, cluster: name, connection }: Lookup): Promise
   return withSession({ ...connection, unattended: true }, async ({ client, namespace }) => {
     if (of === "namespaces") return namesOf((await client.list(namespaces, {}, LIMITS)).items);
     if (of === "clusters") return namesOf((await client.list(pgClusters, { namespace }, LIMITS)).items);
+    if (of === "replicas") return namesOf((await client.list(pgReplicas, { namespace }, LIMITS)).items);
     if (of === "tasks") {
       const operations = await client.list(pgOperations, { namespace }, LIMITS);
       const backups = await client.list(pgBackups, { namespace }, LIMITS);

@@ -5,7 +5,7 @@ import type { ConnectionOptions } from "../../session.ts";
 
 /** Names that only Kubernetes or the kubeconfig knows. */
 export interface Lookup {
-  of: "clusters" | "members" | "repositories" | "tasks" | "namespaces" | "contexts";
+  of: "clusters" | "replicas" | "members" | "repositories" | "tasks" | "namespaces" | "contexts";
   cluster?: string;
   connection: ConnectionOptions;
 }
@@ -21,7 +21,12 @@ const BY_FLAG: Record<string, Lookup["of"] | undefined> = {
   "--repository <name>": "repositories",
 };
 
-const BY_ARGUMENT: Record<string, Lookup["of"] | undefined> = { name: "clusters", operation: "tasks" };
+/** By an argument's description, as many are called `name`. */
+const BY_ARGUMENT: Record<string, Lookup["of"] | undefined> = {
+  "the PgCluster": "clusters",
+  "the PgReplica": "replicas",
+  "the PgOperation or the PgBackup": "tasks",
+};
 
 /** `typed` is the finished words after the program's name, and `partial` the one at the cursor. */
 export function suggest(program: Command, typed: string[], partial: string): Suggestion {
@@ -29,7 +34,7 @@ export function suggest(program: Command, typed: string[], partial: string): Sug
   let awaited: Option | undefined;
   const operands: string[] = [];
   const values: Record<string, string> = {};
-  for (const word of commandFirst(typed)) {
+  for (const word of commandFirst(program, typed)) {
     // Bash makes three words of `--name=value`.
     if (word === "=") continue;
     if (word === "--") return "files";
@@ -57,5 +62,5 @@ export function suggest(program: Command, typed: string[], partial: string): Sug
   const last = command.registeredArguments.at(-1);
   const argument = command.registeredArguments[operands.length] ?? (last?.variadic ? last : undefined);
   if (argument?.name() === "file") return "files";
-  return argument?.argChoices ?? lookup(BY_ARGUMENT[argument?.name() ?? ""]);
+  return argument?.argChoices ?? lookup(BY_ARGUMENT[argument?.description ?? ""]);
 }

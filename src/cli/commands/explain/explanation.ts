@@ -8,6 +8,7 @@ import { plan } from "../../../rules/plan/plan.ts";
 import { named } from "../../../rules/plan/snapshot.ts";
 import { describeStall } from "../../../rules/plan/status/progress.ts";
 import { statusOf } from "../../../rules/plan/status/status.ts";
+import { printable } from "../../terminal.ts";
 import { pendingText, waitText } from "../inspect/text.ts";
 import type { Observation } from "../../observe.ts";
 import { paragraphs } from "../../table.ts";
@@ -89,7 +90,7 @@ function fromStatus(cluster: PgCluster): Omit<Explanation, "operations" | "block
 }
 
 const bullets = (title: string, items: string[]): string | false =>
-  items.length > 0 && [title, ...items.map((item) => `  - ${item}`)].join("\n");
+  items.length > 0 && [title, ...items.map((item) => `  - ${printable(item)}`)].join("\n");
 
 export function explanationText(explanation: Explanation, now: number): string {
   const { name, health, operatorRuns, unserved, warnings, stalls, next, waits, pending, operations } = explanation;
@@ -102,7 +103,7 @@ export function explanationText(explanation: Explanation, now: number): string {
     bullets("Operations:", operations),
   );
   return paragraphs(
-    [`${name} is ${health}.`, ...warnings].join(" "),
+    printable([`${name} is ${health}.`, ...warnings].join(" ")),
     operatorRuns === false &&
       "The operator is not running. Failover still works, but nothing is repaired or changed until the operator runs: see its pods, or run `howdah install`.",
     unserved === true &&

@@ -1,8 +1,7 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { print, withoutManagedFields, type OutputOptions } from "../../output.ts";
-import { reworded } from "../../session.ts";
+import { refreshed } from "../../refresh.ts";
 import { paragraphs } from "../../table.ts";
-import { canRedraw, CLEAR_SCREEN, paint, printable } from "../../terminal.ts";
+import { canRedraw, CLEAR_SCREEN, paint } from "../../terminal.ts";
 import { statusText, type ClusterFacts } from "./text.ts";
 
 const REFRESH_MS = 1000;
@@ -12,12 +11,10 @@ export async function watchStatus(
   first: ClusterFacts,
   gather: () => Promise<ClusterFacts>,
   { output, server }: OutputOptions & { server: string },
-): Promise<never> {
+): Promise<void> {
   const redraws = canRedraw() && !output;
-  let facts = first;
-  let trouble: string | undefined;
   let told: { state?: string; trouble?: string } = {};
-  for (;;) {
+  for await (const { seen: facts, trouble } of refreshed(first, gather, { everyMs: REFRESH_MS, server })) {
     const text = statusText(facts, Date.now());
     const state = output ? facts.cluster.metadata.resourceVersion : statusText(facts, 0);
     if (redraws) console.log(CLEAR_SCREEN + paragraphs(trouble && paint(trouble, "bad"), text));
@@ -27,13 +24,5 @@ export async function watchStatus(
       if (state !== told.state) print({ output }, withoutManagedFields(facts.cluster), text);
     }
     told = { state, trouble };
-
-    await sleep(REFRESH_MS);
-    try {
-      facts = await gather();
-      trouble = undefined;
-    } catch (error) {
-      trouble = printable(`This is out of date. ${(reworded(error, server) as Error).message}`);
-    }
   }
 }

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { KubeClient } from "../../../drivers/kubernetes/client.ts";
 import type { Pod } from "../../../api/resources.ts";
 import { notesOf, reaches, type Level, type LogLine } from "../../model/logs.ts";
+import { toJson } from "../../output.ts";
 import { requireCluster, withSession, type ConnectionOptions } from "../../session.ts";
 import { paint, printable } from "../../terminal.ts";
 import { linesOf, mergedLogs, podsOf } from "./read.ts";
@@ -36,7 +37,7 @@ export function logs(name: string, options: LogsOptions): Promise<void> {
 
     const width = Math.max(0, ...chosen.map(({ metadata }) => metadata.name.length));
     const show = (line: LogLine): void => {
-      if (reaches(line, options.level)) console.log(options.output ? JSON.stringify(line) : logText(line, width));
+      if (reaches(line, options.level)) console.log(options.output ? toJson(line) : logText(line, width));
     };
     const sinceSeconds = since === undefined ? undefined : Math.max(Math.ceil(since / 1000), 1);
     const began = new Date().toISOString().replace("Z", "000000Z");

@@ -11,7 +11,7 @@ import { formerImage, type Release, type RestoreWish } from "../../model/release
 import { stampedIntent } from "../../../rules/plan/rollout/intent.ts";
 import { decode } from "../../../wire/codec.ts";
 import { clusterRecord, RECORD_KEY } from "../../../wire/record.ts";
-import { clustersPath, requireCluster, withSession, type Session } from "../../session.ts";
+import { clustersPath, FIELD_MANAGER, requireCluster, withSession, type Session } from "../../session.ts";
 import { followToEnd } from "./follow.ts";
 import { checkRestore, type OperateOptions } from "./operate.ts";
 
@@ -171,7 +171,7 @@ async function changeRelease(session: Session, name: string, from: Release, to: 
   await session.client.request({
     method: "PATCH",
     path: `${clustersPath(metadata.namespace)}/${name}`,
-    query: { fieldManager: "howdah-cli" },
+    query: { fieldManager: FIELD_MANAGER },
     contentType: "application/json-patch+json",
     body: [
       { op: "test", path: "/metadata/generation", value: metadata.generation },

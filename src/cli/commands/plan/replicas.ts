@@ -8,6 +8,7 @@ import type { PlanView } from "../../model/console.ts";
 import { observationOf, readSurroundings } from "../../observe.ts";
 import type { Session } from "../../session.ts";
 import { paragraphs } from "../../table.ts";
+import { printable } from "../../terminal.ts";
 import { differences, type Difference } from "./differences.ts";
 import { effectsTable, fieldLines, memberView } from "./text.ts";
 
@@ -55,5 +56,9 @@ export function replicaPlanView(plan: ReplicaFilePlan): PlanView {
 
 export function replicaPlanText(plan: ReplicaFilePlan): string {
   const { headline, fields, consequences } = replicaPlanView(plan);
-  return paragraphs([headline, ...fields].join("\n  "), effectsTable("REPLICA", plan.members), consequences.join("\n"));
+  return paragraphs(
+    [headline, ...fields].join("\n  "),
+    effectsTable("REPLICA", plan.members),
+    printable(consequences.join("\n")),
+  );
 }

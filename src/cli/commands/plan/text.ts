@@ -5,6 +5,7 @@ import type { Effect, MemberPreview } from "../../../rules/plan/preview/forecast
 import type { Preview } from "../../../rules/plan/preview/preview.ts";
 import { describeStall } from "../../../rules/plan/status/progress.ts";
 import { paragraphs, table } from "../../table.ts";
+import { printable } from "../../terminal.ts";
 import type { Difference } from "./differences.ts";
 
 export interface ClusterPlan extends Preview {
@@ -86,7 +87,7 @@ export function planText(plan: ClusterPlan): string {
   return paragraphs(
     [headline, ...fields].join("\n  "),
     rows.length > 0 && table([["MEMBER", "ROLE", "EFFECT", "FOR"], ...rows]),
-    consequences.join("\n"),
+    printable(consequences.join("\n")),
   );
 }
 

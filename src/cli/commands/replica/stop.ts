@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { pgReplicas, trueCondition, type PgReplica } from "../../../api/kinds.ts";
-import { withSession, type ConnectionOptions, type Session } from "../../session.ts";
+import { requireReplica, withSession, type ConnectionOptions, type Session } from "../../session.ts";
 import { printable } from "../../terminal.ts";
 import { CHECK_THE_OPERATOR } from "../inspect/text.ts";
 
@@ -21,14 +21,6 @@ export function setStop(name: string, before: string | undefined, options: Conne
     console.log(`Complete: ${name} is stopped before ${before}.${last}`);
     console.log(`Read it through the Service ${name}, or with \`howdah psql ${spec.cluster} --member ${first.name}\`.`);
   });
-}
-
-export async function requireReplica({ client, namespace }: Session, name: string): Promise<PgReplica> {
-  const replica = await client.get(pgReplicas, { namespace, name });
-  if (replica) return replica;
-  const others = (await client.list(pgReplicas, { namespace })).items.map(({ metadata }) => metadata.name);
-  const hint = others.length > 0 ? `It has ${others.slice(0, 10).join(", ")}.` : "It has none.";
-  throw new Error(`There is no PgReplica ${name} in the namespace ${namespace}. ${hint}`);
 }
 
 export async function untilReady(session: Session, name: string, tell: (news: string) => void): Promise<PgReplica> {

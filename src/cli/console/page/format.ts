@@ -3,19 +3,13 @@ import { formatDuration } from "../../../api/duration.ts";
 import type { ClusterSummary } from "../../model/cluster.ts";
 import { inWords } from "../../model/timeline.ts";
 
-const UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
-
-export function bytes(count: number): string {
-  const power = Math.min(Math.max(Math.floor(Math.log2(count) / 10), 0), UNITS.length - 1);
-  return `${amount(count / 1024 ** power)} ${UNITS[power]}`;
-}
-
 export const amount = (value: number): string =>
   value.toLocaleString("en", { maximumFractionDigits: value < 10 ? 1 : 0 });
 
 export const percent = (share: number): string => `${Math.round(share * 100)}%`;
 
 export { plural } from "../../model/plural.ts";
+export { size as bytes } from "../../model/progress.ts";
 
 /** A message may begin with a name, which must stay as it is spelt. */
 export const capitalized = (text: string): string =>

@@ -3,7 +3,7 @@ import { pgBackups, pgClusters, pgOperations } from "../../../api/kinds.ts";
 import type { PgBackup, PgCluster, PgOperation } from "../../../api/kinds.ts";
 import { labels, recordName, reportsName } from "../../../api/names.ts";
 import type { KubeClient } from "../../../drivers/kubernetes/client.ts";
-import { ApiError } from "../../../drivers/kubernetes/errors.ts";
+import { ApiError, isForbidden } from "../../../drivers/kubernetes/errors.ts";
 import { configMaps, type ConfigMap, type KubeObject, type Resource } from "../../../api/resources.ts";
 import { WatchCache, type WatchOptions } from "../../../drivers/kubernetes/watch-cache.ts";
 import { byUrgency, summarize, type ClusterSummary } from "../../model/cluster.ts";
@@ -18,8 +18,6 @@ import { Recent } from "./recent.ts";
 
 const PROBE = { everyMs: 1500, timeoutMs: 4000 };
 const OPERATOR_FRESH_MS = 5000;
-
-const isDenial = (error: unknown): boolean => error instanceof ApiError && error.status === 403;
 
 /** The cheapest request that needs all that the console does: a server, a login, the CRD and the right to list. */
 export function probe(client: KubeClient, scope: string | undefined): Promise<unknown> {
@@ -169,7 +167,7 @@ export class Fleet {
       // A user who may see the clusters and nothing else is shown the clusters.
       const onError = (error: unknown): void => {
         cache.stop();
-        if (isDenial(error) && resource.kind !== pgClusters.kind) return;
+        if (isForbidden(error) && resource.kind !== pgClusters.kind) return;
         failure = error as Error;
         this.#inTouch = false;
       };

@@ -1,7 +1,7 @@
 // Scrapes members through the API server's proxy, for as long as a page shows them.
 import type { PgCluster } from "../../../api/kinds.ts";
 import type { KubeClient } from "../../../drivers/kubernetes/client.ts";
-import { ApiError } from "../../../drivers/kubernetes/errors.ts";
+import { isForbidden } from "../../../drivers/kubernetes/errors.ts";
 import { pods } from "../../../api/resources.ts";
 import type { MetricsView } from "../../model/console.ts";
 import { readingOf, sampleOf, type Reading, type Sample, type Scrape } from "../../model/metrics.ts";
@@ -35,8 +35,9 @@ export class Gauges {
       const kept = (before?.samples ?? []).filter(({ at }) => at > last.at - PLOT.keptMs);
       return { last, samples: [...kept, sampleOf(last, before?.last)] };
     });
-    const denied = error instanceof ApiError && error.status === 403;
-    const trouble = denied ? "The plots need the right to get pods/proxy, which the role edit has." : error?.message;
+    const trouble = isForbidden(error)
+      ? "The plots need the right to get pods/proxy, which the role edit has."
+      : error?.message;
     return { samples: value?.samples ?? [], trouble };
   }
 

@@ -2,9 +2,9 @@
 import { API_VERSION, pgReplicas, type PgReplica } from "../../../api/kinds.ts";
 import type { ReplicaSpecInput } from "../../../api/replica.ts";
 import { planReplica, replicaPlanView } from "../../commands/plan/replicas.ts";
-import { requireReplica, untilReady } from "../../commands/replica/stop.ts";
+import { untilReady } from "../../commands/replica/stop.ts";
 import type { ReplicaEdit } from "../../model/console.ts";
-import type { Session } from "../../session.ts";
+import { requireReplica, type Session } from "../../session.ts";
 import { toYaml } from "../../yaml.ts";
 import { refusalByPlan, refusalOf, type Change } from "./change.ts";
 

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { ApiError } from "../../../drivers/kubernetes/errors.ts";
+import { isForbidden } from "../../../drivers/kubernetes/errors.ts";
 import { bundlePath } from "../../image/shipped.ts";
 import { withSession, type ConnectionOptions, type Session } from "../../session.ts";
 import { Fleet, probe } from "./fleet.ts";
@@ -24,6 +24,6 @@ export function serveConsole(options: ConsoleOptions): Promise<void> {
 function widestScope({ client, namespace }: Session): Promise<string | undefined> {
   return probe(client, undefined).then(
     () => undefined,
-    (error) => (error instanceof ApiError && error.status === 403 ? namespace : undefined),
+    (error) => (isForbidden(error) ? namespace : undefined),
   );
 }

@@ -7,7 +7,7 @@ import { planCluster } from "../../commands/plan/plan-files.ts";
 import { dangerOf, planView } from "../../commands/plan/text.ts";
 import type { Draft } from "../../model/console.ts";
 import { clusterManifest } from "../../model/manifests.ts";
-import { clustersPath, ifAllowed, requireCluster, type Session } from "../../session.ts";
+import { clustersPath, FIELD_MANAGER, ifAllowed, requireCluster, type Session } from "../../session.ts";
 import { toYaml } from "../../yaml.ts";
 import { refusalByPlan, refusalOf, type Change } from "./change.ts";
 import { checkedSpec } from "./own-check.ts";
@@ -31,7 +31,7 @@ export function onlyCluster(yaml: string): ClusterManifest {
 /** A misspelt field is an error, where Kubernetes would drop it in silence. */
 const strictly = (dryRun: boolean): Record<string, string | undefined> => ({
   fieldValidation: "Strict",
-  fieldManager: "howdah-cli",
+  fieldManager: FIELD_MANAGER,
   dryRun: dryRun ? "All" : undefined,
 });
 
