@@ -1,6 +1,5 @@
 // What the caches keep of the kinds that are large and many. The planner never compares a pod with its template, so it
 // has no use for most of one.
-import { tablespaceOfClaim } from "../api/names.ts";
 import type { EndpointSlice, Node, Pod } from "../api/resources.ts";
 import { isOfWriteService, readyEndpointsOf } from "../rules/plan/routes/slices.ts";
 
@@ -17,9 +16,9 @@ function ofStatus({ name, image, imageID, ready, restartCount, state, lastState 
 export function trimPod(pod: Pod): void {
   const { nodeName, restartPolicy, containers = [], initContainers, volumes = [] } = pod.spec ?? {};
   const { phase, podIPs, conditions, containerStatuses, initContainerStatuses } = pod.status ?? {};
-  const tablespaces = volumes.filter((each) => tablespaceOfClaim(each.persistentVolumeClaim?.claimName ?? ""));
+
   pod.spec = {
-    ...(tablespaces.length > 0 && { volumes: tablespaces }),
+    volumes: volumes.filter(({ persistentVolumeClaim }) => persistentVolumeClaim),
     nodeName,
     restartPolicy,
     containers: containers.map(ofContainer),
