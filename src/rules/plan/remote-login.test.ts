@@ -14,6 +14,7 @@ test.for([
     { uri: "postgresql://me@[::1]:6432/my%20db", password: "a#b\n" },
     { host: "::1", port: 6432, password: "a#b", database: "my db" },
   ],
+  [{ uri: "postgres://me@db/app?host=other&port=6432&dbname=stock" }, { host: "other", port: 6432, database: "stock" }],
   [{ uri: "postgres://db/app?user=me&sslmode=prefer" }, { user: "me", sslMode: "require" }],
   [
     { uri: "postgres://me@db", "ca.crt": "pem" },
@@ -35,6 +36,7 @@ test.for([
   "postgres://me:hunter2@%2Fvar%2Frun/app",
   "postgres://me:hunter2%0A@db",
   "postgres://me:hunter2@db?sslmode=constructor",
+  "postgres://me:hunter2@db?port=1,2",
   "postgres://db",
 ])("%s is refused, and not quoted", (uri) => {
   expect(read({ uri })).toMatchObject({ reason: "InvalidSecret" });

@@ -23,15 +23,16 @@ function parseUri(uri: string): Address | undefined {
   try {
     const { protocol, hostname, port, username, password, pathname, searchParams: given, hash } = new URL(uri);
     const address = {
-      host: hostname.replace(/^\[(.*)\]$/, "$1"),
-      port: Number(port || 5432),
+      host: given.get("host") ?? hostname.replace(/^\[(.*)\]$/, "$1"),
+      port: Number((given.get("port") ?? port) || 5432),
       user: given.get("user") ?? decodeURIComponent(username),
       password: given.get("password") ?? (decodeURIComponent(password) || undefined),
-      database: decodeURIComponent(pathname.slice(1)) || "postgres",
+      database: (given.get("dbname") ?? decodeURIComponent(pathname.slice(1))) || "postgres",
       mode: given.get("sslmode"),
     };
     const isSound = /^postgres(ql)?:$/.test(protocol) && /^[\w.:-]+$/.test(address.host) && address.user && !hash;
-    return isSound ? address : undefined;
+    const isPort = Number.isInteger(address.port) && address.port > 0 && address.port < 2 ** 16;
+    return isSound && isPort ? address : undefined;
   } catch {
     return undefined;
   }
