@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { World } from "../../../../test/planner/world.ts";
 import { preview } from "./preview.ts";
+import { ReplicaWorld } from "../../../../test/planner/replicas.ts";
 
 const parameterNames = "datestyle pg_stat_statements.max shared_buffers statement_timeout vendor_only work_mem";
 
@@ -44,4 +45,22 @@ test("another image or version may know more", () => {
     warnings: [expect.stringContaining("io_method")],
   });
   expect(JSON.stringify(told(setting("io_method", { version: 18 })))).not.toContain("io_method");
+});
+
+test("a PgReplica's parameters are checked as the cluster's are", () => {
+  const world = ReplicaWorld.ready().replica("bi", { parameters: { work_men: "1GB", "pg_stat_statement.max": 1 } });
+  world.report("shop-1", { parameterNames, release: "17.6", postgresVersion: 17 });
+  const { refusals, replicas } = preview(world, world.cluster);
+  expect(refusals).toEqual([]);
+  expect(replicas).toMatchObject([
+    {
+      refusals: [
+        {
+          cause: 'PostgreSQL 17.6 has no parameter "work_men", which PgReplica bi sets',
+          remedy: "write work_mem, if that is meant",
+        },
+      ],
+      warnings: [expect.stringContaining("Is pg_stat_statements.max meant?")],
+    },
+  ]);
 });

@@ -1,5 +1,6 @@
 // Holds the parameters of a spec against those that the running server knows. For a preview only: what is in force is
 // decided by each member's own Postgres.
+import { closestMatch } from "leven";
 import { entryName } from "../../../wire/sql.ts";
 import { stall, type Stall } from "../finding.ts";
 import { declaredIn } from "../sql/declared.ts";
@@ -11,7 +12,12 @@ const FORMER_NAMES = ["sort_mem", "ssl_ecdh_curve", "vacuum_mem"];
 
 /** Each is compared with hundreds of names. */
 const MOST_TOLD = 20;
-const LONGEST_COMPARED = 63;
+
+interface ParameterMap {
+  /** Completes "which ... sets". */
+  place: string;
+  parameters?: object;
+}
 
 export interface UnknownParameters {
   refusals: Stall[];
@@ -19,7 +25,7 @@ export interface UnknownParameters {
 }
 
 /** `isNewImage`: the spec names another image than the one that runs, which may know more. */
-export function unknownParameters(view: View, isNewImage: boolean): UnknownParameters {
+export function unknownParameters(view: View, maps: ParameterMap[], isNewImage: boolean): UnknownParameters {
   const found: UnknownParameters = { refusals: [], warnings: [] };
   const report = view.primary?.report;
   if (!report?.parameterNames || report.postgresVersion !== view.spec.postgres.version) return found;
@@ -27,7 +33,9 @@ export function unknownParameters(view: View, isNewImage: boolean): UnknownParam
   const known = new Set([...listed, ...UNLISTED, ...FORMER_NAMES]);
   const libraries = new Set(listed.flatMap((name) => libraryOf(name) ?? []));
 
-  const unknown = declaredParameters(view).filter(({ name }) => !known.has(name.toLowerCase()));
+  const unknown = maps
+    .flatMap(({ place, parameters = {} }) => Object.keys(parameters).map((name) => ({ name, place })))
+    .filter(({ name }) => !known.has(name.toLowerCase()));
   for (const { name, place } of unknown) {
     if (found.refusals.length + found.warnings.length === MOST_TOLD) break;
     const [library, likely] = [libraryOf(name.toLowerCase()), nearest(name.toLowerCase(), listed)];
@@ -43,36 +51,15 @@ export function unknownParameters(view: View, isNewImage: boolean): UnknownParam
 
 const libraryOf = (name: string): string | undefined => /^([^.]*)\./.exec(name)?.[1];
 
-function declaredParameters({ cluster }: View): { name: string; place: string }[] {
+export function parameterMapsOf({ cluster }: View): ParameterMap[] {
   const { roles, databases } = declaredIn(cluster);
-  const maps = [
+  return [
     { place: "postgres.parameters", parameters: cluster.spec.postgres.parameters },
     ...roles.map(({ name, parameters }) => ({ place: entryName("role", name), parameters })),
     ...databases.map(({ name, parameters }) => ({ place: entryName("database", name), parameters })),
   ];
-  return maps.flatMap(({ place, parameters = {} }) => Object.keys(parameters).map((name) => ({ name, place })));
 }
 
 /** The name that the fewest edits lead to, if they are few enough for a slip. */
-function nearest(typed: string, names: string[]): string | undefined {
-  if (typed.length > LONGEST_COMPARED) return undefined;
-  const most = typed.length > 12 ? 3 : 2;
-  return names
-    .filter((name) => Math.abs(name.length - typed.length) <= most)
-    .map((name) => ({ name, edits: editsBetween(typed, name) }))
-    .filter(({ edits }) => edits <= most)
-    .sort((a, b) => a.edits - b.edits)[0]?.name;
-}
-
-/** Levenshtein's distance. */
-function editsBetween(a: string, b: string): number {
-  let row = Array.from({ length: b.length + 1 }, (_, at) => at);
-  for (const [line, letter] of [...a].entries()) {
-    let left = line + 1;
-    const above = row;
-    const cell = (other: string, at: number): number =>
-      (left = Math.min(left + 1, (above[at + 1] ?? 0) + 1, (above[at] ?? 0) + Number(letter !== other)));
-    row = [line + 1, ...[...b].map(cell)];
-  }
-  return row.at(-1) ?? 0;
-}
+const nearest = (typed: string, names: string[]): string | undefined =>
+  closestMatch(typed, names, { maxDistance: typed.length > 12 ? 3 : 2 });

@@ -14,7 +14,7 @@ import { poolerWarnings } from "../pooler/warnings.ts";
 import { tlsWarnings } from "../tls.ts";
 import { viewOf } from "../view.ts";
 import { previewReplicas, type ReplicaPreview } from "./replicas.ts";
-import { unknownParameters } from "./parameter-names.ts";
+import { parameterMapsOf, unknownParameters } from "./parameter-names.ts";
 import { forecast, type Forecast } from "./forecast.ts";
 import { extensionRefusals, extensionWarnings, withTrialsPassed } from "../extensions/reconcile.ts";
 import { snapshotWarnings } from "../snapshots/status.ts";
@@ -51,9 +51,10 @@ export function preview(
     presentInput(snapshot)?.postgres ??
     (present && plan({ ...snapshot, cluster: present }).view.configuration.postgres);
   const applied = { ...snapshot, cluster: present ?? snapshot.cluster, replicas: presentReplicas };
-  const unknown = unknownParameters(view, snapshot.cluster.spec.postgres.image !== present?.spec.postgres.image);
+  const isNewImage = snapshot.cluster.spec.postgres.image !== present?.spec.postgres.image;
+  const unknown = unknownParameters(view, parameterMapsOf(view), isNewImage);
   return {
-    replicas: replicas.length > 0 ? previewReplicas(view, replicas, viewOf(applied, view.state)) : [],
+    replicas: replicas.length > 0 ? previewReplicas(view, replicas, viewOf(applied, view.state), isNewImage) : [],
     ...forecast(withTrialsPassed(view), given),
     ...(snapshot.cluster.spec.paused && { held: "the cluster is paused" }),
     restore: view.everyone.length === 0 ? announceRestore(view) : undefined,

@@ -9,6 +9,7 @@ import { podChanges } from "../rollout/intent.ts";
 import type { View } from "../view.ts";
 import { dearest, type MemberPreview } from "./forecast.ts";
 import { parameterEffects } from "./parameters.ts";
+import { unknownParameters } from "./parameter-names.ts";
 
 export interface ReplicaPreview {
   name: string;
@@ -30,19 +31,21 @@ const REFUSALS = [
 ];
 
 /** `before` has the specs that are applied. */
-export function previewReplicas(view: View, plans: ReplicaPlan[], before: View): ReplicaPreview[] {
+export function previewReplicas(view: View, plans: ReplicaPlan[], before: View, isNewImage: boolean): ReplicaPreview[] {
   const earlier = replicaSetsOf(before);
   return plans.map(({ set, stalls }) => {
     const { name, object, instances } = set;
     const was = earlier.find((each) => each.name === name) ?? set;
     const parameters = { given: parametersOf(before, was), wanted: parametersOf(view, set) };
     const surplus = byWorth(instances).slice(object.spec.instances);
+    const own = { place: `PgReplica ${name}`, parameters: object.spec.parameters };
+    const unknown = unknownParameters(view, [own], isNewImage);
     return {
       name,
       members: instances.map((each) => previewReplica(set, was, each, { ...parameters, goes: surplus.includes(each) })),
       added: view.group.running ? Math.max(object.spec.instances - instances.length, 0) : 0,
-      refusals: stalls.filter(({ reason }) => REFUSALS.includes(reason)),
-      warnings: instances.length > 0 ? warningsOf(set, was) : [],
+      refusals: [...stalls.filter(({ reason }) => REFUSALS.includes(reason)), ...unknown.refusals],
+      warnings: [...unknown.warnings, ...(instances.length > 0 ? warningsOf(set, was) : [])],
     };
   });
 }
