@@ -91,6 +91,9 @@ spec:
                   version:
                     type: integer
                     minimum: 13
+                    x-kubernetes-validations:
+                    - rule: self <= 28
+                      message: must be a major version of PostgreSQL, such as 18
                     description: The major version. A higher one, and the image beside it, wait for a `majorUpgrade`.
                   image:
                     description: Any image with PostgreSQL of that version. By default the operator's image for it, pinned when the cluster is created.
@@ -309,6 +312,9 @@ spec:
                         message: must be a quantity such as 2, 500m or 4Gi
                     maxProperties: 8
                   limits:
+                    x-kubernetes-validations:
+                    - rule: "!('memory' in self) || (type(self['memory']) == int ? self['memory'] <= 0 || self['memory'] >= 1048576 : !isQuantity(self['memory']) || !quantity(self['memory']).isGreaterThan(quantity('0')) || !quantity(self['memory']).isLessThan(quantity('1Mi')))"
+                      message: memory must be at least 1Mi, as in 512Mi; a bare number means bytes, and m means thousandths
                     description: What the container may use at most.
                     type: object
                     additionalProperties:
@@ -4500,6 +4506,9 @@ spec:
                             message: must be a quantity such as 2, 500m or 4Gi
                         maxProperties: 8
                       limits:
+                        x-kubernetes-validations:
+                        - rule: "!('memory' in self) || (type(self['memory']) == int ? self['memory'] <= 0 || self['memory'] >= 1048576 : !isQuantity(self['memory']) || !quantity(self['memory']).isGreaterThan(quantity('0')) || !quantity(self['memory']).isLessThan(quantity('1Mi')))"
+                          message: memory must be at least 1Mi, as in 512Mi; a bare number means bytes, and m means thousandths
                         description: What the container may use at most.
                         type: object
                         additionalProperties:
@@ -10602,7 +10611,7 @@ spec:
                           completionTime:
                             type: string
                             format: date-time
-                            description: When the drill ended.
+                            description: When the dump ended.
                           postgresVersion:
                             type: integer
                             description: The major version of the server that was dumped.
@@ -11019,6 +11028,9 @@ spec:
                         message: must be a quantity such as 2, 500m or 4Gi
                     maxProperties: 8
                   limits:
+                    x-kubernetes-validations:
+                    - rule: "!('memory' in self) || (type(self['memory']) == int ? self['memory'] <= 0 || self['memory'] >= 1048576 : !isQuantity(self['memory']) || !quantity(self['memory']).isGreaterThan(quantity('0')) || !quantity(self['memory']).isLessThan(quantity('1Mi')))"
+                      message: memory must be at least 1Mi, as in 512Mi; a bare number means bytes, and m means thousandths
                     description: What the container may use at most.
                     type: object
                     additionalProperties:
@@ -13719,7 +13731,7 @@ spec:
         - rule: self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')
           message: must be lower-case letters, digits and '-', starting with a letter and not ending with '-', because it names Services
           fieldPath: .metadata.name
-        - rule: "!['-rw', '-ro', '-pooler', '-pooler-ro', '-peers', '-probe', '-copies'].exists(ending, self.metadata.name == self.spec.cluster + ending)"
+        - rule: "!['-rw', '-ro', '-pooler', '-pooler-ro', '-peers', '-probe', '-copies', '-upgrade'].exists(ending, self.metadata.name == self.spec.cluster + ending)"
           message: must not be that of one of the cluster's own Services
           fieldPath: .metadata.name
 ---
@@ -14138,6 +14150,9 @@ spec:
                     description: With `checkOnly`, the version to check against, so that the cluster's spec need not be raised.
                     type: integer
                     minimum: 13
+                    x-kubernetes-validations:
+                    - rule: self <= 28
+                      message: must be a major version of PostgreSQL, such as 18
                   image:
                     description: The image of that `version`. By default the operator's.
                     type: string
@@ -14662,7 +14677,7 @@ spec:
                   completionTime:
                     type: string
                     format: date-time
-                    description: When the drill ended.
+                    description: When the dump ended.
                   postgresVersion:
                     type: integer
                     description: The major version of the server that was dumped.

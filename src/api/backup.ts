@@ -84,7 +84,7 @@ export type DrillResult = z.infer<typeof drillResult>;
 export const takenDump = z.object({
   label: z.string().describe("The dump's name, for `howdah dump --fetch`."),
   startTime: time.describe("When the dump began. It has every commit from before."),
-  completionTime: time.describe("When the drill ended."),
+  completionTime: time.describe("When the dump ended."),
   postgresVersion: z.int().describe("The major version of the server that was dumped."),
   databases: z.array(z.string()).describe("The first ten of its databases."),
   databaseCount: z.int().describe("How many databases the dump has."),

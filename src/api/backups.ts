@@ -1,10 +1,20 @@
-// The parts of a PgCluster that say where its backups go, and where its first data comes from.
+// Where a PgCluster's backups go, and how a spec names backups to read.
 import * as z from "zod";
-import { cron, dnsLabel, keyedBy, keyRef, MAX_CLUSTER_NAME_LENGTH, rules, size, time, timeZone } from "./fields.ts";
-import { importSpec } from "./import.ts";
+import {
+  className,
+  cron,
+  dnsLabel,
+  keyedBy,
+  keyRef,
+  MAX_CLUSTER_NAME_LENGTH,
+  namespaceName,
+  rules,
+  size,
+  time,
+  timeZone,
+} from "./fields.ts";
 import type { Rule } from "./fields.ts";
 import { podTemplate } from "./pod-template.ts";
-import { cloneSpec } from "./clones.ts";
 import { snapshotsSpec } from "./snapshot-sets.ts";
 
 const MAX_REPOSITORIES = 4;
@@ -105,7 +115,7 @@ export type LocationSpec = z.infer<typeof location>;
 
 const volume = z.object({
   size: size.describe("The size of each copy's volume. Raising it grows the volumes."),
-  className: z.string().min(1).max(253).optional().describe("The storage class of new copies."),
+  className: className.describe("The storage class of new copies."),
   copies: z
     .int()
     .min(1)
@@ -244,12 +254,7 @@ export const backupSource = z
       .optional()
       .describe("One of that cluster's repositories, or else one of this cluster's. By default the first."),
     ...location.shape,
-    namespace: z
-      .string()
-      .max(63)
-      .regex(/^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/)
-      .optional()
-      .describe("The namespace that the source cluster was in. By default this one."),
+    namespace: namespaceName.optional().describe("The namespace that the source cluster was in. By default this one."),
     incarnation: incarnationName
       .optional()
       .describe("Which of the source's incarnations. By default, the one that has the target."),
@@ -272,28 +277,3 @@ export const backupSource = z
     ),
   );
 export type BackupSource = z.infer<typeof backupSource>;
-
-export const bootstrap = z
-  .object({
-    restore: z
-      .object({
-        from: backupSource.describe("Whose backups, and where they are."),
-        target: restoreTarget.optional().describe("Where to stop. By default, at the end of the archive."),
-      })
-      .optional()
-      .describe("Bootstraps the cluster from another cluster's backups."),
-    clone: cloneSpec
-      .optional()
-      .describe(
-        "Makes a throw-away copy of a cluster, with new passwords. Every script runs before any client is admitted.",
-      ),
-    import: importSpec
-      .optional()
-      .describe("Takes roles and databases from any PostgreSQL 10 or newer, with no superuser."),
-  })
-  .meta(
-    rules({
-      rule: "[has(self.restore), has(self.clone), has(self.__import__)].exists_one(given, given)",
-      message: "must have exactly one of restore, clone, import",
-    }),
-  );

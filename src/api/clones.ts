@@ -1,10 +1,5 @@
 import * as z from "zod";
-import { dnsLabel, duration, MAX_CLUSTER_NAME_LENGTH, rules, time, type Rule } from "./fields.ts";
-
-const namespaceName = z
-  .string()
-  .max(63)
-  .regex(/^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/);
+import { dnsLabel, duration, MAX_CLUSTER_NAME_LENGTH, namespaceName, rules, time, type Rule } from "./fields.ts";
 
 export const cloneSpec = z
   .object({
@@ -18,7 +13,6 @@ export const cloneSpec = z
     repository: z.string().min(1).max(63).optional().describe("Which repository has `time`. By default the first."),
   })
   .meta(rules({ rule: "!has(self.repository) || has(self.time)", message: "can have a repository only beside time" }));
-export type CloneSpec = z.infer<typeof cloneSpec>;
 
 export const cloneFields = {
   clones: z

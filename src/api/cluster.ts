@@ -1,18 +1,22 @@
 import * as z from "zod";
-import { backups, bootstrap } from "./backups.ts";
+import { backups } from "./backups.ts";
 import {
+  className,
   cron,
-  timeZone,
   dnsLabel,
   duration,
+  imageName,
   keyedBy,
+  keyRef,
+  majorVersion,
   objectMetadata,
+  parameterMap,
   resources,
   rules,
   size,
   stringMap,
+  timeZone,
   updateMethod,
-  keyRef,
 } from "./fields.ts";
 import { follow } from "./follow.ts";
 import { networkPolicy } from "./network-policy.ts";
@@ -23,6 +27,7 @@ import { sqlObjectFields } from "./sql-objects.ts";
 import { tablespaces } from "./tablespaces.ts";
 import { extensions } from "./extensions.ts";
 import { cloneFields } from "./clones.ts";
+import { bootstrap } from "./bootstrap.ts";
 
 const word = z
   .string()
@@ -45,14 +50,10 @@ const hbaLine = z
   .meta(rules({ rule: "!self.contains('\\n')", message: "must be one line; give each rule its own entry" }));
 
 const postgres = z.object({
-  version: z
-    .int()
-    .min(13)
-    .describe("The major version. A higher one, and the image beside it, wait for a `majorUpgrade`."),
-  image: z
-    .string()
-    .max(512)
-    .regex(/^\S+$/)
+  version: majorVersion.describe(
+    "The major version. A higher one, and the image beside it, wait for a `majorUpgrade`.",
+  ),
+  image: imageName
     .optional()
     .describe(
       "Any image with PostgreSQL of that version. By default the operator's image for it, pinned when the cluster is created.",
@@ -60,8 +61,7 @@ const postgres = z.object({
   extensions: extensions
     .optional()
     .describe("Extensions from images of their own. Each is tried in a pod of its own before any member stops for it."),
-  parameters: z
-    .record(z.string(), z.union([z.string(), z.number(), z.boolean()]))
+  parameters: parameterMap
     .optional()
     .describe(
       `Settings for \`postgresql.conf\`, each a string, a number or a boolean: at most ${parameterLimits.count}, of ${parameterLimits.eachKiB} KiB each and ${parameterLimits.allKiB} KiB together. Those that Howdah sets itself are refused.`,
@@ -78,8 +78,6 @@ const postgres = z.object({
     ),
   initdb: initdb.prefault({}).describe("How the data is first created. A later change has no effect."),
 });
-
-const className = z.string().min(1).max(253).optional();
 
 const storage = z.object({
   size: size.describe(

@@ -5,7 +5,14 @@ import { clusterSpec } from "./cluster.ts";
 import { DNS_LABEL_ADVICE, isDnsLabel, MAX_CLUSTER_NAME_LENGTH, rules, type Rule } from "./fields.ts";
 import { GROUP, pgBackups, pgClusters, pgOperations, pgReplicas, VERSION, type Kind } from "./kinds.ts";
 import type { Manifest } from "./kubernetes.ts";
-import { copiesServiceName, peersServiceName, probeServiceName, readServiceName, writeServiceName } from "./names.ts";
+import {
+  copiesServiceName,
+  peersServiceName,
+  probeServiceName,
+  readServiceName,
+  upgradeServiceName,
+  writeServiceName,
+} from "./names.ts";
 import { replicaSpec, replicaStatus } from "./replica.ts";
 import { toOpenApi, type OpenApiSchema } from "./openapi.ts";
 import { operationSpec, operationStatus } from "./operation.ts";
@@ -50,6 +57,7 @@ const OWN_SERVICES = [
   peersServiceName(""),
   probeServiceName(""),
   copiesServiceName(""),
+  upgradeServiceName(""),
 ];
 
 const SCALE = {

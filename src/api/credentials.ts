@@ -1,7 +1,7 @@
 // How a role's credentials are made, limited and handed out.
 import * as z from "zod";
 import { PERIOD_PATTERN } from "./duration.ts";
-import { objectMetadata, rules, time } from "./fields.ts";
+import { namespaceName, objectMetadata, parameterMap, rules, time } from "./fields.ts";
 
 /** Of all roles and databases together. They go to the agents in one Secret, which repairs depend on. */
 export const SESSION_PARAMETERS_KIB = 64;
@@ -12,10 +12,7 @@ export const connectionLimit = z
   .max(2 ** 31 - 1)
   .optional();
 
-export const sessionParameters = z
-  .record(z.string(), z.union([z.string(), z.number(), z.boolean()]))
-  .meta({ maxProperties: 64 })
-  .optional();
+export const sessionParameters = parameterMap.meta({ maxProperties: 64 }).optional();
 
 const period = z
   .string()
@@ -31,11 +28,6 @@ const rotation = z.object({
   every: period.optional().describe("How often, such as `30d`. Without it, only `rotatePassword` rotates."),
   overlap: period.default("1h").describe("How long the former login works after the Secret has the new one."),
 });
-
-const namespaceName = z
-  .string()
-  .max(63)
-  .regex(/^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/);
 
 const secret = objectMetadata.extend({
   namespaces: z

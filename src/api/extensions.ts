@@ -1,6 +1,6 @@
 // Extensions that come from images of their own.
 import * as z from "zod";
-import { keyedBy } from "./fields.ts";
+import { imageName, keyedBy } from "./fields.ts";
 
 const extension = z.object({
   name: z
@@ -8,11 +8,9 @@ const extension = z.object({
     .max(63)
     .regex(/^[a-z0-9][a-z0-9_-]*$/)
     .describe("A name for the entry, usually the extension's."),
-  image: z
-    .string()
-    .max(512)
-    .regex(/^\S+$/)
-    .describe("An image with `/lib` and `/share/extension`. `{major}` in its name stands for `postgres.version`."),
+  image: imageName.describe(
+    "An image with `/lib` and `/share/extension`. `{major}` in its name stands for `postgres.version`.",
+  ),
   preload: z
     .array(
       z

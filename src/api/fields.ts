@@ -1,6 +1,7 @@
 // The kinds of field that the schemas share. What is given to `.meta()` goes into the CRD as it stands.
 import * as z from "zod";
 import { DURATION_PATTERN } from "./duration.ts";
+import { NEWEST_MAJOR } from "./postgres-image.ts";
 
 /** A CEL rule, which the API server checks. */
 export interface Rule {
@@ -65,9 +66,18 @@ export const quantity = z.union([z.string(), z.int()]).meta({
 
 const resourceList = z.record(z.string(), quantity).meta({ maxProperties: 8 }).optional();
 
+/** Kubernetes accepts such a limit, and the container then never starts. A request that is as low does no harm. */
+const ROOM_TO_START: Rule = {
+  rule:
+    "!('memory' in self) || (type(self['memory']) == int ? self['memory'] <= 0 || self['memory'] >= 1048576 : " +
+    "!isQuantity(self['memory']) || !quantity(self['memory']).isGreaterThan(quantity('0')) || " +
+    "!quantity(self['memory']).isLessThan(quantity('1Mi')))",
+  message: "memory must be at least 1Mi, as in 512Mi; a bare number means bytes, and m means thousandths",
+};
+
 export const resources = z.object({
   requests: resourceList.describe("What the container is guaranteed, such as `cpu` and `memory`."),
-  limits: resourceList.describe("What the container may use at most."),
+  limits: resourceList.meta(rules(ROOM_TO_START)).describe("What the container may use at most."),
 });
 
 /** The name of a Secret or a ConfigMap in the cluster's namespace. */
@@ -75,6 +85,29 @@ export const objectName = z
   .string()
   .max(253)
   .regex(/^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/);
+
+export const namespaceName = z
+  .string()
+  .max(63)
+  .regex(/^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/);
+
+export const className = z.string().min(1).max(253).optional();
+
+export const imageName = z.string().max(512).regex(/^\S+$/);
+
+/** PostgreSQL has one major version a year, and a cluster may use one that is newer than this Howdah. */
+export const majorVersion = z
+  .int()
+  .min(13)
+  .meta(
+    rules({
+      rule: `self <= ${NEWEST_MAJOR + 10}`,
+      message: `must be a major version of PostgreSQL, such as ${NEWEST_MAJOR}`,
+    }),
+  );
+
+/** A CRD cannot state this union, so the values reach the operator unchecked. */
+export const parameterMap = z.record(z.string(), z.union([z.string(), z.number(), z.boolean()]));
 
 export const keyRef = z.object({
   name: objectName.describe("Its name, in the cluster's namespace."),

@@ -25,7 +25,6 @@ export const importSpec = z.object({
     ),
   jobs: z.int().min(1).max(32).default(4).describe("How many tables are copied, or indexes built, at once."),
 });
-export type ImportSpec = z.infer<typeof importSpec>;
 
 export const importStatus = z.object({
   phase: z

@@ -2,15 +2,17 @@ import * as z from "zod";
 import { drillResult, takenDump } from "./backup.ts";
 import { incarnationName, repositoryName, restoreTarget } from "./backups.ts";
 import {
-  onlyCancelChanges,
   conditions,
   dnsLabel,
   duration,
+  imageName,
+  majorVersion,
   MAX_CLUSTER_NAME_LENGTH,
+  onlyCancelChanges,
   rules,
+  sqlName,
   time,
   updateMethod,
-  sqlName,
 } from "./fields.ts";
 import { progressStatus } from "./progress.ts";
 import { verbs, type Verb } from "./verbs.ts";
@@ -77,17 +79,10 @@ const verbFields = z.object({
         .optional()
         .describe("With `Manual`, an online upgrade waits for the verb `cutover`. By default `Automatic`."),
       checkOnly: z.boolean().optional().describe("Only runs the checks, on a copy of the data. Nothing stops."),
-      version: z
-        .int()
-        .min(13)
+      version: majorVersion
         .optional()
         .describe("With `checkOnly`, the version to check against, so that the cluster's spec need not be raised."),
-      image: z
-        .string()
-        .max(512)
-        .regex(/^\S+$/)
-        .optional()
-        .describe("The image of that `version`. By default the operator's."),
+      image: imageName.optional().describe("The image of that `version`. By default the operator's."),
       reindex: z
         .boolean()
         .optional()

@@ -13,6 +13,8 @@ const RELEASES: Partial<Record<number, string>> = {
   18: "18.6",
 };
 
+export const NEWEST_MAJOR = Math.max(...Object.keys(RELEASES).map(Number));
+
 /**
  * CRI-O refuses a name with no registry: https://github.com/containers/image/blob/main/docs/containers-registries.conf.5.md#short-name-aliasing-modes
  * The tag names Debian's release too, as another C library may sort text differently.

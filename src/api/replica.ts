@@ -1,7 +1,17 @@
 // The kind PgReplica: standbys of a cluster that only serve reads.
 import * as z from "zod";
 import { clusterSpec } from "./cluster.ts";
-import { conditions, dnsLabel, duration, keyedBy, MAX_CLUSTER_NAME_LENGTH, resources, rules, time } from "./fields.ts";
+import {
+  conditions,
+  dnsLabel,
+  duration,
+  keyedBy,
+  MAX_CLUSTER_NAME_LENGTH,
+  parameterMap,
+  resources,
+  rules,
+  time,
+} from "./fields.ts";
 import { replicaLimits } from "./parameters.ts";
 import { podTemplate } from "./pod-template.ts";
 import { progressStatus } from "./progress.ts";
@@ -21,8 +31,7 @@ export const replicaSpec = z
       .describe(
         "Has delayed replicas replay every commit before this past moment, and stay there until this field is removed.",
       ),
-    parameters: z
-      .record(z.string(), z.union([z.string(), z.number(), z.boolean()]))
+    parameters: parameterMap
       .optional()
       .describe(
         `Settings that override the cluster's \`postgres.parameters\`, of ${replicaLimits.parametersKiB} KiB together.`,
@@ -75,7 +84,6 @@ const instance = z.object({
     ),
   lastCommit: time.optional().describe("The replica's last commit, once `stopBefore` has stopped it."),
 });
-export type ReplicaInstanceStatus = z.infer<typeof instance>;
 
 export const replicaStatus = z.object({
   observedGeneration: z.int().default(-1).describe("The generation of the spec that this status describes."),

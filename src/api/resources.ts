@@ -9,7 +9,7 @@ export interface KubeObject {
   metadata: Metadata;
 }
 
-type Named<T> = Omit<Json<T>, "metadata"> & { metadata: Metadata };
+export type Named<T> = Omit<Json<T>, "metadata"> & { metadata: Metadata };
 
 /** Where the API server keeps objects of the type `T`. */
 export interface Resource<T extends KubeObject> {

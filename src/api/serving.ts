@@ -1,6 +1,6 @@
 // What stands between a cluster and its applications.
 import * as z from "zod";
-import { duration, keyedBy, objectName, resources, rules, stringMap, sqlName } from "./fields.ts";
+import { duration, keyedBy, objectName, parameterMap, resources, rules, sqlName, stringMap } from "./fields.ts";
 import { podTemplate } from "./pod-template.ts";
 
 const pooler = z.object({
@@ -13,8 +13,7 @@ const pooler = z.object({
     .boolean()
     .optional()
     .describe("The same pods also pool for the standbys, behind the Service `<name>-pooler-ro`."),
-  parameters: z
-    .record(z.string(), z.union([z.string(), z.number(), z.boolean()]))
+  parameters: parameterMap
     .meta({ maxProperties: 256 })
     .optional()
     .describe(

@@ -17,7 +17,6 @@ export const snapshotsSpec = z.object({
     .default(7)
     .describe("How many are kept. The oldest goes once a newer one is ready."),
 });
-export type SnapshotsSpec = z.infer<typeof snapshotsSpec>;
 
 const takenSnapshot = z.object({
   label: z.string().describe("Its VolumeSnapshots have this in the label `howdah.dev/snapshot`."),

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { keyedBy, rules, size, sqlName } from "./fields.ts";
+import { className, keyedBy, rules, size, sqlName } from "./fields.ts";
 
 /** Its PVCs and its pods' volumes are named after it. */
 export const TABLESPACE_NAME = { pattern: "^[a-z]([a-z0-9_]*[a-z0-9])?$", longest: 40 };
@@ -22,12 +22,9 @@ const tablespace = z.object({
   size: size.describe(
     "The size of each member's volume for it. Raising it grows the volumes; lowering it moves the members to new ones.",
   ),
-  className: z
-    .string()
-    .min(1)
-    .max(253)
-    .optional()
-    .describe("The storage class, by default Kubernetes' own default. Changing it moves the members to new volumes."),
+  className: className.describe(
+    "The storage class, by default Kubernetes' own default. Changing it moves the members to new volumes.",
+  ),
   growTo: size.optional().describe("Lets a volume that is filling up grow by itself, up to this size."),
   owner: sqlName.optional().describe("The role that owns it, by default the owner of the first database."),
   temporary: z

@@ -12,7 +12,7 @@ const awaitedLock = z.object({
 });
 
 /** It has no field for a statement, so none gets into a report, which whoever may view the namespace can read. */
-export const sessionFacts = z.object({
+const sessionFacts = z.object({
   pid: count,
   /** `backend_type` of pg_stat_activity. */
   type: z.string(),

@@ -3,6 +3,7 @@ import * as z from "zod/mini";
 import { dumpOrders, dumpsReport } from "./dumps.ts";
 import { count } from "./position.ts";
 import { workProgress } from "./progress.ts";
+import { sentence } from "./problem.ts";
 
 export const backupTypes = ["full", "differential", "incremental"] as const;
 export type BackupType = (typeof backupTypes)[number];
@@ -123,8 +124,6 @@ export const backupsInput = z.object({
   undecidable: text,
 });
 export type BackupsInput = z.infer<typeof backupsInput>;
-
-const sentence = z.string().check(z.maxLength(2000));
 
 const backupSummary = z.object({
   label: z.string(),

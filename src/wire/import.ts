@@ -3,6 +3,8 @@ import * as z from "zod/mini";
 import { count } from "./position.ts";
 import { workProgress } from "./progress.ts";
 import { remoteLogin } from "./remote.ts";
+import { problem, sentence } from "./problem.ts";
+import { cutoverOutcome } from "./sides.ts";
 
 /** What is imported, and how. It cannot change once rows are being copied. */
 export const importTerms = z.object({
@@ -12,7 +14,6 @@ export const importTerms = z.object({
   /** The name here, by the name on the source. */
   rename: z.optional(z.record(z.string(), z.string())),
 });
-export type ImportTerms = z.infer<typeof importTerms>;
 
 export const importInput = z.object({
   terms: importTerms,
@@ -45,9 +46,6 @@ export type ImportPhase = (typeof importPhases)[number];
 
 export const hasImportEnded = (phase: string | undefined): boolean => phase === "Complete" || phase === "Abandoned";
 
-const sentence = z.string().check(z.maxLength(2000));
-
-const problem = z.object({ cause: sentence, remedy: sentence });
 export type ImportProblem = z.infer<typeof problem>;
 
 export const importReport = z.object({
@@ -64,6 +62,6 @@ export const importReport = z.object({
   findings: z.optional(z.array(sentence)),
   /** What keeps the import from going on. */
   problems: z.optional(z.array(problem)),
-  cutover: z.optional(z.object({ id: z.string(), state: z.enum(["Prepared", "Failed", "Done"]), message: sentence })),
+  cutover: z.optional(cutoverOutcome),
 });
 export type ImportReport = z.infer<typeof importReport>;

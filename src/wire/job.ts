@@ -3,7 +3,7 @@ import * as z from "zod/mini";
 import { restoreSource } from "./backups.ts";
 import { count, position } from "./position.ts";
 import { workProgress } from "./progress.ts";
-import { problem } from "./report.ts";
+import { problem } from "./problem.ts";
 
 const named = { id: z.string(), pod: z.string() };
 

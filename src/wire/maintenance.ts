@@ -2,6 +2,7 @@
 import * as z from "zod/mini";
 import { count } from "./position.ts";
 import { workProgress } from "./progress.ts";
+import { sentence } from "./problem.ts";
 
 const id = z.string();
 
@@ -35,8 +36,6 @@ export const maintenanceTask = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("afterRollback"), id }),
 ]);
 export type MaintenanceTask = z.infer<typeof maintenanceTask>;
-
-const sentence = z.string().check(z.maxLength(2000));
 
 export const maintenanceReport = z.object({
   id,

@@ -14,6 +14,7 @@ import { snapshotReport } from "./snapshots.ts";
 import { sqlProblem, sqlRepair, tablespaceReport } from "./sql.ts";
 import { upgradeReport } from "./sides.ts";
 import { extensionsAnswer, missingExtension } from "./extensions.ts";
+import { problem, sentence } from "./problem.ts";
 
 export const memberStates = [
   "Starting",
@@ -30,10 +31,6 @@ export const memberStates = [
   "Fenced",
 ] as const;
 export type MemberState = (typeof memberStates)[number];
-
-const sentence = z.string().check(z.maxLength(2000));
-
-export const problem = z.object({ cause: sentence, remedy: sentence });
 
 /** Something that will not pass by itself. */
 export type Problem = z.infer<typeof problem>;

@@ -3,6 +3,7 @@
 import * as z from "zod/mini";
 import type { Period } from "./backups.ts";
 import { count, position } from "./position.ts";
+import { problem, sentence } from "./problem.ts";
 
 export const side = z.enum(["a", "b"]);
 export type Side = z.infer<typeof side>;
@@ -42,7 +43,6 @@ export function absencesOfSide({ from, turns }: Course, own: Side): Period[] {
 
 /** The live side is shut only once it is `decided`, which the operator does when it has seen it prepared. */
 export const cutoverOrder = z.object({ id: z.string(), term: count, decided: z.boolean() });
-export type CutoverOrder = z.infer<typeof cutoverOrder>;
 
 export const upgradeInput = z.object({
   ...upgradeCourse,
@@ -56,9 +56,6 @@ export const upgradeInput = z.object({
   jobs: count,
 });
 export type UpgradeInput = z.infer<typeof upgradeInput>;
-
-const sentence = z.string().check(z.maxLength(2000));
-const problem = z.object({ cause: sentence, remedy: sentence });
 
 export const cutoverOutcome = z.object({
   id: z.string(),

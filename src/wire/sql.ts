@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { remoteLogin } from "./remote.ts";
+import { sentence } from "./problem.ts";
 
 const names = z.array(z.string());
 
@@ -121,14 +122,14 @@ export type SqlInput = z.infer<typeof sqlInput>;
 export const sqlProblem = z.object({
   /** As in `role "app"`. */
   entry: z.string().check(z.maxLength(400)),
-  cause: z.string().check(z.maxLength(2000)),
-  remedy: z.string().check(z.maxLength(2000)),
+  cause: sentence,
+  remedy: sentence,
 });
 
 /** Why one entry of the spec is not in force. */
 export type SqlProblem = z.infer<typeof sqlProblem>;
 
-export const sqlRepair = z.object({ time: z.iso.datetime(), what: z.string().check(z.maxLength(2000)) });
+export const sqlRepair = z.object({ time: z.iso.datetime(), what: sentence });
 
 /** What somebody had changed in the database, and the primary has put right. */
 export type SqlRepair = z.infer<typeof sqlRepair>;

@@ -10,6 +10,7 @@ import {
 import type { Catalog } from "../../wire/catalog.ts";
 import type { Lsn } from "../../wire/position.ts";
 import { lastWindow, usableBackups, type Backup, type Inventory } from "./inventory.ts";
+import { ancestorsOf } from "./history.ts";
 
 const DAY = 86_400_000;
 
@@ -95,14 +96,8 @@ export function walNeededFrom(inventory: Inventory): Lsn | undefined {
  */
 export function expiredIncarnations(own: Inventory, others: Catalog[], retention: Retention, now: number): string[] {
   const oldest = oldestWanted(own, retention, now);
-  const ancestors = new Set<Catalog>();
-  for (let child: Catalog | undefined = own.catalog; child;) {
-    const { parent }: Catalog = child;
-    child = others.find((other) => parent?.endsWith(`/${other.incarnation}`) && !ancestors.has(other));
-    if (child) ancestors.add(child);
-  }
   const limit = Math.min(oldest?.startedAt ?? 0, now - LEAST_AFTERLIFE_MS);
-  return [...ancestors]
+  return ancestorsOf(own.catalog, others)
     .reverse()
     .filter(({ seenAt }) => seenAt < limit)
     .map(({ incarnation }) => incarnation);

@@ -6,7 +6,7 @@ import { beganAt } from "../../wire/incarnation.ts";
 import { windowsOf, type Inventory, type Window } from "./inventory.ts";
 import { STILL_ABSENT } from "../../wire/sides.ts";
 
-export const isChildOf = ({ parent }: Catalog, { incarnation }: Catalog): boolean =>
+const isChildOf = ({ parent }: Catalog, { incarnation }: Catalog): boolean =>
   parent?.endsWith(`/${incarnation}`) ?? false;
 
 /** The incarnations in `catalogs` that the data of `own` came through, its parent first. */

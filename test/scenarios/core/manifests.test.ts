@@ -38,6 +38,8 @@ const BAD_MANIFESTS: [manifest: ReturnType<typeof object>, refusal: RegExp][] = 
   [cluster({ storage: { size: "1Gi", wal: { size: "-1Gi" } } }), /spec.storage.wal.size.*at least 64Mi/],
   [cluster({ resources: { limits: { memory: "4GB" } } }), /spec.resources.limits.memory.*such as 2, 500m or 4Gi/],
   [cluster({ resources: { limits: { memory: "Gi" } } }), /spec.resources.limits.memory.*should match/],
+  [cluster({ resources: { limits: { memory: "512m" } } }), /spec.resources.limits.*memory must be at least 1Mi/],
+  [cluster({ pooler: { resources: { limits: { memory: 512 } } } }), /spec.pooler.resources.limits.*at least 1Mi/],
   [cluster({ durability: "required" }), /spec.durability.*"Required", "Preferred", "Async"/],
   [cluster({ failover: { replaceAfter: "1d" } }), /spec.failover.replaceAfter.*in ms, s, m or h/],
   [cluster({ failover: { detectAfter: "10ms" } }), /spec.failover.detectAfter.*at least 1s/],
@@ -52,6 +54,7 @@ const BAD_MANIFESTS: [manifest: ReturnType<typeof object>, refusal: RegExp][] = 
   [cluster({}, "1shop"), /metadata.name.*starting with a letter/],
   [cluster({}, "shop.eu"), /metadata.name.*lower-case letters, digits and '-'/],
   [postgres({ version: 12 }), /spec.postgres.version.*greater than or equal to 13/],
+  [postgres({ version: 99 }), /spec.postgres.version.*must be a major version of PostgreSQL/],
   [postgres({ version: 17.6 }), /spec.postgres.version.*integer/],
   [postgres({ hba: ["local all all peer\nhost all all all trust"] }), /spec.postgres.hba\[0\].*one line/],
   [postgres({ parameters: { fsync: false } }), /spec.postgres.parameters: fsync: reserved[^;]*; remove it$/m],
@@ -106,7 +109,7 @@ bareScenario("good manifests are accepted whole, with the schema's own defaults"
       storage: {size: 1.5Gi, growTo: 1T}
       fenced: [shop-12]
       services: {additional: [{name: shop-primary, target: rw}]}
-      resources: {requests: {cpu: 1, memory: 1Gi}}
+      resources: {requests: {cpu: 1, memory: 1Gi}, limits: {memory: 1181116006400m}}
       updates: {windows: [{start: "0 2 * * SUN", duration: 1h30m}, {start: "@daily", duration: 1h}]}
       podTemplate:
         spec:

@@ -104,6 +104,7 @@ bareScenario("the console's form writes an import and a standby cluster, and its
 
   await fill({ Memory: "512m", "PostgreSQL version": "99" });
   await review();
-  await sees(/memory is 512m.*there is no PostgreSQL 99/, dialog.getByRole("alert"));
+  await sees(/resources.limits.*memory must be at least 1Mi/, dialog.getByRole("alert"));
+  await sees(/postgres.version.*must be a major version of PostgreSQL/, dialog.getByRole("alert"));
   expect(await button("Create").isDisabled()).toBe(true);
 });

@@ -27,7 +27,7 @@ export interface Standing {
 }
 
 /** The spec's images are for the spec's version, so those of data that awaits an upgrade stay. */
-export function askedOf({ spec, pins }: Pick<View, "spec" | "pins">): AskedExtension[] {
+function askedOf({ spec, pins }: Pick<View, "spec" | "pins">): AskedExtension[] {
   return (spec.postgres.version === pins.version ? extensionsFor(spec, pins.version) : pins.extensions) ?? [];
 }
 

@@ -43,7 +43,7 @@ export function reconcileGroup<I extends Instance & Fate>(
   return [...addMissing(group, instances, policy, claims), ...repairInstances(policy, instances)];
 }
 
-export function repairInstances<I extends Instance>(policy: GroupPolicy<I>, instances: I[]): Finding[] {
+function repairInstances<I extends Instance>(policy: GroupPolicy<I>, instances: I[]): Finding[] {
   return instances.flatMap((instance) => discardUnbound(policy, instance) ?? reconcilePod(policy, instance) ?? []);
 }
 

@@ -78,7 +78,7 @@ function replicaPolicy(view: View, set: ReplicaSet, input: ReplicaInput): GroupP
 }
 
 /** A pod that was made with these very parameters is not replaced for them: its limits may have to stay higher. */
-export function changesOf({ like }: ReplicaSet, { pod, report }: Replica, input: ReplicaInput): string[] {
+function changesOf({ like }: ReplicaSet, { pod, report }: Replica, input: ReplicaInput): string[] {
   const isNew = pod?.metadata.annotations?.[annotations.parameters] !== parametersStamp(like, input);
   const parameters = isNew && report?.revision === input.revision ? report.pendingRestart : [];
   return [...podChanges(like, pod), ...parameters.map((name) => `a new ${name}`)];
