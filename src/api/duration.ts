@@ -3,10 +3,11 @@ const PART = /(\d+(?:\.\d+)?)(ms|s|m|h)/g;
 
 /** The durations that both `parseDuration` and CEL's `duration()` read. Neither has days. */
 export const DURATION_PATTERN = "^([0-9]{1,5}([.][0-9]+)?(ms|s|m|h))+$";
+const DURATION = new RegExp(DURATION_PATTERN);
 
 /** In milliseconds, from a text such as `3s`, `1.5h` or `1h30m`. */
 export function parseDuration(text: string): number {
-  if (!new RegExp(DURATION_PATTERN).test(text)) {
+  if (!DURATION.test(text)) {
     throw new Error(`"${text}" is not a duration. Write one such as 500ms, 30s, 5m or 1h30m.`);
   }
   const parts = [...text.matchAll(PART)].map(

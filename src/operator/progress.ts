@@ -3,7 +3,7 @@ import { pgBackups, pgClusters, pgOperations, type Kind, type PgBackup, type PgO
 import type { WatchCache } from "../drivers/kubernetes/watch-cache.ts";
 import { backupStatuses, backupStatusWithoutCluster, openBackups } from "../rules/plan/backups/requests.ts";
 import type { Stall } from "../rules/plan/finding.ts";
-import { stableJson } from "../rules/plan/hash.ts";
+import { isSameJson } from "../rules/plan/hash.ts";
 import { operationStatuses } from "../rules/plan/operations/outcome.ts";
 import { isFinished, statusWithoutCluster } from "../rules/plan/operations/status.ts";
 import type { Plan } from "../rules/plan/plan.ts";
@@ -45,7 +45,7 @@ async function publish<T extends PgOperation | PgBackup>(
   statuses: [T, NonNullable<T["status"]>][],
 ): Promise<void> {
   for (const [object, status] of statuses) {
-    if (stableJson(status) === stableJson(object.status)) continue;
+    if (isSameJson(status, object.status)) continue;
     requireLease(context);
     const written = await context.client.replace<T>(kind, { ...object, status }, { subresource: "status" });
     cache.offer(written);

@@ -4,7 +4,7 @@ import { pgClusters, type PgCluster } from "../api/kinds.ts";
 import { backupsWakeAt } from "../rules/plan/backups/status.ts";
 import { presentInput } from "../rules/plan/configuration.ts";
 import { MINUTE, SECOND, type Stall } from "../rules/plan/finding.ts";
-import { stableJson } from "../rules/plan/hash.ts";
+import { isSameJson } from "../rules/plan/hash.ts";
 import { newsOf } from "../rules/plan/status/news.ts";
 import { isCrowded, spreadRetryAt } from "../rules/plan/members/spread.ts";
 import { plan, type Plan } from "../rules/plan/plan.ts";
@@ -198,7 +198,7 @@ async function publishStatus(
 
 /** Answers whether it was news. */
 async function writeStatus(context: Context, cluster: PgCluster, status: ClusterStatus): Promise<boolean> {
-  if (stableJson(status) === stableJson(cluster.status)) return false;
+  if (isSameJson(status, cluster.status)) return false;
   requireLease(context);
   context.caches.clusters.offer(
     await context.client.replace(pgClusters, { ...cluster, status }, { subresource: "status" }),

@@ -4,7 +4,7 @@ import { pgReplicas, trueCondition, type PgReplica } from "../api/kinds.ts";
 import type { ReplicaStatus } from "../api/replica.ts";
 import { isNotFound } from "../drivers/kubernetes/errors.ts";
 import { SECOND } from "../rules/plan/finding.ts";
-import { stableJson } from "../rules/plan/hash.ts";
+import { isSameJson } from "../rules/plan/hash.ts";
 import type { Plan } from "../rules/plan/plan.ts";
 import { replicaStatusOf, replicaStatusWithoutCluster, type ReplicaOutcome } from "../rules/plan/replicas/status.ts";
 import { carryOut, requireLease } from "./carry-out.ts";
@@ -34,7 +34,7 @@ export function nextLookAtReplicas(outcomes: ReplicaOutcome[]): number {
 }
 
 async function publish(context: Context, object: PgReplica, status: ReplicaStatus): Promise<void> {
-  if (stableJson(status) === stableJson(object.status)) return;
+  if (isSameJson(status, object.status)) return;
   requireLease(context);
   try {
     context.caches.replicas.offer(

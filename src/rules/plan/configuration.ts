@@ -3,7 +3,6 @@ import type { ClusterSpec } from "../../api/cluster.ts";
 import { inputName } from "../../api/names.ts";
 import { reservedParameters } from "../../api/parameters.ts";
 import { parseQuantity } from "../../api/quantity.ts";
-import { secretText } from "../../api/secret-data.ts";
 import { decode } from "../../wire/codec.ts";
 import { agentInput, INPUT_KEY, OTHER_INPUT_KEY, type AgentInput } from "../../wire/input.ts";
 import type { Side } from "../../wire/sides.ts";
@@ -12,6 +11,7 @@ import { hash } from "./hash.ts";
 import type { Instance } from "./lifecycle/instance.ts";
 import { walBudgetBytes } from "./lifecycle/sizes.ts";
 import type { Group } from "./lifecycle/topology.ts";
+import { memoizeByText } from "./memoize.ts";
 import { named, type Snapshot } from "./snapshot.ts";
 import { joinRules, rolesWithLogins, secretRules, withLogins } from "./sql/hba-rules.ts";
 import { tablespaceDefaults, withTablespaces } from "./tablespaces/input.ts";
@@ -25,20 +25,17 @@ export interface Configuration extends Pick<AgentInput, "revision" | "postgres" 
 const MIB = 2 ** 20;
 const PARAMETER_NAME = /^[a-z_][a-z0-9_$]*(\.[a-z_][a-z0-9_$]*)*$/;
 
-/** One pass asks for the same input many times. */
-let lastRead: { data?: string; input?: AgentInput } = {};
+const readInput = memoizeByText((base64) => {
+  const decoded = decode(agentInput, Buffer.from(base64, "base64").toString());
+  return decoded.ok ? decoded.value : undefined;
+});
 
 /** By default, that of the side which was live when it was written. */
 export function presentInput(seen: Pick<Snapshot, "cluster" | "objects"> & { side?: Side }): AgentInput | undefined {
-  const secret = named(seen.objects.secrets, inputName(seen.cluster.metadata.name));
-  const read = (key: string): AgentInput | undefined => {
-    const decoded = decode(agentInput, secretText(secret, key) ?? "");
-    return decoded.ok ? decoded.value : undefined;
-  };
-  const data = secret?.data?.[INPUT_KEY];
-  if (data !== lastRead.data) lastRead = { data, input: read(INPUT_KEY) };
-  const isOfOther = seen.side !== undefined && seen.side !== (lastRead.input?.side ?? "a");
-  return isOfOther ? read(OTHER_INPUT_KEY) : lastRead.input;
+  const { data } = named(seen.objects.secrets, inputName(seen.cluster.metadata.name)) ?? {};
+  const input = readInput(data?.[INPUT_KEY] ?? "");
+  const isOfOther = seen.side !== undefined && seen.side !== (input?.side ?? "a");
+  return isOfOther ? readInput(data?.[OTHER_INPUT_KEY] ?? "") : input;
 }
 
 export function configurationOf(snapshot: Snapshot, version: number, group: Group, members: Instance[]): Configuration {

@@ -7,6 +7,7 @@ import { decode } from "../../wire/codec.ts";
 import { place } from "../../wire/input.ts";
 import { position } from "../../wire/position.ts";
 import { clusterRecord } from "../../wire/record.ts";
+import { memoizeByText } from "./memoize.ts";
 import { named, type Snapshot } from "./snapshot.ts";
 import { stall, type Stall } from "./stall.ts";
 import { cutoverOrder, upgradeCourse } from "../../wire/sides.ts";
@@ -270,6 +271,7 @@ const format1 = z.extend(z.omit(format2, { format: true, operations: true }), {
   operation: z.optional(operation),
 });
 const anyFormat = z.discriminatedUnion("format", [format1, format2]);
+const decodeState = memoizeByText((text) => decode(anyFormat, text));
 
 /** Format 1 had room for one operation, and knew an operation that asked for a drill only by that drill's id. What it kept of a standby cluster, the agents keep. */
 function fromFormat1({ operation: run, promotion, floor, ...rest }: z.infer<typeof format1>): OperatorState {
@@ -288,7 +290,7 @@ export function openOperatorState({ cluster, objects }: Stored): { state: Operat
   const name = operatorStateName(cluster.metadata.name);
   const text = named(objects.configMaps, name)?.data?.[OPERATOR_STATE_KEY];
   if (!text) return { state: BLANK_OPERATOR_STATE };
-  const decoded = decode(anyFormat, text);
+  const decoded = decodeState(text);
   if (decoded.ok) return { state: decoded.value.format === 1 ? fromFormat1(decoded.value) : decoded.value };
   const unreadable = stall(
     "UnreadableState",

@@ -1,7 +1,6 @@
 import type { ClusterSpec } from "../../api/cluster.ts";
 import { recordName } from "../../api/names.ts";
 import type { ConfigMap } from "../../api/resources.ts";
-import { decode } from "../../wire/codec.ts";
 import type { Durability } from "../../wire/input.ts";
 import { clusterRecord, FIRST_MEMBER_KEY, RECORD_KEY, type ClusterRecord } from "../../wire/record.ts";
 import type { ShortenedWaits } from "../../wire/waits.ts";
@@ -10,6 +9,7 @@ import { configurationOf, presentInput, type Configuration } from "./configurati
 import { memberGroup, type Group } from "./lifecycle/topology.ts";
 import { observeMembers, type Member, type Membership } from "./members/members.ts";
 import type { OperatorState, Pins } from "./operator-state.ts";
+import { readerOf } from "./readers.ts";
 import { pinsOf } from "./rollout/pins.ts";
 import { named, type Snapshot } from "./snapshot.ts";
 import { withUndeclared } from "./tablespaces/undeclared.ts";
@@ -38,13 +38,15 @@ export interface View extends Snapshot, Membership {
   waits?: ShortenedWaits;
 }
 
+const readRecord = readerOf(clusterRecord);
+
 export function viewOf(seen: Snapshot & { side?: Side }, state: OperatorState): View {
   const snapshot = { ...seen, side: seen.side ?? sideOf(state.term) };
   const { metadata, spec } = snapshot.cluster;
   const recordObject = named(snapshot.objects.configMaps, recordName(metadata.name, snapshot.side));
   const text = recordObject?.data?.[RECORD_KEY];
-  const decoded = decode(clusterRecord, text ?? "");
-  const stored = decoded.ok && decoded.value.home === recordObject?.metadata.uid ? decoded.value : undefined;
+  const read = readRecord(text);
+  const stored = read?.home === recordObject?.metadata.uid ? read : undefined;
   const record = stored ?? state.unread;
   const firstMember = text === undefined ? recordObject?.data?.[FIRST_MEMBER_KEY] : undefined;
 

@@ -1,9 +1,8 @@
 // An instance is a pod with its volumes: a member, a repository's copy or a job. It exists while its data PVC does.
 import { labels, reportsName } from "../../../api/names.ts";
 import type { Claim, Node, Pod } from "../../../api/resources.ts";
-import { decode } from "../../../wire/codec.ts";
-import { memberReport } from "../../../wire/report.ts";
 import { isNodeReady, isUnschedulable, nodeChangedAt, nodeOf, podCondition, SELECTED_NODE } from "../pod-state.ts";
+import { readReport } from "../readers.ts";
 import { named, type Snapshot } from "../snapshot.ts";
 import { isBound, isDeleted, misfitOf, volumesOf, type Volume, type VolumeSpec } from "./volumes.ts";
 
@@ -46,8 +45,7 @@ export function observeInstance(seen: Observed, claim: Claim, wanted: VolumeSpec
 /** By the last report of its agent. */
 function holds({ objects }: Observed, { metadata }: Claim, tablespace: string): boolean {
   const reports = named(objects.configMaps, reportsName(metadata.labels?.[labels.cluster] ?? ""));
-  const report = decode(memberReport, reports?.data?.[metadata.name] ?? "");
-  return report.ok && report.value.disk?.linked?.includes(tablespace) === true;
+  return readReport(reports?.data?.[metadata.name])?.disk?.linked?.includes(tablespace) === true;
 }
 
 export function strandingOf({ nodes, now }: Observed, pod?: Pod, claim?: Claim): Stranding | undefined {

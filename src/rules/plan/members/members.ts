@@ -2,16 +2,16 @@
 import { parseDuration } from "../../../api/duration.ts";
 import { labels, memberName, memberOrdinal, reportsName } from "../../../api/names.ts";
 import type { Claim } from "../../../api/resources.ts";
-import { decode } from "../../../wire/codec.ts";
 import { protocolOf } from "../../../wire/protocol.ts";
 import { recordedPrimary, type ClusterRecord } from "../../../wire/record.ts";
-import { memberReport, type MemberReport, type MemberState } from "../../../wire/report.ts";
-import { stableJson } from "../hash.ts";
+import type { MemberReport, MemberState } from "../../../wire/report.ts";
+import { isSameJson } from "../hash.ts";
 import { isClaimDeleted, observeInstance, type Instance } from "../lifecycle/instance.ts";
 import { fateOf, type Failing, type Fate } from "../lifecycle/loss.ts";
 import type { Group } from "../lifecycle/topology.ts";
 import type { MemberNotes, OperatorState } from "../operator-state.ts";
 import { isEnding, isPostgresReady, isRunning, postgresStatus } from "../pod-state.ts";
+import { readReport } from "../readers.ts";
 import { stampedIntent } from "../rollout/intent.ts";
 import { named, type Snapshot } from "../snapshot.ts";
 import { callTheRoll } from "./roll-call.ts";
@@ -144,7 +144,7 @@ function failingOf(member: Sighting, state: State, sound: Sighting[]): Failing |
 }
 
 export const runsAlike = (one: Instance, other: Instance | undefined): boolean =>
-  stableJson(stampedIntent(one.pod)) === stableJson(stampedIntent(other?.pod));
+  isSameJson(stampedIntent(one.pod), stampedIntent(other?.pod));
 
 /** An agent of protocol 1 only reports a mismatch of collations, and goes on. */
 export const refusesItsImage = ({ report }: Sighting): boolean =>
@@ -181,9 +181,7 @@ export function isMemberName(cluster: string, name: string): boolean {
 
 function sight({ cluster, objects }: Snapshot, operatorState: OperatorState, instance: Instance): Sighting {
   const { name, pod, nodeLost } = instance;
-  const text = named(objects.configMaps, reportsName(cluster.metadata.name))?.data?.[name];
-  const decoded = decode(memberReport, text ?? "");
-  const lastReport = decoded.ok ? decoded.value : undefined;
+  const lastReport = readReport(named(objects.configMaps, reportsName(cluster.metadata.name))?.data?.[name]);
   const live = lastReport?.podUid === pod?.metadata.uid && isRunning(pod) && !nodeLost;
   return {
     ...instance,

@@ -2,9 +2,9 @@ import * as z from "zod/mini";
 import { pgClusters } from "../../../api/kinds.ts";
 import { annotations, labels } from "../../../api/names.ts";
 import type { Metadata } from "../../../api/resources.ts";
-import { decode } from "../../../wire/codec.ts";
 import { stall, type Stall } from "../finding.ts";
 import { hash, stableJson } from "../hash.ts";
+import { readerOf } from "../readers.ts";
 import type { Snapshot } from "../snapshot.ts";
 
 type Owner = Pick<Snapshot, "cluster">;
@@ -63,9 +63,10 @@ export function checkMetadata({ cluster: { spec } }: Owner): Stall | undefined {
   return stall("InvalidMetadata", `${illegal} is not legal in Kubernetes, and is left out`, remedy);
 }
 
+const readStamp = readerOf(metadataStamp);
+
 export function stampOf({ annotations: present }: Metadata): z.infer<typeof metadataStamp> | undefined {
-  const decoded = decode(metadataStamp, present?.[annotations.metadata] ?? "");
-  return decoded.ok ? decoded.value : undefined;
+  return readStamp(present?.[annotations.metadata]);
 }
 
 export function memberSelector(cluster: string): Strings {

@@ -5,9 +5,10 @@ import type { ClusterSpec } from "../../../api/cluster.ts";
 import { annotations } from "../../../api/names.ts";
 import { parseQuantity, type Quantity } from "../../../api/quantity.ts";
 import type { Pod } from "../../../api/resources.ts";
-import { decode } from "../../../wire/codec.ts";
 import { hash } from "../hash.ts";
+import { memoizeLast } from "../memoize.ts";
 import { rolloutRun, type OperatorState, type Pins } from "../operator-state.ts";
+import { readerOf } from "../readers.ts";
 import type { Snapshot } from "../snapshot.ts";
 import { asAsked, askedExtension, extensionChanges } from "../extensions/pinned.ts";
 
@@ -28,14 +29,17 @@ interface Asked {
 }
 
 /** Hashes the spec and not the pod built from it, so that a newer operator that builds pods otherwise restarts none. */
+const hashesOf = memoizeLast(({ resources, placement, podTemplate }: ClusterSpec) => ({
+  resources: hash([amounts(resources?.requests), amounts(resources?.limits)]),
+  placement: hash([placement.antiAffinity, placement.topologyKey]),
+  podTemplate: hash(podTemplate?.spec ?? {}),
+}));
+
 export function intentOf({ spec, pins }: Asked): PodIntent {
-  const { antiAffinity, topologyKey } = spec.placement;
   return {
     image: pins.image,
     toolkit: pins.toolkit,
-    resources: hash([amounts(spec.resources?.requests), amounts(spec.resources?.limits)]),
-    placement: hash([antiAffinity, topologyKey]),
-    podTemplate: hash(spec.podTemplate?.spec ?? {}),
+    ...hashesOf(spec),
     ...(spec.serviceAccount?.name && { account: spec.serviceAccount.name }),
     ...(pins.extensions?.length && { extensions: pins.extensions.map(asAsked) }),
   };
@@ -46,9 +50,10 @@ export function amounts(list: Record<string, Quantity> = {}): Record<string, num
   return Object.fromEntries(Object.entries(list).map(([name, quantity]) => [name, parseQuantity(quantity)]));
 }
 
+const readIntent = readerOf(podIntent);
+
 export function stampedIntent(pod: Pod | undefined): PodIntent | undefined {
-  const decoded = decode(podIntent, pod?.metadata.annotations?.[annotations.intent] ?? "");
-  return decoded.ok ? decoded.value : undefined;
+  return readIntent(pod?.metadata.annotations?.[annotations.intent]);
 }
 
 /** The changes that the pod lacks. One that has lost its stamp lacks them all. */

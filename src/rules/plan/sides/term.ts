@@ -1,11 +1,10 @@
 // Which side of a cluster is live. The data decides that, and the operator follows.
 import { annotations, labels, reportsName } from "../../../api/names.ts";
 import type { KubeObject } from "../../../api/resources.ts";
-import { decode } from "../../../wire/codec.ts";
-import { memberReport } from "../../../wire/report.ts";
 import { absencesOfSide, sideOf, termOf, type Course, type Side } from "../../../wire/sides.ts";
 import { merged } from "../../backups/periods.ts";
 import { sideStateOf, type OperatorState } from "../operator-state.ts";
+import { readReport } from "../readers.ts";
 import { named, type Snapshot } from "../snapshot.ts";
 
 type Sided = { side: Side; state: OperatorState };
@@ -31,10 +30,7 @@ export const termStamp = ({ state: { term } }: Pick<Sided, "state">): Record<str
 
 function reportedCourses({ cluster, objects }: Snapshot): Course[] {
   const texts = Object.values(named(objects.configMaps, reportsName(cluster.metadata.name))?.data ?? {});
-  return texts.flatMap((text) => {
-    const report = text.includes('"upgrade"') ? decode(memberReport, text) : undefined;
-    return (report?.ok && report.value.upgrade) || [];
-  });
+  return texts.flatMap((text) => readReport(text)?.upgrade ?? []);
 }
 
 /** The state, with the sides changed over if a cutover has been made that it does not know of. */

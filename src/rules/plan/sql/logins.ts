@@ -1,11 +1,11 @@
 // A role whose Secret does not log in, and what to do about it.
 import type { PgCluster } from "../../../api/kinds.ts";
 import { reportsName } from "../../../api/names.ts";
-import { decode } from "../../../wire/codec.ts";
 import { loginFaults, type LoginFault, type LoginsReport } from "../../../wire/logins.ts";
-import { memberReport, type MemberReport } from "../../../wire/report.ts";
+import type { MemberReport } from "../../../wire/report.ts";
 import { entryName } from "../../../wire/sql.ts";
 import { MINUTE, stall, THEN_STALLED, waitFor, type Finding, type Stall } from "../finding.ts";
+import { readReport } from "../readers.ts";
 import { named, type Snapshot } from "../snapshot.ts";
 import type { View } from "../view.ts";
 import { declaredIn, type Role } from "./declared.ts";
@@ -24,8 +24,8 @@ export function sourceCatalog(sources: Sources): LoginsReport["source"] {
 /** The report of the last member that led and checked the logins. */
 export function lastLoginCheck(sources: Sources): MemberReport | undefined {
   const reports = reportTexts(sources).flatMap((text) => {
-    const report = decode(memberReport, text);
-    return report.ok && report.value.logins ? [report.value] : [];
+    const report = readReport(text);
+    return report?.logins ? [report] : [];
   });
   return reports.sort((a, b) => b.epoch - a.epoch)[0];
 }

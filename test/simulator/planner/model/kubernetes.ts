@@ -67,7 +67,7 @@ export class Kubernetes {
   }
 
   programs() {
-    return [...this.#containers.values()].flatMap(({ program }) => program ?? []);
+    return [...this.#containers.values()].map(({ program }) => program).filter((each) => each !== undefined);
   }
 
   crash(pod: string, restartsInMs: number) {

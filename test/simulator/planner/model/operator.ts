@@ -187,8 +187,11 @@ export class Operator {
       },
       patch: async (kind: Kind, { name }: Ref, patch: object) =>
         this.#write(kind, name, () => api.of(kind).patch(name, sent(patch))),
-      replace: async (kind: Kind, object: KubeObject) =>
-        this.#write(kind, object.metadata.name, () => api.of(kind).replace(sent(object))),
+      // Only statuses are replaced, and the rest of such an object is as it was read.
+      replace: async (kind: Kind, object: KubeObject & { status: object }) =>
+        this.#write(kind, object.metadata.name, () =>
+          api.of(kind).replace({ ...object, status: sent(object.status) } as KubeObject),
+        ),
       delete: async (kind: Kind, { name }: Ref, { preconditions }: DeleteOptions = {}) =>
         this.#write(kind, name, () => api.of(kind).get(name) && api.of(kind).delete(name, preconditions), "delete"),
     };

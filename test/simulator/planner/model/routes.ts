@@ -1,6 +1,6 @@
 // The controller of EndpointSlices. The write Service's selector is taken to name whoever runs as the primary.
 import { writeServiceName } from "../../../../src/api/names.ts";
-import { endpointSlices, services } from "../../../../src/api/resources.ts";
+import { endpointSlices, services, type Pod } from "../../../../src/api/resources.ts";
 import { sliceOf } from "../../../planner/slices.ts";
 import { CLUSTER, type World } from "./world.ts";
 
@@ -9,6 +9,8 @@ export class Routes {
   wrongSince?: number;
   readonly #world: World;
   #selected?: string;
+  /** What the slices were last made from. */
+  #followed?: { pod?: Pod; serviceChanges: number };
 
   constructor(world: World) {
     this.#world = world;
@@ -26,6 +28,10 @@ export class Routes {
     const { api, pods } = this.#world;
     const slices = api.of(endpointSlices);
     const selected = pods.get(this.#selected ?? "");
+    const serviceChanges = api.of(services).changes.length;
+    if (this.#followed?.serviceChanges === serviceChanges && this.#followed.pod === selected) return;
+    this.#followed = { pod: selected, serviceChanges };
+
     for (const { metadata } of slices.list()) if (!api.of(services).get(metadata.name)) slices.remove(metadata.name);
     for (const service of api.of(services).list()) {
       const { name } = service.metadata;

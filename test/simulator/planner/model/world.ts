@@ -47,6 +47,7 @@ export type Condition = `${"slow" | "mute" | "deaf" | "lagging" | "held" | "fail
 
 export class World {
   now = START;
+  time = new Date(START).toISOString();
   readonly random: Random;
   readonly api = new ApiServer(() => this.time);
   readonly pods = this.api.of(pods);
@@ -69,10 +70,6 @@ export class World {
     this.log = log;
     this.kubernetes = new Kubernetes(this);
     this.source = new Source(this);
-  }
-
-  get time() {
-    return new Date(this.now).toISOString();
   }
 
   get cluster() {
@@ -174,6 +171,7 @@ export class World {
 
   step(ms: number) {
     this.now += ms;
+    this.time = new Date(this.now).toISOString();
     this.kubernetes.step();
     this.failover.step();
     this.routes.step();
