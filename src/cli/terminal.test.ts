@@ -6,6 +6,7 @@ import { planText } from "./commands/plan/text.ts";
 import { toJson } from "./output.ts";
 import { table } from "./table.ts";
 import { printable, wantsColour } from "./terminal.ts";
+import { toYaml } from "./yaml.ts";
 
 test("only a terminal gets colour, and only if its user has not declined", () => {
   expect(wantsColour(true, {})).toBe(true);
@@ -41,4 +42,8 @@ test("nor can a name that a database's user chose, in an explanation, a plan or 
     expect(text).toContain("cache");
     expect(text).not.toMatch(/(?!\n)\p{Cc}/u);
   }
+});
+
+test("nor can it in YAML", () => {
+  expect(toYaml({ table: "a\x9b2J" })).toBe('table: "a\\u009b2J"\n');
 });

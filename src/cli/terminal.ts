@@ -1,3 +1,4 @@
+import { createInterface } from "node:readline";
 import type { Tone } from "./model/health.ts";
 
 const COLOURS: Record<Tone, number> = { bad: 31, warn: 33, busy: 36, good: 32, idle: 90 };
@@ -18,4 +19,20 @@ export function paint(text: string, tone: Tone | undefined): string {
 /** Whoever can run SQL can write to the log, and must not steer the terminal of whoever reads it. */
 export function printable(text: string): string {
   return text.replace(/(?![\n\t])\p{Cc}/gu, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, "0")}`);
+}
+
+/** JSON's and YAML's quoted strings let the control characters above ASCII through, and a terminal obeys some of them. */
+export const escapeHighControls = (text: string): string =>
+  text.replace(/[\x7f-\x9f]/g, (control) => `\\u00${control.charCodeAt(0).toString(16)}`);
+
+/** The answer is empty if there is no input. */
+export async function ask(question: string): Promise<string> {
+  process.stderr.write(question);
+  const answers = createInterface({ input: process.stdin });
+  try {
+    for await (const answer of answers) return answer.trim();
+    return "";
+  } finally {
+    answers.close();
+  }
 }

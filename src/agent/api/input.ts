@@ -21,6 +21,7 @@ export class InputWatch {
 
   constructor(client: KubeClient, { cluster, namespace, member, side = "a" }: Identity) {
     this.watch = watchObject(client, secrets, { name: inputName(cluster), namespace }, (secret) => {
+      if (!secret) return warn(`Secret ${inputName(cluster)} is missing, so its last content stays in force`);
       const input = inputOfSide((key) => secretText(secret, key), side);
       if (!input.ok) return warn(`Secret ${inputName(cluster)} is ignored, because ${input.error}`);
       const own = inputFor(member, input.value);

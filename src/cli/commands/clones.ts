@@ -1,15 +1,8 @@
 import { Option, type Command } from "commander";
-import {
-  clusterCommand,
-  milliseconds,
-  objectName,
-  outputOption,
-  repositoryOption,
-  withWaitOption,
-} from "../options.ts";
+import { clusterCommand, objectName, outputOption, repeated, repositoryOption, withWaitOption } from "../options.ts";
 import type { CloneOptions } from "./clones/clone.ts";
 import type { DeleteOptions } from "./clones/delete.ts";
-import { time } from "./operation-options.ts";
+import { duration, time } from "./operation-options.ts";
 
 export function cloneCommand(): Command {
   const command = clusterCommand("clone", "make a throw-away copy, with one member, no backups and new passwords")
@@ -17,7 +10,7 @@ export function cloneCommand(): Command {
     .option("--to-namespace <name>", "where the copy goes; the source must list it in clones.namespaces")
     .addOption(new Option("--time <time>", "a past moment, from a repository (default: now)").argParser(time))
     .addOption(repositoryOption())
-    .option("--script <file>", "SQL that runs before any client is admitted; may be repeated", collect)
+    .option("--script <file>", "SQL that runs before any client is admitted; may be repeated", repeated)
     .option("--database <name>", "where the scripts run (default: the first database)")
     .option("--expire-after <duration>", "delete the copy with its data after this long, as in 48h", duration)
     .addOption(outputOption());
@@ -35,11 +28,4 @@ export function deleteCommand(): Command {
     .action(async (name: string, options: DeleteOptions) =>
       (await import("./clones/delete.ts")).deleteCluster(name, options),
     );
-}
-
-const collect = (value: string, before: string[] = []): string[] => [...before, value];
-
-function duration(text: string): string {
-  milliseconds(text);
-  return text;
 }

@@ -1,5 +1,4 @@
 // Deletes a cluster, or what one has left. It may be cut short anywhere, and run again.
-import { createInterface } from "node:readline";
 import { pgBackups, pgClusters, pgReplicas, type PgCluster } from "../../../api/kinds.ts";
 import { labels } from "../../../api/names.ts";
 import { claims, configMaps, secrets, services, type KubeObject, type Resource } from "../../../api/resources.ts";
@@ -9,6 +8,7 @@ import { claimsAwaiting, goesWith, objectStoresOf, readersOf, type Scope } from 
 import { ifAllowed, requireCluster, withSession, type ConnectionOptions, type Session } from "../../session.ts";
 import { prepareErasure } from "./erasure.ts";
 import { untilMembersEnd } from "./members-end.ts";
+import { ask } from "../../terminal.ts";
 
 export type DeleteOptions = ConnectionOptions & Scope & { yes?: boolean };
 
@@ -136,15 +136,4 @@ async function requireNoReaders(
 async function remove({ client }: Session, doomed: Doomed[]): Promise<void> {
   for (const { resource, object } of doomed)
     await client.delete(resource, object.metadata, { preconditions: { uid: object.metadata.uid } });
-}
-
-async function ask(question: string): Promise<string> {
-  process.stderr.write(question);
-  const answers = createInterface({ input: process.stdin });
-  try {
-    for await (const answer of answers) return answer.trim();
-    return "";
-  } finally {
-    answers.close();
-  }
 }

@@ -1,5 +1,4 @@
 // The demo on a Kubernetes of the user's, which it leaves as it found it.
-import { createInterface } from "node:readline";
 import { pgClusters } from "../../../api/kinds.ts";
 import type { Manifest } from "../../../api/kubernetes.ts";
 import { writeServiceName } from "../../../api/names.ts";
@@ -11,6 +10,7 @@ import { interruptible, unlessInterrupted } from "../../interruption.ts";
 import { SandboxCluster } from "../../sandbox/cluster.ts";
 import { DEMO_SPEC, showCost, showManifest, showMembers } from "../../sandbox/narration.ts";
 import { ifAllowed, withSession } from "../../session.ts";
+import { ask } from "../../terminal.ts";
 import { openWorkplace, PATIENTLY, requireNamespace, vacate, type Located, type Workplace } from "../../workplace.ts";
 import { readStorage } from "../doctor/storage.ts";
 import { waitUntilReady } from "../install/install.ts";
@@ -84,16 +84,7 @@ function intentions(server: string, installs: boolean, { context, namespace }: D
   return `In the context ${context}, at ${server}, the demo will:\n${steps.map((each) => `  - ${each}\n`).join("")}`;
 }
 
-async function agrees(): Promise<boolean> {
-  process.stderr.write("Go on? [y/N] ");
-  const answers = createInterface({ input: process.stdin });
-  try {
-    for await (const answer of answers) return /^y(es)?$/i.test(answer.trim());
-    return false;
-  } finally {
-    answers.close();
-  }
-}
+const agrees = async (): Promise<boolean> => /^y(es)?$/i.test(await ask("Go on? [y/N] "));
 
 async function install(client: KubeClient, manifests: Manifest[], made: Located[], signal: AbortSignal): Promise<void> {
   await createAll(client, manifests, made);
