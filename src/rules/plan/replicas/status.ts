@@ -3,9 +3,9 @@ import type { ClusterStatus } from "../../../api/cluster-status.ts";
 import type { PgReplica } from "../../../api/kinds.ts";
 import type { ReplicaStatus } from "../../../api/replica.ts";
 import { stall, type Stall } from "../finding.ts";
-import { conditionsOf, sentence, type Verdict } from "../status/conditions.ts";
+import { conditionsOf, type Verdict } from "../status/conditions.ts";
 import { doneBy } from "../status/long-work.ts";
-import { stalledBy, type Progress } from "../status/progress.ts";
+import { progressOf, stalledBy, type Progress } from "../status/progress.ts";
 import type { ReplicaPlan } from "./plan.ts";
 import { replicaSelector, type ReplicaSet } from "./sets.ts";
 
@@ -56,13 +56,8 @@ function framed({ metadata, spec, status }: PgReplica, verdicts: Progress, now: 
 }
 
 function verdictsOf({ set, acts, waits, stalls, refusals }: ReplicaOutcome): Progress {
-  const [first, ...others] = [...refusals, ...stalls];
-  if (first) return stalledBy([first, ...others]);
-  const Stalled: Verdict = [false, "NoneNeeded", "No manual action is needed."];
-  const message = acts.find(({ quiet }) => !quiet)?.message ?? (waits[0] && `Waiting for ${waits[0].what}`);
-  if (!message) return { Ready: atRest(set), Reconciling: [false, "Settled", "There is nothing to do."], Stalled };
-  const reason = kindOfWork(set);
-  return { Ready: [false, reason, sentence(message)], Reconciling: [true, reason, sentence(message)], Stalled };
+  const words = { reason: () => kindOfWork(set), atRest: () => atRest(set) };
+  return progressOf({ acts, waits, stalls: [...refusals, ...stalls] }, words);
 }
 
 function kindOfWork({ object, instances }: ReplicaSet): string {

@@ -1,41 +1,33 @@
 // A cluster's status, derived afresh from each plan.
-import type { ClusterConditionType, ClusterStatus, PendingChange, StallStatus } from "../../../api/cluster-status.ts";
-import { trueCondition, type PgCluster } from "../../../api/kinds.ts";
+import type { ClusterStatus, StallStatus } from "../../../api/cluster-status.ts";
+import type { PgCluster } from "../../../api/kinds.ts";
 import { bootstrapReportOf } from "../backups/bootstrap.ts";
-import { backupVerdicts, repositoryStatuses } from "../backups/status.ts";
-import { conditionsOf, sentence, timestamp, type Verdict } from "./conditions.ts";
-import { stalledBy, type Progress } from "./progress.ts";
+import { repositoryStatuses } from "../backups/status.ts";
+import { conditionsOf, sentence, timestamp } from "./conditions.ts";
+import { stalledBy } from "./progress.ts";
 import { longWork } from "./long-work.ts";
-import { importStatusOf, isImporting } from "../import/status.ts";
+import { importStatusOf } from "../import/status.ts";
 import { wantedJobs } from "../jobs/wanted.ts";
-import { listed, SECOND, stall, type Stall } from "../finding.ts";
-import { isStandbyCluster, sourceAddress } from "../standby-cluster/input.ts";
+import { stall, type Stall } from "../finding.ts";
 import { droppedWalStatus, secondWriter, standbyClusterStatus } from "../standby-cluster/status.ts";
-import { protectionByPlace } from "../members/places.ts";
 import { slotStatuses } from "../members/slots.ts";
 import { memberSelector } from "../objects/metadata.ts";
 import { keptByUpgrade } from "../operations/former-version.ts";
-import { activityOf } from "../operations/table.ts";
 import { dataVersion } from "../rollout/pins.ts";
 import type { MemberReport } from "../../../wire/report.ts";
 import type { State } from "../members/members.ts";
 import type { Plan } from "../plan.ts";
-import { pendingUpdates, permission } from "../rollout/rollout.ts";
-import { isUnrouted, routeVerdict } from "../routes/write-route.ts";
 import { onlineRollbackOf, upgradeStatusOf } from "../sides/status.ts";
 import { bindingSecret, declaredIn } from "../sql/declared.ts";
-import { SLOT_WAIT } from "../rollout/slot.ts";
 import { tablespaceStatuses } from "../tablespaces/status.ts";
-import { tlsVerdict } from "../tls.ts";
-import type { View } from "../view.ts";
 import { extensionStatuses } from "../extensions/reconcile.ts";
 import { snapshotsStatusOf } from "../snapshots/status.ts";
 import { cloneStatusOf } from "../clones/clone.ts";
+import { verdictsOf } from "./verdicts.ts";
+import { pendingChanges } from "./pending.ts";
 
 /** Each entry of a spec can stall by itself, and a status must stay small enough to be stored. */
 const MOST_STALLS = 20;
-
-const RECONNECTION_MS = 10 * SECOND;
 
 const stallStatus = ({ reason, cause, remedy }: Stall): StallStatus => ({
   reason,
@@ -55,13 +47,6 @@ export function statusOf(plan: Plan, refusals: Stall[] = []): ClusterStatus {
   const work = longWork(view, wantedJobs(view));
   const following = standbyClusterStatus(view);
   const stalls = [...refusals, ...plan.stalls];
-  const verdicts: Record<ClusterConditionType, Verdict> = {
-    Available: availability(view),
-    ...progress(plan, stalls),
-    Protected: protection(view),
-    ...backupVerdicts(view),
-    TlsRequired: tlsVerdict(view),
-  };
   return {
     observedGeneration: cluster.metadata.generation ?? -1,
     primary: view.spec.hibernate || following ? undefined : view.primary?.name,
@@ -120,7 +105,7 @@ export function statusOf(plan: Plan, refusals: Stall[] = []): ClusterStatus {
     lastRepair: view.serving?.sqlRepair ?? cluster.status?.lastRepair,
     roles: roles?.length ? roles : undefined,
     binding: binding === undefined ? undefined : { name: binding },
-    conditions: conditionsOf(verdicts, {
+    conditions: conditionsOf(verdictsOf(plan, stalls), {
       before: cluster.status?.conditions,
       now,
       generation: cluster.metadata.generation,
@@ -146,133 +131,4 @@ export function statusAfterFault({ metadata, status }: PgCluster, error: Error, 
     stalls: [stallStatus(fault)],
     conditions: [...before.filter(({ type }) => !(type in verdicts)), ...fresh],
   };
-}
-
-function availability(view: View): Verdict {
-  const { serving, primary, spec, record, firstMember } = view;
-  if (isStandbyCluster(view) && !spec.hibernate)
-    return [
-      false,
-      "Following",
-      `The cluster follows ${sourceAddress(view) ?? "another server"}, and takes only reads.`,
-    ];
-  if (serving?.writable) return routeVerdict(view) ?? [true, "Serving", `${primary?.name} takes commits.`];
-  if (serving) return [false, "AwaitingStandbys", `Commits on ${primary?.name} wait for a standby.`];
-  if (spec.hibernate) return [false, "Hibernated", "The cluster is hibernating."];
-  if (primary) return [false, "PrimaryDown", `The primary ${primary.name} is ${primary.state}.`];
-  if (firstMember) return [false, "Creating", "The cluster is being created."];
-  return [false, "NoPrimary", record ? `There is an election: ${sentence(record.reason)}` : "There is no primary."];
-}
-
-function protection(view: View): Verdict {
-  const { serving, spec, durability } = view;
-  if (serving?.protected) {
-    const refusal = serving.failoverRefusal ?? view.failoverRefusal;
-    if (refusal !== undefined) {
-      const remedy = "Fix that webhook or policy, or exempt this cluster's objects from it.";
-      return [false, "FailoverRefused", `No failover could finish, because ${refusal.replace(/\.$/, "")}. ${remedy}`];
-    }
-    const byPlace = protectionByPlace(view);
-    const [survives] = byPlace;
-    return (survives ? (withoutCommitGuard(view) ?? withSlowStandbys(serving.slowStandbys)) : undefined) ?? byPlace;
-  }
-  if (isStandbyCluster(view)) return [false, "Following", "A standby cluster takes no commits."];
-  if (durability === "Async")
-    return [false, "Async", "Commits do not wait for a standby, so a failover may lose some."];
-  if (spec.instances === 1) return [false, "SingleInstance", "There is no standby to fail over to."];
-  if (!serving) return [false, "NoPrimary", "No primary is serving."];
-  return [false, "TooFewStandbys", "Too few standbys are in sync to prove that a new primary would have every commit."];
-}
-
-function withSlowStandbys(names: string[] | undefined): Verdict | undefined {
-  if (!names) return undefined;
-  const risk = `A failover would lose nothing, but commits could wait for replay to catch up on ${names.join(" or ")}.`;
-  return [false, "SlowStandby", risk];
-}
-
-function withoutCommitGuard({ name, primary }: View): Verdict | undefined {
-  const guard = primary?.report?.commitGuard;
-  if (guard?.loaded) return undefined;
-  const risk = `${primary?.name} runs without the commit guard, so a failover may lose a commit whose client cancelled it.`;
-  const advice = guard
-    ? `The guard does not load: ${sentence(guard.obstacle ?? "")} Set postgres.image to a standard build of PostgreSQL.`
-    : `Its toolkit has none: run \`howdah upgrade ${name} --security\`.`;
-  return [false, "NoCommitGuard", `${risk} ${advice}`];
-}
-
-function progress({ view, acts, waits }: Plan, [first, ...others]: Stall[]): Progress {
-  if (first) return stalledBy([first, ...others]);
-  const Stalled: Verdict = [false, "NoneNeeded", "No manual action is needed."];
-  // Quiet acts are done by the time that this status is written.
-  const doing = acts.find(({ quiet }) => !quiet);
-  const message = doing?.message ?? (waits[0] && `Waiting for ${waits[0].what}`);
-  if (message) {
-    const reason = !doing && waits[0]?.key === SLOT_WAIT ? "AwaitingTurn" : kindOfWork(view);
-    return { Ready: [false, reason, sentence(message)], Reconciling: [true, reason, sentence(message)], Stalled };
-  }
-  return { Ready: restingReadiness(view), Reconciling: [false, "Settled", "There is nothing to do."], Stalled };
-}
-
-/** The word that `kubectl get` shows. */
-function kindOfWork(view: View): string {
-  const { spec, members, everyone, state } = view;
-  if (spec.hibernate) return "Hibernating";
-  const activity = activityOf(view);
-  if (activity) return activity;
-  if (members.some(({ report }) => report?.restoring)) return "Restoring";
-  if (isStandbyCluster(view)) return spec.follow ? "Following" : "Promoting";
-  if (view.record?.unprepared) return "Promoting";
-  if (!members.some(({ notes }) => notes.joined)) return "Creating";
-  if (state.order?.kind === "switchover" || view.record?.lead.kind === "handover") return "SwitchingOver";
-  const before = trueCondition(view.cluster, "Reconciling")?.reason;
-  const isRollingOut = state.turn !== undefined;
-  // With no standby to take over, the primary itself is restarted.
-  if (!view.serving && isRollingOut && everyone.length === 1) return "Updating";
-  if (!view.serving) return view.primary ? "AwaitingPrimary" : "Electing";
-  if (isUnrouted(view)) return "AwaitingRoute";
-  // A switchover ends when its new primary has a standby to acknowledge commits, or has had time to get one.
-  const isNewPrimary = view.now < (state.route?.since ?? 0) + RECONNECTION_MS;
-  if (!view.serving.writable && isNewPrimary && (isRollingOut || before === "SwitchingOver")) return "SwitchingOver";
-  if (pendingChanges(view).length > 0) return permission(view).kind === "granted" ? "Updating" : "AwaitingWindow";
-  if (isRollingOut) return "Updating";
-  // It is being created until it has nothing to do for the first time.
-  if (before === "Creating" && !isImporting(view)) return "Creating";
-  if (everyone.length !== spec.instances || members.some(({ notes }) => !notes.joined)) return "Scaling";
-  if (!members.every(({ healthy, fenced }) => healthy || fenced)) return "Recovering";
-  return isImporting(view) ? "Importing" : "Configuring";
-}
-
-function restingReadiness({ spec, members }: View): Verdict {
-  if (spec.hibernate) return [true, "Hibernated", "The pods are gone and the volumes are kept, as asked."];
-  const fenced = members.filter((member) => member.fenced);
-  if (fenced.length > 0) return [false, "Fenced", `Postgres is stopped on ${listed(fenced)}, as spec.fenced asks.`];
-  const whole = members.length === spec.instances && members.every(({ healthy }) => healthy);
-  return whole
-    ? [true, "Ready", "Every member runs as the spec asks."]
-    : [false, "Settling", "Not every member is there yet."];
-}
-
-function pendingChanges(view: View): PendingChange[] {
-  const lacks = [
-    ...pendingUpdates(view).flatMap(({ member, changes }) => changes.map((what) => ({ what, member }))),
-    ...view.members.flatMap((member) => {
-      const what = member.misfit;
-      return what ? [{ what, member }] : [];
-    }),
-  ];
-  return [...new Set(lacks.map(({ what }) => what))].map((what) => ({
-    what,
-    members: lacks
-      .filter((lack) => lack.what === what)
-      .map(({ member }) => member.name)
-      .sort(),
-    why: whyPending(view),
-  }));
-}
-
-function whyPending(view: View): string {
-  if (view.spec.paused) return "the cluster is paused";
-  const allowed = permission(view);
-  if (allowed.kind === "granted") return "members are updated one at a time";
-  return allowed.kind === "wait" ? `it waits for ${allowed.what}` : allowed.cause;
 }
