@@ -3,14 +3,13 @@ import { pgBackups, pgClusters, pgOperations, type Kind, type PgBackup, type PgO
 import type { WatchCache } from "../drivers/kubernetes/watch-cache.ts";
 import { backupStatuses, backupStatusWithoutCluster, openBackups } from "../rules/plan/backups/requests.ts";
 import type { Stall } from "../rules/plan/finding.ts";
-import { isSameJson } from "../rules/plan/hash.ts";
 import { operationStatuses } from "../rules/plan/operations/outcome.ts";
 import { isFinished, statusWithoutCluster } from "../rules/plan/operations/status.ts";
 import type { Plan } from "../rules/plan/plan.ts";
 import { refOf } from "./caches.ts";
-import { requireLease } from "./carry-out.ts";
 import type { Context } from "./context.ts";
 import { recordEvent } from "./events.ts";
+import { writeStatus } from "./write-status.ts";
 
 export async function publishProgress(context: Context, decided: Plan, refusals: Stall[]): Promise<void> {
   await publish(context, pgOperations, context.caches.operations, operationStatuses(decided, refusals));
@@ -45,11 +44,8 @@ async function publish<T extends PgOperation | PgBackup>(
   statuses: [T, NonNullable<T["status"]>][],
 ): Promise<void> {
   for (const [object, status] of statuses) {
-    if (isSameJson(status, object.status)) continue;
-    requireLease(context);
-    const written = await context.client.replace<T>(kind, { ...object, status }, { subresource: "status" });
-    cache.offer(written);
-    if (!isFinished(written)) continue;
+    const isNews = await writeStatus(context, kind, cache, object, status);
+    if (!isNews || !isFinished({ ...object, status })) continue;
     const type = status.phase === "Failed" ? "Warning" : "Normal";
     recordEvent(context, kind, object, { type, reason: status.phase ?? "", message: status.message ?? "" });
   }

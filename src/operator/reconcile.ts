@@ -1,10 +1,8 @@
 // One pass over one cluster: observe, decide, act, and say so.
-import type { ClusterStatus } from "../api/cluster-status.ts";
 import { pgClusters, type PgCluster } from "../api/kinds.ts";
 import { backupsWakeAt } from "../rules/plan/backups/status.ts";
 import { presentInput } from "../rules/plan/configuration.ts";
 import { MINUTE, SECOND, type Stall } from "../rules/plan/finding.ts";
-import { isSameJson } from "../rules/plan/hash.ts";
 import { newsOf } from "../rules/plan/status/news.ts";
 import { isCrowded, spreadRetryAt } from "../rules/plan/members/spread.ts";
 import { plan, type Plan } from "../rules/plan/plan.ts";
@@ -14,7 +12,7 @@ import type { Snapshot } from "../rules/plan/snapshot.ts";
 import { withCopies } from "../rules/plan/sql/secret-copies.ts";
 import { statusAfterFault, statusOf } from "../rules/plan/status/status.ts";
 import { keyOf, refOf } from "./caches.ts";
-import { carryOut, requireLease } from "./carry-out.ts";
+import { carryOut } from "./carry-out.ts";
 import type { Context } from "./context.ts";
 import { credentialsFor } from "./credentials.ts";
 import { recordEvent } from "./events.ts";
@@ -26,6 +24,7 @@ import { cloneAccessFor, deleteIfExpired } from "./clones.ts";
 import { snapshotsWakeAt } from "../rules/plan/snapshots/reconcile.ts";
 import { snapshotsFor } from "./snapshots.ts";
 import { expiryOf } from "../rules/plan/clones/expiry.ts";
+import { writeStatus } from "./write-status.ts";
 
 export interface PassResult {
   /** When to look again if nothing happens. */
@@ -158,7 +157,13 @@ async function owningUp<T>(context: Context, cluster: PgCluster, reckon: () => T
 }
 
 async function ownUp(context: Context, cluster: PgCluster, error: Error): Promise<never> {
-  await writeStatus(context, cluster, statusAfterFault(cluster, error, Date.now()));
+  await writeStatus(
+    context,
+    pgClusters,
+    context.caches.clusters,
+    cluster,
+    statusAfterFault(cluster, error, Date.now()),
+  );
   throw error;
 }
 
@@ -192,16 +197,6 @@ async function publishStatus(
     ...withCopies(statusOf(decided, refusals), copies.current),
     replicas: replicaSummaries(replicas),
   }));
-  if (!(await writeStatus(context, cluster, status))) return;
+  if (!(await writeStatus(context, pgClusters, context.caches.clusters, cluster, status))) return;
   for (const news of newsOf(decided.view, status)) recordEvent(context, pgClusters, cluster, news);
-}
-
-/** Answers whether it was news. */
-async function writeStatus(context: Context, cluster: PgCluster, status: ClusterStatus): Promise<boolean> {
-  if (isSameJson(status, cluster.status)) return false;
-  requireLease(context);
-  context.caches.clusters.offer(
-    await context.client.replace(pgClusters, { ...cluster, status }, { subresource: "status" }),
-  );
-  return true;
 }

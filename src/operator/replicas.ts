@@ -2,14 +2,13 @@
 import type { Condition } from "../api/fields.ts";
 import { pgReplicas, trueCondition, type PgReplica } from "../api/kinds.ts";
 import type { ReplicaStatus } from "../api/replica.ts";
-import { isNotFound } from "../drivers/kubernetes/errors.ts";
 import { SECOND } from "../rules/plan/finding.ts";
-import { isSameJson } from "../rules/plan/hash.ts";
 import type { Plan } from "../rules/plan/plan.ts";
 import { replicaStatusOf, replicaStatusWithoutCluster, type ReplicaOutcome } from "../rules/plan/replicas/status.ts";
-import { carryOut, requireLease } from "./carry-out.ts";
+import { carryOut } from "./carry-out.ts";
 import type { Context } from "./context.ts";
 import { recordEvent } from "./events.ts";
+import { writeStatus } from "./write-status.ts";
 
 /** What the API server refuses for one holds up no other. */
 export async function carryOutReplicas(context: Context, { view, replicas = [] }: Plan): Promise<ReplicaOutcome[]> {
@@ -34,16 +33,7 @@ export function nextLookAtReplicas(outcomes: ReplicaOutcome[]): number {
 }
 
 async function publish(context: Context, object: PgReplica, status: ReplicaStatus): Promise<void> {
-  if (isSameJson(status, object.status)) return;
-  requireLease(context);
-  try {
-    context.caches.replicas.offer(
-      await context.client.replace(pgReplicas, { ...object, status }, { subresource: "status" }),
-    );
-  } catch (error) {
-    if (isNotFound(error)) return;
-    throw error;
-  }
+  if (!(await writeStatus(context, pgReplicas, context.caches.replicas, object, status))) return;
   const stallOf = (each?: ReplicaStatus): Condition | undefined =>
     trueCondition({ ...object, status: each }, "Stalled");
   const stalled = stallOf(status);
