@@ -50,6 +50,11 @@ export function checkMetadata({ cluster: { spec } }: Owner): Stall | undefined {
     places[`backups.repositories[${name}].volume.podTemplate.metadata`] = volume?.podTemplate?.metadata;
   }
   for (const { name, secret } of spec.roles ?? []) places[`roles[${name}].secret`] = secret;
+  return checkMetadataAt(places);
+}
+
+/** `places` has what the user gave, by where it stands in the spec. */
+export function checkMetadataAt(places: Record<string, MetadataOptions["extra"]>): Stall | undefined {
   const [illegal] = Object.entries(places).flatMap(([place, given]) =>
     (["labels", "annotations"] as const).flatMap((field) =>
       Object.entries(given?.[field] ?? {})

@@ -207,3 +207,10 @@ test("replicas hibernate with their cluster, and are left alone while it is paus
   expect([world.instances, world.says("bi")]).toEqual([[], expect.stringMatching(/^Hibernated/)]);
   expect(named(world.objects.claims, "bi.replica.1")).toBeDefined();
 });
+
+test("a bad label in the cluster's spec stalls the cluster, and none of its PgReplicas", () => {
+  const world = withReplicas().change({ serviceAccount: { annotations: { "a b": "c" } } });
+  world.passes();
+  expect(world.condition("Stalled").reason).toBe("InvalidMetadata");
+  expect(world.says("bi")).toMatch(/^Ready/);
+});

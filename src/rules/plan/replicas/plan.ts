@@ -6,7 +6,7 @@ import { dated, type Dated } from "../dated.ts";
 import { stall, type Act, type Finding } from "../finding.ts";
 import { isDeleted } from "../lifecycle/volumes.ts";
 import { converge, remove } from "../objects/converge.ts";
-import { checkMetadata } from "../objects/metadata.ts";
+import { checkMetadataAt } from "../objects/metadata.ts";
 import { named } from "../snapshot.ts";
 import type { View } from "../view.ts";
 import { diagnoseReplica } from "./health.ts";
@@ -47,11 +47,9 @@ function unsent(view: View, set: ReplicaSet): string | undefined {
 function findingsOf(view: View, set: ReplicaSet, room: number): Finding[] {
   const { input, refusal } = configurationOfSet(view, set);
   const { podTemplate, service } = set.object.spec;
-  const given = { ...view.spec, metadata: undefined, podTemplate, services: { ro: service } };
-  const illegal = checkMetadata({ cluster: { ...view.cluster, spec: given } });
   return [
     refusal,
-    illegal && { ...illegal, cause: illegal.cause.replace("services.ro", "service") },
+    checkMetadataAt({ "podTemplate.metadata": podTemplate?.metadata, service }),
     reconcileService(view, set),
     ...reconcileSet(view, set, input, room),
     ...(view.group.running ? set.instances.map((replica) => diagnoseReplica(view, replica, input)) : []),
