@@ -25,6 +25,7 @@ test("owning a database gives the superuser no password", () => {
 test.each([
   [{ name: "pg_mine" }, "PostgreSQL reserves"],
   [{ name: "howdah-member" }, "Howdah reserves"],
+  [{ name: "howdah-upgrade" }, "Howdah reserves"],
   [{ name: "é".repeat(32) }, "63 bytes"],
   [{ name: "postgres", attributes: ["NOLOGIN"] }, "needs the superuser"],
   [{ name: "b", attributes: ["createdb", "nocreatedb"] }, "both"],

@@ -101,7 +101,7 @@ function databaseFault(database: DatabaseSpec): string | undefined {
 function roleFault(role: Role, earlier: Role[], cluster: string): string | undefined {
   const { name, attributes, secretName } = role;
   if (/^(pg_|public$|none$)/.test(name)) return "PostgreSQL reserves that name";
-  if (/^howdah-(member|pooler|monitor)$/.test(name)) return "Howdah reserves that name";
+  if (/^howdah-(member|pooler|monitor|upgrade)$/.test(name)) return "Howdah reserves that name";
   if (name === SUPERUSER && attributes.some((word) => word.startsWith("no"))) {
     return "Howdah needs the superuser as it is, so no attribute can be taken from it";
   }
