@@ -4,7 +4,7 @@ import { DEFAULT_RETENTION } from "../../../api/backups.ts";
 import type { DestinationReport } from "../../../wire/backups.ts";
 import type { DumpOrders, DumpSummary } from "../../../wire/dumps.ts";
 import { stall, type Stall } from "../finding.ts";
-import { agentsBefore, toolkitTooOld } from "../protocol.ts";
+import { checkProtocol } from "../protocol.ts";
 import { isLive } from "../sides/term.ts";
 import { operationWithUid } from "../snapshot.ts";
 import { timestamp } from "../status/conditions.ts";
@@ -42,10 +42,7 @@ export function lastingFailure({ dumps }: DestinationReport, request?: string): 
     : undefined;
 }
 
-export function oldToolkit(view: View): Stall | undefined {
-  if (agentsBefore(DUMPS_PROTOCOL, view).length === 0) return undefined;
-  return toolkitTooOld(view.name, "the members' agents are too old to take dumps");
-}
+export const oldToolkit = (view: View): Stall | undefined => checkProtocol(DUMPS_PROTOCOL, view, "to take dumps");
 
 export function dumpStall(view: View, repository: Repository): Stall | undefined {
   const { name, schedules } = repository.spec;

@@ -3,7 +3,7 @@
 import type { ExtensionsQuestion, ExtensionUse } from "../../../wire/extensions.ts";
 import { stall, type Stall } from "../finding.ts";
 import { hash } from "../hash.ts";
-import { agentsBefore } from "../protocol.ts";
+import { checkProtocol } from "../protocol.ts";
 import { stampedIntent } from "../rollout/intent.ts";
 import { named } from "../snapshot.ts";
 import type { View } from "../view.ts";
@@ -103,10 +103,8 @@ function afterTrial(
     next: present,
     refusal: stall(reason, `extension ${name}: ${cause}`, remedy),
   });
-  if (!present && agentsBefore(EXTENSIONS_PROTOCOL, view).length > 0) {
-    const remedy = `run \`howdah upgrade ${view.name} --security\``;
-    return refused("ToolkitTooOld", "the members' agents are too old for extension images", remedy);
-  }
+  const tooOld = present ? undefined : checkProtocol(EXTENSIONS_PROTOCOL, view, `for extension ${name}`);
+  if (tooOld) return { refusal: tooOld };
 
   const trial = trialOf(view, candidate, needs);
   const verdict = verdictOf(view, trial, named(view.objects.pods, trial.pod));

@@ -6,6 +6,7 @@ import { hasImportEnded, type ImportReport } from "../../../wire/import.ts";
 import { DAY, MINUTE, stall, THEN_STALLED, waitFor, type Finding, type Wait } from "../finding.ts";
 import type { View } from "../view.ts";
 import { importInputOf, importPhaseOf, importReportOf, importSourceOf } from "./input.ts";
+import { toolkitCommand } from "../protocol.ts";
 
 /** Nothing is wrong with an import that takes long, but one that is forgotten keeps the source's schema frozen. */
 const LONGEST_MS = 30 * DAY;
@@ -21,7 +22,7 @@ export function importFindings(view: View): Finding[] {
   if (report?.problems) return report.problems.map(({ cause, remedy }) => stall("ImportBlocked", cause, remedy));
   if (report) return [waitOf(view, report)];
   if (!view.serving) return [];
-  const remedy = `its agent may be too old for imports: run \`howdah upgrade ${view.name} --security\``;
+  const remedy = `its agent may be too old for imports: run ${toolkitCommand(view.name)}`;
   const terms = { key: "import/start", patienceMs: 2 * MINUTE, next: THEN_STALLED, remedy };
   return [waitFor(`${view.primary?.name} to start the import`, terms)];
 }

@@ -6,6 +6,7 @@ import { listed } from "../finding.ts";
 import type { Verdict } from "../status/conditions.ts";
 import { standbysOf, type View } from "../view.ts";
 import type { Member } from "./members.ts";
+import { toolkitCommand } from "../protocol.ts";
 
 export const ZONE_LABEL = "topology.kubernetes.io/zone";
 
@@ -68,6 +69,6 @@ function causeOfExposure(view: View, domain: FailureDomain): string {
   const absent = outside.filter(({ healthy }) => !healthy);
   if (absent.length > 0) return `the standbys elsewhere are too few without ${listed(absent)}`;
   if (view.serving?.survivesItsPlace !== undefined) return `commits do not wait for ${listed(outside)} yet`;
-  const remedy = `Run \`howdah upgrade ${view.name} --security\``;
+  const remedy = `Run ${toolkitCommand(view.name)}`;
   return `the primary's agent is too old to make commits wait for ${listed(outside)}. ${remedy}`;
 }

@@ -5,6 +5,8 @@ import { isStandbyCluster } from "../standby-cluster/input.ts";
 import { timestamp } from "../status/conditions.ts";
 import type { View } from "../view.ts";
 import { complete, failed, type Advance, type Verb } from "./verb.ts";
+import { describeStall } from "../status/progress.ts";
+import type { Stall } from "../finding.ts";
 
 export function refusalOf(view: View, { metadata, spec, status }: PgOperation, verb: Verb): Advance | undefined {
   const { cluster, name, record } = view;
@@ -20,6 +22,10 @@ export function refusalOf(view: View, { metadata, spec, status }: PgOperation, v
   // An operation never runs twice, even if the operator's state has been lost.
   return status?.startTime ? PROGRESS_LOST : verb.refusal?.(view);
 }
+
+/** For a verb that cannot begin while the cluster has this stall. */
+export const refusedBy = (stall: Stall | undefined): Advance | undefined =>
+  stall && failed(stall.reason, describeStall(stall));
 
 export const PROGRESS_LOST = failed(
   "Interrupted",

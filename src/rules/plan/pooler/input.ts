@@ -10,7 +10,7 @@ import { stall, type Stall } from "../finding.ts";
 import { named, type Snapshot } from "../snapshot.ts";
 import { requiresTls } from "../tls.ts";
 import { declaredIn } from "../sql/declared.ts";
-import { agentsBefore, toolkitTooOld } from "../protocol.ts";
+import { checkProtocol } from "../protocol.ts";
 import type { View } from "../view.ts";
 import { peersOf, poolerPods } from "./pods.ts";
 import { gracePeriods } from "./replacement.ts";
@@ -101,12 +101,10 @@ export function poolerRefusals(view: View): (Stall | undefined)[] {
       ),
     );
   const asksForMore = pooler.readOnly || others.length > 0;
-  const cause = "the cluster's agents are too old for pooler.readOnly and for a role's poolMode";
-  const tooOld = toolkitTooOld(view.name, cause);
   return [
     parametersOf(view, pooler).refusal,
     ...unnameable,
-    asksForMore && agentsBefore(2, view).length > 0 ? tooOld : undefined,
+    asksForMore ? checkProtocol(2, view, "for pooler.readOnly and for a role's poolMode") : undefined,
   ];
 }
 

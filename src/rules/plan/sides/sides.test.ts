@@ -199,3 +199,13 @@ test("no table is restored while there are two sides", () => {
     message: expect.stringContaining("during an online upgrade"),
   });
 });
+
+test("no online upgrade begins while an alias has the name of its Service", () => {
+  const services = { additional: [{ name: "shop-upgrade", target: "rw" as const }] };
+  const world = World.ready({ instances: 2, services }).change({ postgres: { version: 18 } });
+  const { operations } = through(started(world, { majorUpgrade: { method: "Online" } }));
+  expect(operations[0]?.status).toMatchObject({
+    phase: "Failed",
+    message: expect.stringContaining("services.additional"),
+  });
+});

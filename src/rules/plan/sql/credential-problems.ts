@@ -5,7 +5,7 @@ import { entryName } from "../../../wire/sql.ts";
 import { presentInput } from "../configuration.ts";
 import { MINUTE, stall, THEN_STALLED, waitFor, type Finding, type Stall, type Wait } from "../finding.ts";
 import { stableJson } from "../hash.ts";
-import { agentsBefore, toolkitTooOld } from "../protocol.ts";
+import { checkProtocol } from "../protocol.ts";
 import type { View } from "../view.ts";
 import { declaredIn, type Role } from "./declared.ts";
 import { hasUserPattern, secretRules } from "./hba-rules.ts";
@@ -42,16 +42,13 @@ function awaitedLogins({ cluster, credentials }: Seen): Wait[] {
 
 /** The first agents would ignore these fields, and call their input fulfilled. */
 function toolkitProblem(view: Seen): Stall | undefined {
-  const { metadata, spec } = view.cluster;
+  const { spec } = view.cluster;
   const entries = [...(spec.roles ?? []), ...(spec.databases ?? []), spec.postgres];
   const fields = ["rotation", "connectionLimit", "validUntil", "hbaFrom"].filter((field) =>
     entries.some((entry) => field in entry),
   );
   if (entries.some((entry) => entry !== spec.postgres && entry.parameters)) fields.push("parameters");
-  const members = fields.length > 0 ? agentsBefore(2, view) : [];
-  if (members.length === 0) return undefined;
-  const cause = `the agents of ${members.join(", ")} are too old for ${fields.join(", ")}`;
-  return toolkitTooOld(metadata.name, cause);
+  return fields.length > 0 ? checkProtocol(2, view, `for ${fields.join(", ")}`) : undefined;
 }
 
 /** For `plan`. `present` is the cluster as it is applied. */

@@ -2,7 +2,7 @@
 import { PUBLISHED_ACTIONS, type PublicationSpec, type SubscriptionSpec } from "../../../api/publications.ts";
 import type { PublicationInput, ReplicationInput, SubscriptionInput } from "../../../wire/sql.ts";
 import type { Stall } from "../finding.ts";
-import { agentsBefore, toolkitTooOld } from "../protocol.ts";
+import { checkProtocol } from "../protocol.ts";
 import { remoteLoginOf } from "../remote-login.ts";
 import type { Referenced, Snapshot } from "../snapshot.ts";
 import { tableOf, type Database } from "./declared.ts";
@@ -32,8 +32,7 @@ function subscriptionInput(spec: SubscriptionSpec, referenced: Referenced): Subs
 
 /** The first agents would ignore these entries, and call their input fulfilled. */
 export function unreplicatingAgents(snapshot: Pick<Snapshot, "cluster" | "objects">): Stall[] {
-  const { metadata, spec } = snapshot.cluster;
-  const members = spec.databases?.some(replicates) ? agentsBefore(2, snapshot) : [];
-  const cause = `the agents of ${members.join(", ")} are too old for publications and subscriptions`;
-  return members.length > 0 ? [toolkitTooOld(metadata.name, cause)] : [];
+  if (!snapshot.cluster.spec.databases?.some(replicates)) return [];
+  const tooOld = checkProtocol(2, snapshot, "for publications and subscriptions");
+  return tooOld ? [tooOld] : [];
 }

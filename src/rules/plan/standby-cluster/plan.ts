@@ -1,10 +1,11 @@
 // What a cluster with a source waits for, beside all that any cluster does. The agents change the sites by themselves.
 import type { FollowReport } from "../../../wire/follow.ts";
-import { listed, MINUTE, readTheLog, stall, THEN_STALLED, waitFor, type Finding } from "../finding.ts";
+import { MINUTE, readTheLog, stall, THEN_STALLED, waitFor, type Finding } from "../finding.ts";
 import { isProgressing } from "../members/members.ts";
 import type { View } from "../view.ts";
 import { agentsWithoutToken, isStandbyCluster, sourceAddress, sourceOf } from "./input.ts";
 import { awaitRepository, repositoryOf } from "./repository.ts";
+import { toolkitCommand } from "../protocol.ts";
 
 /** What the leader says of the source, or the member that is to make the first copy. */
 export function followReportOf({ primary, members, firstMember }: View): FollowReport | undefined {
@@ -46,11 +47,8 @@ function awaitOtherSite(view: View): Finding | undefined {
   const refusal = (why: string, remedy: string): Finding =>
     stall("CannotFollow", `spec.follow is set, but ${why}, so the cluster keeps taking writes`, remedy);
   if (old.length > 0) {
-    const remedy = `run \`howdah upgrade ${name} --security\`, or remove spec.follow`;
-    return refusal(
-      `the agents of ${listed(old.map((name) => ({ name })))} are too old for a switchover between sites`,
-      remedy,
-    );
+    const remedy = `run ${toolkitCommand(name)}, or remove spec.follow`;
+    return refusal(`the agents of ${old.join(", ")} are too old for a switchover between sites`, remedy);
   }
   if (record?.site?.seized) return refusal("the cluster has been promoted", "remove spec.follow");
   if (report?.source === "stranger")

@@ -16,6 +16,7 @@ import { SLOT_WAIT } from "../rollout/slot.ts";
 import { tlsVerdict } from "../tls.ts";
 import type { View } from "../view.ts";
 import { pendingChanges } from "./pending.ts";
+import { toolkitCommand } from "../protocol.ts";
 
 const RECONNECTION_MS = 10 * SECOND;
 
@@ -78,7 +79,7 @@ function withoutCommitGuard({ name, primary }: View): Verdict | undefined {
   const risk = `${primary?.name} runs without the commit guard, so a failover may lose a commit whose client cancelled it.`;
   const advice = guard
     ? `The guard does not load: ${sentence(guard.obstacle ?? "")} Set postgres.image to a standard build of PostgreSQL.`
-    : `Its toolkit has none: run \`howdah upgrade ${name} --security\`.`;
+    : `Its toolkit has none: run ${toolkitCommand(name)}.`;
   return [false, "NoCommitGuard", `${risk} ${advice}`];
 }
 

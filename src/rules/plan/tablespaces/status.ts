@@ -1,7 +1,7 @@
 import type { TablespaceStatus } from "../../../api/tablespaces.ts";
 import { stall, type Stall } from "../finding.ts";
 import { inRole, tablespaceOf, tablespaceRole } from "../lifecycle/volumes.ts";
-import { agentsBefore, toolkitTooOld } from "../protocol.ts";
+import { checkProtocol } from "../protocol.ts";
 import type { View } from "../view.ts";
 
 export function tablespaceStatuses({ spec, primary, cluster }: View): TablespaceStatus[] | undefined {
@@ -19,7 +19,7 @@ export function tablespaceStatuses({ spec, primary, cluster }: View): Tablespace
 
 /** Nothing else waits for these. */
 export function tablespaceStalls(view: View): Stall[] {
-  const { spec, group, serving, name: cluster } = view;
+  const { spec, group, serving } = view;
   const declared = (spec.storage.tablespaces ?? []).map(({ name }) => name);
   const kept = group.volumes.flatMap(({ role }) => tablespaceOf(role) ?? []).filter((name) => !declared.includes(name));
   const stalls = kept.map((directory) => {
@@ -32,8 +32,6 @@ export function tablespaceStalls(view: View): Stall[] {
       `put the entry back; or move what it holds by \`ALTER TABLE ALL IN TABLESPACE ${name} SET TABLESPACE pg_default\`, likewise for INDEX and MATERIALIZED VIEW, and run \`DROP TABLESPACE ${name}\``,
     );
   });
-  const older = declared.length > 0 ? agentsBefore(3, view) : [];
-  if (older.length === 0) return stalls;
-  const cause = `the agents of ${older.join(", ")} are too old for tablespaces`;
-  return [...stalls, toolkitTooOld(cluster, cause)];
+  const tooOld = declared.length > 0 ? checkProtocol(3, view, "for tablespaces") : undefined;
+  return tooOld ? [...stalls, tooOld] : stalls;
 }

@@ -4,19 +4,16 @@ import type { DumpSummary } from "../../../../wire/dumps.ts";
 import { lastingFailure, oldToolkit, takenDump } from "../../backups/dumps.ts";
 import { isLasting } from "../../backups/locations.ts";
 import { noSuchRepository, reportsOf, repositoryNamed } from "../../backups/repositories.ts";
-import { describeStall } from "../../status/progress.ts";
 import { doneBy } from "../../status/long-work.ts";
 import { complete, failed, type Advance, type OptionsOf, type Running, type Verb } from "../verb.ts";
+import { refusedBy } from "../admission.ts";
 
 type Options = OptionsOf<"dump">;
 
 export const dump: Verb<Options> = {
   locks: () => [],
   quiet: true,
-  refusal(view) {
-    const stall = oldToolkit(view);
-    return stall && failed(stall.reason, describeStall(stall));
-  },
+  refusal: (view) => refusedBy(oldToolkit(view)),
   advance,
 };
 

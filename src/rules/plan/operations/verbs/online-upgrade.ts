@@ -8,7 +8,7 @@ import { act, DAY, listed, MINUTE, readTheLog, stall, THEN_STALLED, waitFor, typ
 import { reportOfJob, troubleOfJob, type Job } from "../../jobs/job.ts";
 import { unsettled } from "../../members/gate.ts";
 import type { OnlineUpgrade, RunningOperation } from "../../operator-state.ts";
-import { agentsBefore } from "../../protocol.ts";
+import { checkProtocol } from "../../protocol.ts";
 import { CHANGE_OVER_STEPS, changeOver } from "../../sides/change-over.ts";
 import { declaredHash, isUndecided, upgradeReportOf, withOnline } from "../../sides/course.ts";
 import { claimsOfOtherSide, otherSideOf } from "../../sides/other-side.ts";
@@ -24,6 +24,7 @@ import {
   upgradeJob,
 } from "../upgrade-job.ts";
 import { at, complete, failed, noting, type Advance, type OptionsOf, type Running, type Verb } from "../verb.ts";
+import { refusedBy } from "../admission.ts";
 
 type Options = OptionsOf<"majorUpgrade">;
 
@@ -82,12 +83,15 @@ function advance({ view, options, run }: Running<Options>): Advance<Step> {
 }
 
 function lack(view: View): Advance | undefined {
-  const [old, strays] = [agentsBefore(ONLINE_PROTOCOL, view), claimsOfOtherSide(view).map(({ metadata }) => metadata)];
-  if (old.length > 0)
+  const tooOld = checkProtocol(ONLINE_PROTOCOL, view, "for an online upgrade");
+  if (tooOld) return refusedBy(tooOld);
+  const service = upgradeServiceName(view.name);
+  if (view.spec.services?.additional?.some(({ name }) => name === service))
     return failed(
-      "ToolkitTooOld",
-      `The agent of ${old[0]} is too old for an online upgrade. Run \`howdah upgrade ${view.name} --security\` first`,
+      "NameClash",
+      `An online upgrade needs the Service ${service}. Take that name out of services.additional`,
     );
+  const strays = claimsOfOtherSide(view).map(({ metadata }) => metadata);
   if (strays.length === 0 || view.state.dismantling) return undefined;
   return failed(
     "EarlierSide",

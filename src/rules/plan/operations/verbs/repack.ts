@@ -1,18 +1,13 @@
 import { isOnItsWay } from "../../extensions/reconcile.ts";
 import { EXTENSIONS_PROTOCOL } from "../../extensions/standing.ts";
-import { agentsBefore } from "../../protocol.ts";
+import { checkProtocol } from "../../protocol.ts";
 import { followTask } from "../maintenance.ts";
-import { failed, type OptionsOf, type Verb } from "../verb.ts";
+import type { OptionsOf, Verb } from "../verb.ts";
+import { refusedBy } from "../admission.ts";
 
 export const repack: Verb<OptionsOf<"repack">> = {
   locks: () => ["maintenance"],
-  refusal: (view) =>
-    agentsBefore(EXTENSIONS_PROTOCOL, view).length > 0
-      ? failed(
-          "ToolkitTooOld",
-          `The members' agents are too old to repack. Run \`howdah upgrade ${view.name} --security\` first`,
-        )
-      : undefined,
+  refusal: (view) => refusedBy(checkProtocol(EXTENSIONS_PROTOCOL, view, "to repack")),
   advance: (running) =>
     isOnItsWay(running.view, /repack/)
       ? { phase: "Running", message: "Waiting for the primary to get pg_repack" }

@@ -4,12 +4,13 @@ import { isFlushed } from "../../backups/flush.ts";
 import { noSuchRepository, repositoryNamed } from "../../backups/repositories.ts";
 import { tablesJobOf } from "../../backups/tables.ts";
 import { reportOfJob, troubleOfJob } from "../../jobs/job.ts";
-import { agentsBefore } from "../../protocol.ts";
+import { checkProtocol } from "../../protocol.ts";
 import { imageReference } from "../../rollout/digests.ts";
 import { named } from "../../snapshot.ts";
 import { declaredIn, firstDatabase } from "../../sql/declared.ts";
 import { taskReportOf } from "../maintenance.ts";
 import { at, complete, failed, type Advance, type OptionsOf, type Running, type Verb } from "../verb.ts";
+import { refusedBy } from "../admission.ts";
 
 type Options = OptionsOf<"restoreTables">;
 
@@ -29,9 +30,7 @@ export const restoreTables: Verb<Options, Step> = {
       const remedy = `Finish the upgrade first, or run \`howdah restore ${name} --into NAME\``;
       return failed("Upgrading", `No table can be created during an online upgrade. ${remedy}`);
     }
-    if (agentsBefore(TABLES_PROTOCOL, view).length === 0) return undefined;
-    const remedy = `Run \`howdah upgrade ${name} --security\` first`;
-    return failed("ToolkitTooOld", `The members' agents are too old to restore tables. ${remedy}`);
+    return refusedBy(checkProtocol(TABLES_PROTOCOL, view, "to restore tables"));
   },
   advance,
   job(running) {
