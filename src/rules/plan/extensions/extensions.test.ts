@@ -134,6 +134,17 @@ test("an entry that leaves the spec is kept for as long as it is in use", () => 
   expect(world.imagesOf("shop-1")).toEqual([]);
 });
 
+test("a database that allows no connections keeps an entry, and is named once no other uses that", () => {
+  const { world } = ready(entry("postgis"));
+  const presumed = { entry: "postgis", file: "address.control", by: "database old", isPresumed: true };
+  world.uses = [presumed, { entry: "postgis", file: "postgis.control", by: "database app" }];
+  world.change(asking()).runToRest();
+  expect(world.condition("Stalled").message).toMatch(/database app uses its extension postgis/);
+  world.uses = [presumed];
+  expect(replacements(world.runToRest())).toEqual([]);
+  expect(world.condition("Stalled").message).toMatch(/database old allows no connections.*ALLOW_CONNECTIONS true/);
+});
+
 test("an entry that comes into use before its removal has reached the primary is kept", () => {
   const { world } = ready(entry("postgis"));
   world.change({ ...asking(), updates: { policy: "Manual" } }).runToRest();

@@ -63,7 +63,7 @@ function usesOf(view: View, name: string): ExtensionUse[] | undefined {
 
 /** In the order of the spec, and then those that have left it. */
 export function standingsOf(view: View): Standing[] {
-  const backInUse = leavingOf(view).filter(({ name }) => usesOf(view, name)?.length);
+  const backInUse = leavingOf(view).filter(({ name }) => usesOf(view, name)?.some(({ isPresumed }) => !isPresumed));
   const [asked, pinned] = [askedOf(view), [...(view.pins.extensions ?? []), ...backInUse]];
   const names = new Set([...asked, ...pinned].map(({ name }) => name));
   return [...names].map((name) => {
@@ -80,15 +80,23 @@ function standingOf(view: View, asked?: AskedExtension, present?: PinnedExtensio
   const uses = usesOf(view, present.name);
   if (!uses) return { next: present, awaits: "answer" };
   if (asked) return afterTrial(view, asked, uses.map(({ file }) => file).sort(), present);
-  const [use] = uses;
-  if (!use) return {};
-  const what = use.file.endsWith(".control") ? `extension ${use.file.replace(/\.control$/, "")}` : use.file;
-  const refusal = stall(
+  const use = uses.find(({ isPresumed }) => !isPresumed) ?? uses[0];
+  return use ? { refusal: keptFor(use), ...afterTrial(view, present, [], present) } : {};
+}
+
+function keptFor({ entry, file, by, isPresumed }: ExtensionUse): Stall {
+  const what = file.endsWith(".control") ? `extension ${file.replace(/\.control$/, "")}` : file;
+  const [why, remedy] = isPresumed
+    ? [
+        "allows no connections, and may use it",
+        "run ALTER DATABASE ... ALLOW_CONNECTIONS true, so that it can be searched",
+      ]
+    : [`uses its ${what}`, "end that use, as with DROP EXTENSION"];
+  return stall(
     "ExtensionInUse",
-    `${present.name} was removed from postgres.extensions, but is kept because ${use.by} uses its ${what}`,
-    "put the entry back, or end that use, as with DROP EXTENSION",
+    `${entry} was removed from postgres.extensions, but is kept because ${by} ${why}`,
+    `put the entry back, or ${remedy}`,
   );
-  return { refusal, ...afterTrial(view, present, [], present) };
 }
 
 function afterTrial(
