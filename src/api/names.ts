@@ -10,6 +10,8 @@ export const labels = {
   /** On the pods and PVCs of side b. */
   side: "howdah.dev/side",
   replica: "howdah.dev/replica",
+  /** On the pods of a major upgrade's jobs. */
+  upgrade: "howdah.dev/upgrade",
   /** On the VolumeSnapshots that were taken together: the id that they share. */
   snapshot: "howdah.dev/snapshot",
   /** On a copy of a role's Secret: `namespace.cluster` would be too long for one label. */

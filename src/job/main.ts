@@ -67,17 +67,13 @@ async function main(): Promise<void> {
     signal: new AbortController().signal,
     onProgress: (step, message) => {
       if (step !== report.step || message !== report.message) meter.clear();
-      update({ step, message, problem: undefined });
+      update({ step, message });
       publish();
     },
     onBytes: (kind, bytes) => meter.note(kind, bytes),
   };
 
-  const onProblem = (problem: Problem): void => {
-    log.warn(problem.cause);
-    meter.clear();
-    update({ problem });
-  };
+  const onProblem = (problem: Problem | undefined): void => update({ problem });
 
   publish();
   const reporting = setInterval(publish, PROGRESS_EVERY_MS);
@@ -98,11 +94,15 @@ async function main(): Promise<void> {
 function perform(
   work: Work,
   { job, input }: Assignment,
-  { client, folder, onProblem }: { client: JobClient; folder: string; onProblem: (problem: Problem) => void },
+  {
+    client,
+    folder,
+    onProblem,
+  }: { client: JobClient; folder: string; onProblem: (problem: Problem | undefined) => void },
 ): Promise<JobResult> {
   const watch = progressWatchFor(work.installation);
-  const watched = <T>(task: (work: Work) => Promise<T>): Promise<T> =>
-    withTries(() => watch.run((signal) => task({ ...work, signal }), waitMs(input.orders.waits, "stuckWork")));
+  const watched = <T>(task: (work: Work) => Promise<T>, given = work): Promise<T> =>
+    withTries(() => watch.run((signal) => task({ ...given, signal }), waitMs(input.orders.waits, "stuckWork")));
   if (job.kind === "drill") return watched((each) => drill(each, job));
   if (job.kind === "restore") return watched((each) => restore(each, job));
   if (job.kind === "tables") {
@@ -111,13 +111,15 @@ function perform(
     );
   }
   if (job.kind === "moment") {
-    const attempt = async (): Promise<never> =>
-      serve(
-        work,
-        await watched((each) => restoreMoment(each, job, input)),
-        "The moment is restored, and waits for the clone",
+    const attempt = async (tried: Work): Promise<never> => {
+      // The keys may have been corrected since the last try.
+      const [now, { tls }] = await client.await(({ job, input }) =>
+        job.kind === "moment" ? ([job, input] as const) : undefined,
       );
-    return persevere(work, attempt, onProblem);
+      const server = await watched((each) => restoreMoment(each, now, { tls }), tried);
+      return serve(tried, server, "The moment is restored, and waits for the clone");
+    };
+    return persevere(work, attempt, { pod: job.pod, onProblem });
   }
   const until: Surroundings["until"] = (pick) =>
     client.await(({ job }) => (job.kind === "upgrade" ? pick(job) : undefined));

@@ -35,9 +35,9 @@ export function backupsInputOf(view: View): BackupsInput | undefined {
     flush:
       (state.succession?.kind === "restore" ? state.succession.id : undefined) ??
       flushForTables(view) ??
-      flushForMoments(view) ??
       state.drill?.id ??
-      lastWal,
+      lastWal ??
+      flushForMoments(view),
     origin: refused ? undefined : origin,
     undecidable: bootstrapping ? unreached : undefined,
     originRefusal: refused ? origin.cause : undefined,

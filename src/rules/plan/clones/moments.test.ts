@@ -38,7 +38,7 @@ test("the source flushes its archive, and serves the moment to that clone alone 
   Object.assign(jobPods(source)[0]!, { status: { podIPs: [{ ip: "10.0.0.9" }], containerStatuses: running } });
   jobSays({ problem: { cause: "no backup is that old", remedy: "choose another" } })(source);
   expect(findMoment(source, moment)).toMatchObject({ kind: "stall", remedy: "choose another" });
-  jobSays({ step: "serve", problem: undefined })(source);
+  jobSays({ step: "serve", problem: null })(source);
   expect(findMoment(source, moment)).toBe("10.0.0.9");
   expect(findMoment(source, { ...moment, id: "another time" })).toMatchObject({ kind: "wait" });
 
@@ -48,6 +48,22 @@ test("the source flushes its archive, and serves the moment to that clone alone 
 
 test("a namespace that is not listed gets no job", () => {
   expect(restoring("previews").source.input.jobs).toBeUndefined();
+});
+
+test("a clone that names no repository of the source holds up no flush", () => {
+  const { source, moment } = asked();
+  source.clones![0]!.moment = { ...moment, repository: "ofsite" };
+  source.passes();
+  expect(source.input.backups?.flush).toBeUndefined();
+});
+
+test("two moments are restored at a time, and a job keeps its turn", () => {
+  const { source, moment } = restoring();
+  const older = ["b", "c"].map((id, at) => ({ ...source.clones![0]!, name: id, moment: { ...moment, id, since: at } }));
+  source.clones!.push(...older);
+  source.passes();
+  expect(source.input.jobs?.map(({ id }) => id)).toEqual(expect.arrayContaining([moment.id, "b"]));
+  expect(findMoment(source, older[1]!.moment)).toMatchObject({ key: "moment/turn" });
 });
 
 test("a plan that knows no clones leaves the job alone", () => {

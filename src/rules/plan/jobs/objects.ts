@@ -32,6 +32,7 @@ export interface Job {
 type JobProgram = Omit<Job, "claim" | "input"> & { input: { pod: string; version?: number } };
 
 const SCRATCH = { [labels.component]: "scratch" };
+const UPGRADING = { [labels.upgrade]: "true" };
 
 export function jobClaims(view: View, name: string): Claim[] {
   if (isMemberName(view.name, name)) {
@@ -82,7 +83,7 @@ export function jobPod(view: View, job: JobProgram, instance: Instance): Pod {
     : [];
   return {
     metadata: metadataFor(view, job.input.pod, {
-      labels: { [labels.component]: "job" },
+      labels: { [labels.component]: "job", ...(job.formerImage && UPGRADING) },
       extra: view.spec.podTemplate?.metadata,
     }),
     spec: {
@@ -100,7 +101,7 @@ export function jobPod(view: View, job: JobProgram, instance: Instance): Pod {
 
 /** The volumes of an upgrade's jobs become members', and are made where the jobs run. */
 function apartFromJobs({ name, spec }: View): V1PodAntiAffinity {
-  return apartBy(spec, { matchLabels: { [labels.cluster]: name, [labels.component]: "job" } });
+  return apartBy(spec, { matchLabels: { [labels.cluster]: name, ...UPGRADING } });
 }
 
 /** Kubernetes takes most of a minute to notice that a node is dead. A member that has fallen silent tells sooner. */
