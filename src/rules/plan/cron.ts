@@ -1,4 +1,5 @@
 import { Cron } from "croner";
+import { stall, type Stall } from "./stall.ts";
 
 export interface Occurrences {
   last: number | undefined;
@@ -18,6 +19,18 @@ export function occurrencesOf(schedule: string, timeZone: string, now: number): 
     known.set(key, (found = { ...reckon(schedule, timeZone, now), at: now }));
   }
   return { last: found.last, next: found.next };
+}
+
+/** For a schedule of the spec, which `field` names. */
+export function readSchedule(field: string, schedule: string, timeZone: string, now: number): Occurrences | Stall {
+  try {
+    const runs = occurrencesOf(schedule, timeZone, now);
+    if (runs.next === undefined) throw new Error("it matches no date");
+    return runs;
+  } catch (error) {
+    const cause = `${field}, "${schedule}" in ${timeZone}, cannot be used: ${(error as Error).message}`;
+    return stall("InvalidSchedule", cause, "correct the schedule or the time zone");
+  }
 }
 
 function reckon(schedule: string, timeZone: string, now: number): Occurrences {

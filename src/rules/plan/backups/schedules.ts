@@ -1,7 +1,7 @@
 import { DEFAULT_FULL_SCHEDULE, type RepositorySpec } from "../../../api/backups.ts";
 import type { WalBudget } from "../../../wire/backups.ts";
-import { occurrencesOf, type Occurrences } from "../cron.ts";
-import { MINUTE, stall, type Stall } from "../finding.ts";
+import { readSchedule, type Occurrences } from "../cron.ts";
+import { MINUTE, type Stall } from "../finding.ts";
 
 const KINDS = ["full", "differential", "incremental", "verify", "dump"] as const;
 
@@ -27,13 +27,9 @@ export function schedulesOf({ name, schedules }: RepositorySpec, now: number): S
   for (const kind of KINDS) {
     const schedule = schedules[kind];
     if (schedule === undefined) continue;
-    try {
-      found.runs[kind] = occurrencesOf(schedule, schedules.timeZone, now);
-      if (found.runs[kind].next === undefined) throw new Error("it matches no date");
-    } catch (error) {
-      const cause = `repository ${name}: schedules.${kind}, "${schedule}" in ${schedules.timeZone}, cannot be used: ${(error as Error).message}`;
-      found.refusal ??= stall("InvalidSchedule", cause, "correct the schedule or the time zone");
-    }
+    const runs = readSchedule(`repository ${name}: schedules.${kind}`, schedule, schedules.timeZone, now);
+    if ("kind" in runs) found.refusal ??= runs;
+    else found.runs[kind] = runs;
   }
   return found;
 }

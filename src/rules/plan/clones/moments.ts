@@ -9,7 +9,7 @@ import { hash } from "../hash.ts";
 import { reportOfJob, troubleOfJob, type Job } from "../jobs/job.ts";
 import { isDeleted } from "../lifecycle/volumes.ts";
 import { isRunning, isUnschedulable, podTrouble } from "../pod-state.ts";
-import { agentsBefore, toolkitTooOld } from "../protocol.ts";
+import { agentsBefore, checkProtocol } from "../protocol.ts";
 import { imageReference } from "../rollout/digests.ts";
 import { pinsForVersion } from "../rollout/pins.ts";
 import { named, type Snapshot } from "../snapshot.ts";
@@ -78,9 +78,8 @@ export function findMoment(source: Source, { id }: Moment): string | Wait | Stal
   const { metadata } = source.cluster;
   const title = titleOf(metadata);
   const job = jobsIn(source).find((each) => each.id === id);
-  if (!job && agentsBefore(MOMENTS_PROTOCOL, source).length > 0)
-    return toolkitTooOld(metadata.name, `the agents of ${title} are too old to restore a moment for a clone`);
-
+  const tooOld = checkProtocol(MOMENTS_PROTOCOL, source, "to restore a moment for a clone");
+  if (!job && tooOld) return tooOld;
   if (!job && jobsIn(source).length >= MOST_JOBS) {
     const terms = { key: "moment/turn", patienceMs: DAY, next: THEN_STALLED };
     const remedy = "correct or delete those of its other clones that are Stalled";

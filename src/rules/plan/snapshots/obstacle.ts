@@ -1,6 +1,6 @@
 import { SNAPSHOT_PROTOCOL } from "../../../wire/snapshots.ts";
 import { stall, type Stall } from "../finding.ts";
-import { agentsBefore } from "../protocol.ts";
+import { checkProtocol } from "../protocol.ts";
 import type { Snapshot } from "../snapshot.ts";
 
 /** Why a cluster that asks for snapshots can have none. */
@@ -12,8 +12,5 @@ export function obstacleOf(view: Pick<Snapshot, "cluster" | "objects" | "snapsho
       "install the VolumeSnapshot CRDs and a snapshot controller, and the operator's present roles; or remove backups.snapshots";
     return stall("NoSnapshotApi", `no snapshot is taken, because ${problem}`, remedy);
   }
-  const old = agentsBefore(SNAPSHOT_PROTOCOL, view);
-  if (old.length === 0) return undefined;
-  const remedy = `run \`howdah upgrade ${cluster.metadata.name} --security\``;
-  return stall("AgentsTooOld", `no snapshot is taken, because the agents of ${old.join(", ")} are too old`, remedy);
+  return checkProtocol(SNAPSHOT_PROTOCOL, view, "to take a snapshot");
 }

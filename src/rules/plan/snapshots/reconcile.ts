@@ -4,7 +4,7 @@ import { annotations } from "../../../api/names.ts";
 import { isBrief } from "../../../wire/snapshots.ts";
 import { waitMs } from "../../../wire/waits.ts";
 import { isCurrent } from "../../backups/snapshots.ts";
-import { occurrencesOf, type Occurrences } from "../cron.ts";
+import { readSchedule, type Occurrences } from "../cron.ts";
 import { DAY, MINUTE, SECOND, stall, type Act, type Finding, type Stall } from "../finding.ts";
 import { hash } from "../hash.ts";
 import { mountsOf } from "../lifecycle/volumes.ts";
@@ -32,14 +32,8 @@ export function reconcileSnapshots(view: View): Finding[] {
 export function scheduleOf({ spec, now }: Pick<View, "spec" | "now">): Partial<Occurrences> & { refusal?: Stall } {
   const { schedule, timeZone = "" } = spec.backups?.snapshots ?? {};
   if (schedule === undefined) return {};
-  try {
-    const runs = occurrencesOf(schedule, timeZone, now);
-    if (runs.next === undefined) throw new Error("it never comes round");
-    return runs;
-  } catch (error) {
-    const cause = `backups.snapshots.schedule, "${schedule}" in ${timeZone}, cannot be used: ${(error as Error).message}`;
-    return { refusal: stall("InvalidSchedule", cause, "correct the schedule or the time zone") };
-  }
+  const runs = readSchedule("backups.snapshots.schedule", schedule, timeZone, now);
+  return "kind" in runs ? { refusal: runs } : runs;
 }
 
 /** With no schedule, the PgBackup that has failed says so, and nothing would end the stall. */

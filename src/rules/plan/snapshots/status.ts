@@ -65,7 +65,7 @@ export function progressOfSnapshot(view: View, { metadata, spec }: PgBackup, isY
     const message = `Snapshot ${taken.id} of ${taken.note.member} is ready`;
     return { phase: "Complete", message, since: taken.note.since, facts: { label: taken.id, type: "snapshot" } };
   }
-  if (spec.cancel) return failed("Cancelled", "It was cancelled");
+  if (spec.cancel) return failed("Cancelled", "The snapshot was cancelled");
   if (!view.spec.backups?.snapshots) {
     const message = `${view.name} takes no snapshots. Add spec.backups.snapshots`;
     return isYoung ? pending(message) : failed("NoSnapshots", message);
@@ -82,9 +82,9 @@ export function progressOfSnapshot(view: View, { metadata, spec }: PgBackup, isY
     return pending(`Retrying after an error: ${failure.message}`);
   }
   if (view.spec.paused || view.spec.hibernate)
-    return pending(`It waits until ${view.name} is neither paused nor hibernating`);
-  if (!view.serving) return pending("It waits for a primary");
-  return pending(attempts.length > 0 ? "Waiting for another snapshot" : "It is starting");
+    return pending(`Waiting until ${view.name} is neither paused nor hibernating`);
+  if (!view.serving) return pending("Waiting for a primary");
+  return pending(attempts.length > 0 ? "Waiting for another snapshot" : "The snapshot is starting");
 }
 
 /** For `howdah plan`. */
@@ -98,7 +98,7 @@ export function snapshotWarnings(view: View, present: View["spec"] | undefined):
     wanted &&
       taken > wanted.keep &&
       `backups.snapshots.keep deletes up to ${taken - wanted.keep} of the oldest snapshots.`,
-    former && !wanted && taken > 0 && `Its ${taken} snapshots stay until you delete their VolumeSnapshots.`,
+    former && !wanted && taken > 0 && `The ${taken} snapshots stay until you delete their VolumeSnapshots.`,
     refusal && `No snapshot is scheduled, because ${refusal.cause}.`,
   ].filter((each) => typeof each === "string");
 }

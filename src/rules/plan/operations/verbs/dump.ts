@@ -45,5 +45,5 @@ function advance({ view, options, run: { uid } }: Running<Options>): Advance {
   const trouble = reports.map(({ error, dumps }) => (error ?? dumps?.failure)?.message).find(Boolean);
   if (trouble !== undefined) return running(`Retrying after an error: ${trouble}`);
   // With no report, what the cluster is doing says why.
-  return running(reports.length > 0 ? "It is starting" : "");
+  return running(reports.length > 0 ? "The dump is starting" : "");
 }
