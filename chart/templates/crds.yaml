@@ -10903,8 +10903,8 @@ spec:
         - rule: "!has(self.spec.fenced) || self.spec.fenced.all(member, member.replace(self.metadata.name, '', 1).matches('^-[0-9]+$'))"
           message: must list members of this cluster by their whole names, as in <name>-2
           fieldPath: .spec.fenced
-        - rule: "!has(self.spec.services) || !has(self.spec.services.additional) || self.spec.services.additional.all(service, !(service.name.replace(self.metadata.name, '', 1) in ['-rw', '-ro']))"
-          message: must not name the cluster's own two Services, which exist anyway
+        - rule: "!has(self.spec.services) || !has(self.spec.services.additional) || self.spec.services.additional.all(service, !(service.name.replace(self.metadata.name, '', 1) in ['-rw', '-ro', '-copies']))"
+          message: must not name one of the cluster's own Services
           fieldPath: .spec.services.additional
         - rule: has(self.spec.pooler) || !has(self.spec.services) || !has(self.spec.services.additional) || self.spec.services.additional.all(service, service.target != 'pooler')
           message: can have the target pooler only beside spec.pooler

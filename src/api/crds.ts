@@ -88,8 +88,8 @@ export const definitions: KindDefinition[] = [
         fieldPath: ".spec.fenced",
       },
       {
-        rule: `!has(self.spec.services) || !has(self.spec.services.additional) || self.spec.services.additional.all(service, !(service.name.replace(self.metadata.name, '', 1) in ['${writeServiceName("")}', '${readServiceName("")}']))`,
-        message: "must not name the cluster's own two Services, which exist anyway",
+        rule: `!has(self.spec.services) || !has(self.spec.services.additional) || self.spec.services.additional.all(service, !(service.name.replace(self.metadata.name, '', 1) in ['${writeServiceName("")}', '${readServiceName("")}', '${copiesServiceName("")}']))`,
+        message: "must not name one of the cluster's own Services",
         fieldPath: ".spec.services.additional",
       },
       {

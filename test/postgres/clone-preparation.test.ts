@@ -1,6 +1,7 @@
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { prepareClone } from "../../src/drivers/postgres/clones/prepare.ts";
 import { Obstacle } from "../../src/drivers/postgres/objects/attempts.ts";
+import { localServer, withSession } from "../../src/drivers/postgres/session.ts";
 import type { ScriptInput } from "../../src/wire/sql.ts";
 import { exec } from "../../src/drivers/system/programs.ts";
 import { LocalPostgres } from "./local.ts";
@@ -71,6 +72,21 @@ test("no file has what a script has updated, deleted or dropped, or a password o
   );
   expect(await files()).toBe("");
   expect(await valueOf(await local.start(), "select string_agg(body, ',') from notes")).toBe("plain");
+});
+
+test("a database that allows no connections loses its passwords too, and stays closed", async () => {
+  await (await local.start({ max_prepared_transactions: "2" })).query("create database shut");
+  await withSession(localServer(local.installation, "shut"), (session) =>
+    session.query(`create foreign data wrapper w; create server s foreign data wrapper w;
+      create user mapping for outsider server s options (password 'swordfish')`),
+  );
+  await withSession(localServer(local.installation), (own) => own.query("alter database shut allow_connections false"));
+  await local.stop();
+
+  await prepare();
+  expect(await exec(["grep", "-rl", "swordfish", local.installation.data]).catch(() => "")).toBe("");
+  const closed = "select string_agg(datname, ',' order by datname) from pg_database where not datallowconn";
+  expect(await valueOf(await local.start(), closed)).toBe("shut,template0");
 });
 
 test("a script that fails, or whose text is missing, fails the clone", async () => {

@@ -1,10 +1,6 @@
 // What an upgrade does to the data besides. Whatever would lose or spoil some needs the user's word first.
 import type { Facts } from "../../drivers/postgres/compatibility/facts.ts";
-
-const SHOWN = 10;
-
-const some = (names: string[]): string =>
-  names.slice(0, SHOWN).join(", ") + (names.length > SHOWN ? ` and ${names.length - SHOWN} more` : "");
+import { someOf } from "../../drivers/postgres/logical/obstacles.ts";
 
 /** `changed` describes the collations that the new image has in another version. */
 export function consequences(
@@ -21,14 +17,14 @@ export function consequences(
   // An online upgrade brings both along in its cutover.
   if (accepts.online) return { unaccepted, findings };
   if (unlogged.length > 0) {
-    const emptied = `Unlogged tables are not copied, so these are empty afterwards: ${some(unlogged)}`;
+    const emptied = `Unlogged tables are not copied, so these are empty afterwards: ${someOf(unlogged)}`;
     if (accepts.emptyUnlogged) findings.push(emptied);
     else unaccepted.push(`${emptied}. Run ALTER TABLE ... SET LOGGED, or set emptyUnlogged`);
   }
   // https://www.postgresql.org/docs/17/pgupgrade.html: pg_upgrade keeps their state only from 17 on.
   if (subscriptions.length > 0 && version < 17) {
     const remedy = "Run ALTER SUBSCRIPTION ... ENABLE, and then REFRESH PUBLICATION WITH (copy_data = false)";
-    findings.push(`These subscriptions are disabled afterwards: ${some(subscriptions)}. ${remedy}`);
+    findings.push(`These subscriptions are disabled afterwards: ${someOf(subscriptions)}. ${remedy}`);
   }
   return { unaccepted, findings };
 }

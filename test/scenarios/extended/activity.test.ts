@@ -85,7 +85,7 @@ sharedCluster({ spec: { instances: 2 } }, (scenario) => {
     const blocking = `2 sessions on ${await cluster.primary()} wait for a lock, behind pid ${holder.pid} (idle in transaction).`;
     for (const text of [await view("status"), await view("explain"), await edit("explain")]) {
       expect(text).toContain(blocking);
-      expect(text).not.toContain("waits for nothing");
+      expect(text).not.toContain("not waiting for anything");
     }
     await expect(view("queries")).rejects.toThrow("needs the right to pods/exec");
     await cluster.sql(`select pg_cancel_backend(${second.pid})`);
@@ -98,7 +98,7 @@ sharedCluster({ spec: { instances: 2 } }, (scenario) => {
     expect(everything.join()).not.toContain(SECRET);
 
     await holder.client.query("rollback");
-    await expect.poll(() => view("explain"), SOON).toContain("It waits for nothing.");
+    await expect.poll(() => view("explain"), SOON).toContain("Howdah is not waiting for anything.");
 
     const file = join(dirname(editor), "shop.json");
     const { spec } = (await cluster.object())!;

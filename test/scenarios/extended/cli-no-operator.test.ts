@@ -6,7 +6,7 @@ sharedCluster({ spec: { instances: 2 }, alone: true }, (scenario) => {
   scenario("explain names the wait, the remedy and a stopped operator", async (trial) => {
     const { sandbox, cluster, namespace } = trial;
     const explain = (...args: string[]) => howdah(["explain", "shop", "-n", namespace, ...args]);
-    await expect.poll(explain).toBe("shop is Ready.\n\nIt waits for nothing.");
+    await expect.poll(explain).toBe("shop is Ready.\n\nHowdah is not waiting for anything.");
 
     // A window that is half a day away, whenever this runs.
     const windows = [{ start: `0 ${(new Date().getUTCHours() + 12) % 24} * * *`, duration: "1h" }];

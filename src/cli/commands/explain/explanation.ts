@@ -108,6 +108,7 @@ export function explanationText(explanation: Explanation, now: number): string {
       "The operator is not running. Failover still works, but nothing is repaired or changed until the operator runs: see its pods, or run `howdah install`.",
     unserved === true &&
       "The operator does not serve this namespace, so nothing is created, repaired or changed here: add it with `howdah install --namespaces`.",
-    details || (health === "Pending" ? "The operator has not seen the latest spec yet." : "It waits for nothing."),
+    details ||
+      (health === "Pending" ? "The operator has not seen the latest spec yet." : "Howdah is not waiting for anything."),
   );
 }

@@ -12,7 +12,7 @@ import { ScriptRecords } from "../objects/script-records.ts";
 import { runScripts } from "../objects/scripts.ts";
 import { withOfflineServer, type OfflineCopy } from "../process/offline.ts";
 import { identifier, literal } from "../quote.ts";
-import { databasesOf, localServer, rowsOf, withSession, type Session } from "../session.ts";
+import { databasesOf, inEachDatabase, localServer, namesOf, rowsOf, withSession, type Session } from "../session.ts";
 import { discardWal, leavingNoDeadRows } from "./scrub.ts";
 
 export interface Preparation extends OfflineCopy {
@@ -23,26 +23,43 @@ export interface Preparation extends OfflineCopy {
 
 /** It throws an `Obstacle` unless every script has run. Data on which it has failed must never serve. */
 export async function prepareClone(preparation: Preparation): Promise<void> {
-  const { installation, sql, onStopped, beforeScripts } = preparation;
+  const { installation } = preparation;
   // The source's HBA rules may hold passwords.
   await forgetLastGood(installation);
-  await withOfflineServer(preparation, {}, async (server) => {
-    await rollBackPrepared(server);
-    const notice = await stopBackgroundWriters(server, "copy");
-    if (notice !== undefined) onStopped(notice);
-    await withSession(localServer(server), forgetLogins);
-    await inEachDatabase(server, FORGET_MAPPED_PASSWORDS);
-    await applyObjects({ installation: server, sql, attempts: new Attempts(), isRecheck: false });
-    if (!sql.scripts?.length) return;
-    await beforeScripts();
-    await leavingNoDeadRows(server, async () => {
-      await runEveryScript(server, sql);
-      await inEachDatabase(server, FORGET_STATISTICS);
-    });
-    await inEachDatabase(server, ["analyze"]);
-  });
+  await withOfflineServer(preparation, {}, (server) =>
+    withAllDatabasesOpen(server, () => prepare(server, preparation)),
+  );
   await discardWal(installation);
   await flushVolumes(installation);
+}
+
+async function prepare(server: Installation, { sql, onStopped, beforeScripts }: Preparation): Promise<void> {
+  await rollBackPrepared(server);
+  const notice = await stopBackgroundWriters(server, "copy");
+  if (notice !== undefined) onStopped(notice);
+  await withSession(localServer(server), forgetLogins);
+  await runEverywhere(server, FORGET_MAPPED_PASSWORDS);
+  await applyObjects({ installation: server, sql, attempts: new Attempts(), isRecheck: false });
+  if (!sql.scripts?.length) return;
+  await beforeScripts();
+  await leavingNoDeadRows(server, async () => {
+    await runEveryScript(server, sql);
+    await runEverywhere(server, FORGET_STATISTICS);
+  });
+  await runEverywhere(server, ["analyze"]);
+}
+
+/** A database that allows no connections has passwords and data like any other, and its owner can open it. */
+async function withAllDatabasesOpen(server: Installation, work: () => Promise<void>): Promise<void> {
+  const query = "select datname as name from pg_database where not datallowconn and datname <> 'template0'";
+  const closed = await withSession(localServer(server), (session) => namesOf(session, query));
+  const allow = (allowed: boolean): Promise<unknown> =>
+    withSession(localServer(server), (session) =>
+      session.query("update pg_database set datallowconn = $1 where datname = any ($2)", [allowed, closed]),
+    );
+  await allow(true);
+  await work();
+  await allow(false);
 }
 
 /** No script sees their rows, and a client could commit them later. */
@@ -73,13 +90,10 @@ const FORGET_MAPPED_PASSWORDS = [
 /** `pg_stats` shows a column's most common values, as they were before any script. */
 const FORGET_STATISTICS = ["delete from pg_statistic", "delete from pg_statistic_ext_data"];
 
-async function inEachDatabase(installation: Installation, statements: string[]): Promise<void> {
-  for (const database of await databasesOf(installation)) {
-    await withSession(localServer(installation, database), async (session) => {
-      for (const statement of statements) await session.query(statement);
-    });
-  }
-}
+const runEverywhere = (installation: Installation, statements: string[]): Promise<void> =>
+  inEachDatabase(installation, async (session) => {
+    for (const statement of statements) await session.query(statement);
+  });
 
 async function runEveryScript(installation: Installation, sql: SqlInput): Promise<void> {
   const { scripts = [] } = sql;
