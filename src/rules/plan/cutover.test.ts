@@ -72,6 +72,15 @@ test("a rollback works when every new volume is lost", () => {
   expect(world.members).toEqual(["shop-1", "shop-2"]);
 });
 
+test("a standby that a rollback brings back, and that does not stream, is repaired", () => {
+  const { world } = upgraded();
+  world.operate({ rollbackUpgrade: {} });
+  world.passes();
+  world.passes();
+  world.obey().stopStreaming("shop-2").passes();
+  expect(world.after(150).passes()[0]).toMatch(/^shop-2 has not come back/);
+});
+
 /** The old members serve again, with agents that report `agent`. */
 function rolledBack(agent: object = {}) {
   const world = World.ready({ instances: 1 }).change({ postgres: { version: 18 } });

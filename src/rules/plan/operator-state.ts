@@ -36,7 +36,7 @@ const notes = z.object({
   joined: z.optional(z.boolean()),
   /** Since when it has made no progress beside a primary that serves. */
   ailingSince: z.optional(time),
-  /** The UID of the pod that was replaced for that reason. */
+  /** The UID of the pod that was replaced while it ailed. */
   repairedPod: z.optional(z.string()),
   /** The last few pods that were replaced because their container had ended, with no health in between. */
   endedPods: z.optional(z.array(z.string())),
@@ -233,6 +233,8 @@ const operatorState = z.object({
   /** What each other major version last ran on, for a restore to a moment of that version. */
   formerPins: z.optional(z.record(z.string(), pins)),
   replicas: z.optional(z.record(z.string(), replicaNotes)),
+  /** By repository copy: since when it may have had backups that no other copy has. */
+  soleCopies: z.optional(z.record(z.string(), time)),
   /** Those that are running, the oldest first. */
   operations: z.array(operation),
   upgrade: z.optional(formerVersion),

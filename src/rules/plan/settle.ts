@@ -2,6 +2,7 @@
 import { trueCondition } from "../../api/kinds.ts";
 import { memberOrdinal } from "../../api/names.ts";
 import { refuseInheritance } from "./backups/bootstrap.ts";
+import { soleCopies } from "./backups/surplus.ts";
 import { seizedAt } from "./standby-cluster/input.ts";
 import { stampedIntent } from "./rollout/intent.ts";
 import { isMemberName, isProgressing, type Member } from "./members/members.ts";
@@ -55,8 +56,11 @@ export function settle(view: View): OperatorState {
     seizedAt: seizedAt(view),
     succession: cutover && !landed && isWanted && !view.record?.standby ? withHaltDated(view, cutover) : undefined,
     unread: unreadRecord(view, landed !== undefined),
-    members: Object.fromEntries(everyone.map((member) => [member.name, notesOf(view, member)])),
+    members: Object.fromEntries(
+      everyone.map((member) => [member.name, notesOf(view, member, landed?.kind === "rollback")]),
+    ),
     replicas: replicaNotes(view),
+    soleCopies: soleCopies(view),
     order: state.order && !orphaned && !isOrderOver(view, state.order) ? state.order : undefined,
     operations: running.map((run) => (landed?.id === run.uid ? { ...run, landed: true } : run)),
     turn: remainingSlot(view),
@@ -85,7 +89,8 @@ function routeOf({ state: { route }, serving, primary, now }: View): OperatorSta
   return { member: primary.name, since: route && now };
 }
 
-function notesOf(view: View, member: Member): MemberNotes {
+/** The members that a rollback brings back have worked before, so they are repaired like any other. */
+function notesOf(view: View, member: Member, isRolledBack: boolean): MemberNotes {
   const { now, serving, spec } = view;
   const { notes, healthy, isPrimary } = member;
   const stopped = member.fenced || areAllStopped(view);
@@ -94,7 +99,7 @@ function notesOf(view: View, member: Member): MemberNotes {
   const withoutPrimary = member.stranded || notes.repairedPod ? notes.ailingSince : undefined;
   return {
     ...notes,
-    joined: notes.joined ?? (healthy || undefined),
+    joined: notes.joined ?? (healthy || isRolledBack || undefined),
     ailingSince: excused ? undefined : serving ? (notes.ailingSince ?? now) : withoutPrimary,
     endedPods: healthy ? undefined : notes.endedPods,
     repairedPod: healthy ? undefined : notes.repairedPod,

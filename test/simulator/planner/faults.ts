@@ -60,7 +60,7 @@ export const faults = {
   },
   // A standby cluster does not move a member off a PVC that is deleted.
   "delete-pvc": ({ world, member }) => world.record && world.claims.get(member) && world.claims.delete(member),
-  "lose-volume": ({ world: { claims, pods }, member }) => {
+  "lose-volume": ({ world: { claims, pods }, member }: Pick<Target, "world" | "member">) => {
     for (const store of [claims, pods]) if (store.get(member)) store.delete(member);
   },
 

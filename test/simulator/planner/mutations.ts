@@ -19,7 +19,7 @@ export const mutations: Record<string, Mutation> = {
   "reading-the-route": {
     plot: "the primary's pod is deleted while routes do not follow",
     breaks: "honesty",
-    edits: [edit("status/status.ts", "routeVerdict(view) ?? ", "")],
+    edits: [edit("status/verdicts.ts", "routeVerdict(view) ?? ", "")],
   },
   "leaving-the-sync-set-first": {
     plot: "a member leaves while the primary's agent is slow",
@@ -49,7 +49,7 @@ export const mutations: Record<string, Mutation> = {
   "keeping-a-lost-copy": {
     plot: "the only copy of a repository loses its node",
     breaks: "loss",
-    edits: [edit("backups/copies.ts", "from < (copy.stranded?.since ?? 0)", "true")],
+    edits: [edit("backups/surplus.ts", "from < soleSince", "true")],
   },
   "the-update-policy": {
     plot: "a change waits under Manual",

@@ -7,6 +7,7 @@ import { isOver } from "./checks/witness.ts";
 import { Course } from "./course.ts";
 import { faults, type Strike } from "./faults.ts";
 import { isDeleted } from "./model/api-server.ts";
+import { awaitsBackup } from "./model/backups.ts";
 import { componentOf } from "./model/kubernetes.ts";
 import { Operator } from "./model/operator.ts";
 import { CLUSTER, MINUTE, SECOND, START, World } from "./model/world.ts";
@@ -100,6 +101,9 @@ class Director {
   #runWhatTheRemedyNames() {
     const world = this.#world;
     const { reason, message = "" } = this.#judge.status.condition("Stalled") ?? {};
+    const [, doubted = ""] = /if the volume is at fault, delete PVC (\S+)/.exec(message) ?? [];
+    // The log tells a person what the operator cannot know: that a member which it never saw work has a bad volume.
+    if (world.kubernetes.volumes.get(doubted)?.broken) faults["lose-volume"]({ world, member: doubted });
     if (reason === "DrillFailed") operate(world, { verifyBackup: {} });
     if (reason !== "SwitchoverFailed") return;
     const [, holder] = /howdah cancel ([\w-]+)/.exec(message) ?? [];
@@ -115,7 +119,8 @@ class Director {
 
   async #rest(isThere: () => boolean) {
     const world = this.#world;
-    const rests = () => isThere() && world.now >= this.#changedAt + 20 * SECOND;
+    // Ready does not wait for a new copy's first backup, which is yet to change the status.
+    const rests = () => isThere() && world.now >= this.#changedAt + 20 * SECOND && !awaitsBackup(world);
     if (!(await this.#until(rests, REST_PATIENCE_MS))) this.#fail("it does not come to rest");
   }
 

@@ -3,7 +3,6 @@ import { parseDuration } from "../../../api/duration.ts";
 import { annotations, copiesServiceName, copyName, labels, memberOrdinal } from "../../../api/names.ts";
 import { parseQuantity } from "../../../api/quantity.ts";
 import type { Pod } from "../../../api/resources.ts";
-import type { DestinationReport } from "../../../wire/backups.ts";
 import { DAY, MINUTE, THEN_STALLED, waitFor, type Act, type Finding, type Wait } from "../finding.ts";
 import { hasVolume } from "../lifecycle/instance.ts";
 import { staysDown } from "../lifecycle/loss.ts";
@@ -14,7 +13,8 @@ import { isEnding, isOver, isReady, isUnschedulable, podTrouble } from "../pod-s
 import { named } from "../snapshot.ts";
 import type { View } from "../view.ts";
 import { copiesService, copyClaim, copyIntent, copyMetadata, copyPod } from "./copy-objects.ts";
-import { isCurrent, reportsOf, type Copy, type Repository } from "./repositories.ts";
+import { isCurrent, reportOf, reportsOf, type Copy, type Repository } from "./repositories.ts";
+import { dropSurplus } from "./surplus.ts";
 
 const NOT_TO_RUN = "this repository copy must not run now";
 
@@ -91,7 +91,7 @@ function updateClaim(view: View, repository: Repository, { claim, name }: Copy):
 }
 
 function awaitCopy(view: View, repository: Repository, copy: Copy): Wait | undefined {
-  const { name, id, pod, lost, escalation, stranded } = copy;
+  const { name, pod, lost, escalation, stranded } = copy;
   const remedy = `see \`kubectl describe pod ${name}\` and its log`;
   if (lost) return undefined;
   if (stranded) {
@@ -106,37 +106,8 @@ function awaitCopy(view: View, repository: Repository, copy: Copy): Wait | undef
     return waitFor(`pod ${name} to run: ${trouble}`, { ...terms, remedy: advice + remedy });
   }
   const replaces = repository.copies.some((other) => other.lost) && view.serving !== undefined;
-  const serves =
-    isReady(pod) && (!replaces || isCurrent(reportsOf(view, repository).find((report) => report.id === id)));
+  const serves = isReady(pod) && (!replaces || isCurrent(reportOf(view, repository, copy)));
   return serves
     ? undefined
     : waitFor(`copy ${name} to serve`, { key: `copy/${name}/start`, patienceMs: DAY, next: THEN_STALLED, remedy });
-}
-
-/** Two copies take their backups at about the same time, but not at the very same. */
-const SLACK_MS = 10 * MINUTE;
-
-/** Only beside enough that are current, of which one can restore to every moment that it can. */
-function dropSurplus(view: View, repository: Repository): Act | undefined {
-  const { copies, spec, group } = repository;
-  // Windows do not say which copy has the last clean backup.
-  if (reportsOf(view, repository).some(({ damage }) => damage)) return undefined;
-  const reportOf = ({ id }: Copy): DestinationReport | undefined =>
-    reportsOf(view, repository).find((report) => report.id === id);
-  const current = copies.filter((copy) => !copy.stranded && isCurrent(reportOf(copy)));
-  const isDispensable = (copy: Copy): boolean => {
-    const others = current.filter((other) => other !== copy);
-    const windows = others.flatMap((other) => reportOf(other)?.windows ?? []);
-    if (others.length < group.count) return false;
-    // What a lost copy has is not known. A copy with backups older than the loss either ran beside the lost copy or was
-    // seeded from one that did.
-    if (copy.lost) return !hasVolume(copy) || windows.some(({ from }) => from < (copy.stranded?.since ?? 0));
-    const isCovered = (own: { from: number; to: number }): boolean =>
-      windows.some(({ from, to }) => from <= own.from + SLACK_MS && to >= own.to - SLACK_MS);
-    return current.includes(copy) && (reportOf(copy)?.windows ?? []).every(isCovered);
-  };
-  const surplus = copies.findLast(isDispensable);
-  if (!surplus) return undefined;
-  const why = surplus.lost ? "it is lost, and has been replaced" : `repository ${spec.name} has enough without it`;
-  return { ...remove("claims", surplus.claim, why), reason: "RemovingCopy", quiet: false };
 }

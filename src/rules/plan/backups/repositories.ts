@@ -128,6 +128,9 @@ export function reportsOf(view: Membership, { stores }: Repository): Destination
   return backupsReportOf(view)?.destinations.filter(({ id }) => stores.some((store) => store.id === id)) ?? [];
 }
 
+export const reportOf = (view: Membership, repository: Repository, { id }: Copy): DestinationReport | undefined =>
+  reportsOf(view, repository).find((report) => report.id === id);
+
 /** It has a backup, and all WAL since. */
 export const isCurrent = (report: DestinationReport | undefined): boolean =>
   report !== undefined && report.surveyed && !report.error && !report.behind && !report.gap && report.backupCount > 0;

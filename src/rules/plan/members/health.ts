@@ -5,9 +5,9 @@ import { podChanges } from "../rollout/intent.ts";
 import { refusedImage } from "./collations.ts";
 import { hasVolume } from "../lifecycle/instance.ts";
 import { checkVolumes } from "../lifecycle/loss.ts";
-import { isAdvancing, isProgressing, refusesItsImage, runsAlike, type Member } from "./members.ts";
+import { isAdvancing, isProgressing, mayFailOfItsSpec, refusesItsImage, runsAlike, type Member } from "./members.ts";
 import { awaitsDistantStandby } from "./places.ts";
-import { isEnding, isReady, isUnschedulable, podTrouble } from "../pod-state.ts";
+import { isEnding, isReady, isRunning, isUnschedulable, podTrouble } from "../pod-state.ts";
 import { keepsEnding } from "./repair.ts";
 import { awaitReplay } from "./replay.ts";
 import { awaitConfiguration, awaitWholePod } from "../rollout/rollout.ts";
@@ -76,7 +76,19 @@ function awaitMember(view: View, member: Member): Wait | undefined {
     const patienceMs = Math.min(isExcused ? DAY : waiting.patienceMs, waitMs(view.waits, "agentWait"));
     return waitFor(`${waiting.what} (says ${name})`, { key: `agent/${name}`, since, patienceMs, next, remedy });
   }
-  return waitFor(what, { key: `member/${name}/${patienceMs}`, patienceMs, next: THEN_STALLED, remedy });
+  const terms = { key: `member/${name}/${patienceMs}`, patienceMs, next: THEN_STALLED };
+  return waitFor(what, { ...terms, remedy: remedy + whyNotReplaced(view, member) });
+}
+
+/** Only a person can tell whether a new member would do better than one that was never seen to work as it is. */
+function whyNotReplaced({ members }: View, member: Member): string {
+  const { name, notes, pod } = member;
+  if (notes.ailingSince === undefined || !isRunning(pod)) return "";
+  const replace = `if the volume is at fault, delete PVC ${name} and its pod`;
+  const sound = members.filter(({ healthy }) => healthy);
+  if (mayFailOfItsSpec(member, sound))
+    return `. No working member has the spec of ${name}, so it is not replaced: revert the spec, or ${replace}`;
+  return notes.joined ? "" : `. ${name} was never seen to stream, so it is not replaced: ${replace}`;
 }
 
 function ailmentOf(

@@ -139,9 +139,12 @@ function failingOf(member: Sighting, state: State, sound: Sighting[]): Failing |
   const { problem, waiting } = member.report ?? {};
   const needsPerson =
     state === "ReplayStuck" || problem !== undefined || refusesItsImage(member) || waiting?.patienceMs === 0;
-  const isSpecProven = sound.some((other) => other !== member && runsAlike(member, other));
-  return { since: ailingSince, repairedPod, curable: joined && !needsPerson && isSpecProven };
+  return { since: ailingSince, repairedPod, curable: joined && !needsPerson && !mayFailOfItsSpec(member, sound) };
 }
+
+/** No member that works runs its spec, and it was not seen to fail on a spec that one did. */
+export const mayFailOfItsSpec = (member: Sighting, sound: Sighting[]): boolean =>
+  !member.notes.repairedPod && !sound.some((other) => other !== member && runsAlike(member, other));
 
 export const runsAlike = (one: Instance, other: Instance | undefined): boolean =>
   isSameJson(stampedIntent(one.pod), stampedIntent(other?.pod));

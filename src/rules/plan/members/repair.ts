@@ -5,7 +5,7 @@ import { waitMs } from "../../../wire/waits.ts";
 import { act, MINUTE, readTheLog, SECOND, stall, waitFor, type Act, type Finding, type Stall } from "../finding.ts";
 import { podChanges, stampedIntent } from "../rollout/intent.ts";
 import { isProgressing, refusesItsImage, type Member } from "./members.ts";
-import { withNotes } from "../operator-state.ts";
+import { withNotes, type MemberNotes } from "../operator-state.ts";
 import { settleForLess } from "./placing.ts";
 import { isPostgresReady, isRunning, podTrouble, postgresStatus } from "../pod-state.ts";
 import { tablespaceChanges } from "../tablespaces/volumes.ts";
@@ -46,12 +46,16 @@ export function deletePod(member: Member, reason: string, message: string): Act 
 function replaceBrokenAttempt(view: View, member: Member): Act | undefined {
   const changes = [...podChanges(view, member.pod), ...tablespaceChanges(view, member)];
   if (changes.length === 0 || !stampedIntent(member.pod) || !isBroken(view, member)) return undefined;
-  return deletePod(
-    member,
-    "ReplacingPod",
-    `${member.name} does not work as it is, so it gets ${changes.join(", ")} now`,
-  );
+  const message = `${member.name} does not work as it is, so it gets ${changes.join(", ")} now`;
+  return {
+    ...deletePod(member, "ReplacingPod", message),
+    remember: (state) => withNotes(state, member.name, repairOf(member)),
+  };
 }
+
+/** Whatever an ailing member gets a new pod for, that is its repair. So an update does not make its spec the suspect. */
+export const repairOf = ({ escalation, pod }: Member): MemberNotes =>
+  escalation?.step === "pod" ? { repairedPod: pod?.metadata.uid } : {};
 
 function isBroken(view: View, member: Member): boolean {
   const { pod, report, notes, state } = member;
@@ -109,7 +113,7 @@ function replaceAiling(view: View, member: Member): Act | undefined {
     "ReplacingPod",
     `${member.name} has not come back by itself, so its pod is replaced`,
   );
-  return { ...replace, remember: (state) => withNotes(state, member.name, { repairedPod: member.pod?.metadata.uid }) };
+  return { ...replace, remember: (state) => withNotes(state, member.name, repairOf(member)) };
 }
 
 /** Down for no longer than a restart may take, so it is waited for and not written off. */

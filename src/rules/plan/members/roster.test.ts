@@ -65,6 +65,27 @@ describe("repair", () => {
     expect(world.after(150).pass()).toEqual(["Adding member shop-4 because shop-2 is lost"]);
   });
 
+  /** shop-2 gets a pod with a new image, in which it does not come to stream. */
+  function failsOnNewImage(world: World) {
+    world.change({ postgres: { image: "newer" } }).passes();
+    world.obey().stopStreaming("shop-2").passes();
+    return [150, 150, 600].flatMap((seconds) => world.after(seconds).passes());
+  }
+
+  test("replaces a member that was failing before it got a new spec", () => {
+    expect(failsOnNewImage(World.ready().stopStreaming("shop-2"))).toContain(
+      "Adding member shop-4 because shop-2 is lost",
+    );
+  });
+
+  test("asks a person about a member that has failed only with a new spec", () => {
+    const world = World.ready();
+    expect(failsOnNewImage(world)).toEqual([]);
+    expect(world.condition("Stalled").message).toContain(
+      "revert the spec, or if the volume is at fault, delete PVC shop-2",
+    );
+  });
+
   test("gives a pod its time on a node that has just come back", () => {
     const world = World.ready().stopStreaming("shop-2").setNode("shop-2", { ready: false });
     world.passes();

@@ -11,7 +11,7 @@ import { rolloutRun, withNotes, type OperatorState } from "../operator-state.ts"
 import { podFor } from "../objects/pod.ts";
 import { giveOrder } from "../members/orders.ts";
 import { isEnding, isReady, podTrouble } from "../pod-state.ts";
-import { deletePod, isReturning } from "../members/repair.ts";
+import { deletePod, isReturning, repairOf } from "../members/repair.ts";
 import { inSlot, slotEnds } from "./slot.ts";
 import { checkArchitecture } from "../members/architecture.ts";
 import { tablespaceChanges } from "../tablespaces/volumes.ts";
@@ -188,7 +188,7 @@ function replacePod(view: View, update: Update): Finding {
   }
   return throughGate(view, member, {
     ...replacement(view, update),
-    remember: (state) => withNotes(state, name, { replaced }),
+    remember: (state) => withNotes(state, name, { ...repairOf(member), replaced }),
   });
 }
 

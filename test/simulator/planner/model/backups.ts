@@ -11,11 +11,23 @@ export function reach({ kubernetes }: World, { id, repository }: StoreInput): Vo
   return kubernetes.program(name) && kubernetes.volumes.get(name);
 }
 
-export function archive(world: World, { input, volume }: Agent) {
-  const { history, lsn } = volume.data!;
-  const copies = (input?.backups?.destinations ?? []).flatMap((store) => reach(world, store) ?? []);
+const copiesOf = (world: World, { input }: Agent) =>
+  (input?.backups?.destinations ?? []).flatMap((store) => reach(world, store) ?? []);
+
+export function archive(world: World, primary: Agent) {
+  const { history, lsn } = primary.volume.data!;
+  const copies = copiesOf(world, primary);
   const since = Math.min(world.now, ...copies.flatMap(({ archives }) => archives.get(history)?.since ?? []));
   for (const { archives } of copies) archives.set(history, { since: archives.get(history)?.since ?? since, lsn });
+}
+
+/** Whether a copy that the primary reaches has yet to get its first backup. */
+export function awaitsBackup(world: World) {
+  const { primary } = world;
+  return (
+    primary !== undefined &&
+    copiesOf(world, primary).some(({ archives }) => !archives.has(primary.volume.data!.history))
+  );
 }
 
 const failingSince = new WeakMap<Agent, Map<string, number>>();
