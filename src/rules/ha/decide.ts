@@ -10,6 +10,7 @@ import { apiServer, readTheLog } from "./outlooks.ts";
 import { decideAsPrimary } from "./primary.ts";
 import { canWrite, recordIn, succeeds } from "./record.ts";
 import { decideAsReplica } from "./replica.ts";
+import { mayAttach } from "./source.ts";
 import { stopToEmptySpool } from "./spool.ts";
 import { decideAsStandby } from "./standby.ts";
 import { decideAsStandbyLeader } from "./standby-leader.ts";
@@ -56,7 +57,8 @@ function adoptRecord(view: View): Decision | undefined {
   const probation = claimed ? undefined : view.stored.probation;
   const sync = writes ? record.sync : unsatisfiable(view.self);
   // Nothing rests on where the WAL of a standby cluster's leader ends, so that need not detach.
-  const upstream = leads && record.standby && view.systemId === record.systemId ? SOURCE : undefined;
+  const attaches = leads && record.standby && view.systemId === record.systemId && mayAttach(view, record);
+  const upstream = attaches ? SOURCE : undefined;
   return store({ record, upstream, sync, probation }, reason);
 }
 

@@ -221,7 +221,8 @@ export class Observer {
   sourceLooked(seen: Sighting | undefined, beganAt: number): void {
     const last = this.#view.source;
     const answersSince = last.seen && beganAt - last.answeredAt < STUCK_AFTER_MS ? last.answersSince : beganAt;
-    this.#view.source = { seen, lookedAt: beganAt, answeredAt: seen ? beganAt : last.answeredAt, answersSince };
+    const [lastSeen, answeredAt] = seen ? [seen, beganAt] : [last.lastSeen, last.answeredAt];
+    this.#view.source = { seen, lastSeen, lookedAt: beganAt, answeredAt, answersSince };
   }
 
   /** What was seen of one source says nothing of another. */

@@ -17,6 +17,7 @@ import { admitsClients } from "./outputs.ts";
 import { succeeds } from "./record.ts";
 import type { Postgres } from "./view.ts";
 import { noticeOf } from "./sites.ts";
+import { NEVER_SEEN } from "./source.ts";
 
 const [FOLLOWS, UNFOLLOWS] = [{ source: { follows: true } }, { source: { follows: false } }];
 const OURS = { term: 0, holder: "uid" };
@@ -193,13 +194,34 @@ describe("the leader of a standby cluster", () => {
     const postgres = relaying({ position: at(150, 2), replayed: 150, streaming: false }, { history: [at(80)] });
     const peers = { b: {}, c: {} };
 
+    const detached = { ...LEADER, peers, record, postgres, stored: {}, source: site({}, twin) };
+
+    test.each([twin, { position: at(300, 3), history: [at(50), at(200, 2)], restored: true }])(
+      "detaches, so that Postgres receives none of that WAL",
+      (source) => {
+        expect(decide(viewOf({ ...detached, stored: LEADER.stored, source: site({}, source) }))).toMatchObject({
+          step: { change: { upstream: undefined } },
+          reason: "the source has another timeline 2",
+        });
+      },
+    );
+
+    test("attaches again only to its own history, or with a new copy", () => {
+      const attaches = "store: this member follows the source";
+      const view = viewOf(detached);
+      expect(told(decide({ ...view, source: { ...view.source, seen: undefined } }))).toMatch(/^rest/);
+      expect(told(decide({ ...view, source: NEVER_SEEN }))).toMatch(/^rest/);
+      expect(decides({ ...detached, source: site({}, { ...twin, history: [at(80)] }) })).toBe(attaches);
+      expect(decides({ ...detached, postgres: STOPPED, stored: { probation: { timeline: 2 } } })).toBe(attaches);
+    });
+
     test("is neither restarted nor cloned", () => {
-      const situation = { ...LEADER, peers, record, postgres, source: site({}, twin), forMs: 60_000 };
+      const situation = { ...detached, forMs: 60_000 };
       expect(decides(situation)).toMatch(/^wait: manual action: the source has another history from 0\/32/);
     });
 
     test("neither asks for the token nor uses it", () => {
-      const situation = { ...LEADER, peers, record, postgres, orders: UNFOLLOWS };
+      const situation = { ...detached, orders: UNFOLLOWS };
       expect(noticeOf(viewOf({ ...situation, source: site({}, twin) }))?.asks).toBeUndefined();
       const token = { term: 1, holder: "uid", end: at(120, 2) };
       const passed = { ...situation, record: { ...record, site: { id: "uid", token } }, source: site({ token }, twin) };

@@ -55,6 +55,21 @@ export function leftOut(view: View, record: ClusterRecord, source: Sighting): Wa
   return hasLeft && to.lsn > fork.lsn ? { from: fork, to } : undefined;
 }
 
+/**
+ * Whether the source has given the number of the timeline here to another one. Postgres goes by numbers alone: it would
+ * write that WAL over the end of its own. A fresh copy is of the source's history, whatever the record still says.
+ */
+export function reusesTimeline({ source: { lastSeen }, lineage, stored }: View, record: ClusterRecord): boolean {
+  if (lastSeen?.systemId !== record.systemId || stored.probation) return false;
+  const { timeline } = record;
+  const fork = forkOf(lineage?.timeline === timeline ? lineage : ancestryOf(record), lineageOf(lastSeen));
+  return fork !== undefined && fork.timeline < timeline && isOnHistory({ timeline, lsn: 0 }, lineageOf(lastSeen));
+}
+
+/** A new leader looks before it attaches. It needs no answer, as the source's repository may feed it. */
+export const mayAttach = (view: View, record: ClusterRecord): boolean =>
+  (!view.orders.source || view.source.lookedAt > -Infinity) && !reusesTimeline(view, record);
+
 /** Whether the source's history is the one that counts. That of a site which was replaced is not. */
 export function supersedes(source: Sighting, record: ClusterRecord, { timeline }: Position): boolean {
   const isOutdated = (source.site?.token?.term ?? Infinity) < (record.site?.token?.term ?? 0);

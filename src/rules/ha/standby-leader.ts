@@ -13,7 +13,7 @@ import { endProbation } from "./repair.ts";
 import { keepToken } from "./sites.ts";
 import { archiveAnswers, archiveSupplies } from "./source-archive.ts";
 import { obstacleToFollowing, reasonToCopy, repairFromSource, restartIfUnfed } from "./source-repair.ts";
-import { ownSource } from "./source.ts";
+import { mayAttach, ownSource, reusesTimeline } from "./source.ts";
 import { GRACE_MS } from "./timing.ts";
 import type { Feeder, RunningStandby, View } from "./view.ts";
 
@@ -27,7 +27,9 @@ export function decideAsStandbyLeader(view: View, record: ClusterRecord): Decisi
   const repair = stepDown(view, record) ?? repairFromSource(view, record) ?? restartIfUnfed(view, record);
   if (repair) return repair;
 
-  if (!stored.upstream) return store({ upstream: SOURCE }, "this member follows the source");
+  if (!stored.upstream && mayAttach(view, record)) return store({ upstream: SOURCE }, "this member follows the source");
+  if (stored.upstream && reusesTimeline(view, record))
+    return store({ upstream: undefined }, `the source has another timeline ${record.timeline}`);
   if (postgres.state === "stopped" && postgres.position) {
     // A start would only delay a rewind, and its restartpoints remove the WAL for one.
     if (awaitsFirstLook(view)) return waitFor("a check of the source", readTheLog(self, "then Postgres starts"));

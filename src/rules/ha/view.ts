@@ -110,6 +110,8 @@ export interface Sighting {
 export interface SourceKnowledge {
   /** Absent if the last look got no answer. */
   seen?: Sighting;
+  /** The last answer, however old. */
+  lastSeen?: Sighting;
   /** When the last look began, when the last that was answered did, and when the first of those in a row did. */
   lookedAt: number;
   answeredAt: number;
