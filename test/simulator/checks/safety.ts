@@ -4,6 +4,7 @@ import type { View } from "../../../src/rules/ha/view.ts";
 import type { Orders } from "../../../src/wire/input.ts";
 import type { Position } from "../../../src/wire/position.ts";
 import { recordedPrimary, type ClusterRecord } from "../../../src/wire/record.ts";
+import type { StoredState } from "../../../src/wire/stored.ts";
 import type { Agent } from "../model/agent.ts";
 import { heldBy, type Member } from "../model/member.ts";
 import type { Server } from "../model/postgres.ts";
@@ -45,6 +46,7 @@ export class Safety {
   #misledUntil = 0;
   /** When a record of each epoch was last put back. */
   readonly #putBackAt = new Map<number, number>();
+  readonly #repairedAt = new Map<Member, number>();
   /** The fewest standbys that the orders have ever asked a commit to wait for. */
   #copies: number;
 
@@ -102,8 +104,9 @@ export class Safety {
     }
   }
 
-  stored(member: Member) {
-    const { record } = member.stored;
+  stored(member: Member, before: StoredState) {
+    const { record, probation } = member.stored;
+    if (before.probation && !probation) this.#repairedAt.set(member, this.#world.now);
     const wasInHand = record && this.#overwritten.has(record) && record !== this.#world.api.object?.record;
     if (wasInHand) throw new UndetectableRollback();
     if (record && !isRebuild(record)) this.#knows.set(member, this.#world.api.history.lastIndexOf(record));
@@ -247,7 +250,11 @@ export class Safety {
     if (record !== view.stored.record || !record || !isProtected(view)) return;
     const members = world.members.filter((other) => other !== member && other.isIntact && other.agent);
     // A member that is being removed neither helps to survive a place, nor widens the place to be survived.
-    const staying = members.filter(({ name }) => view.orders.members.includes(name));
+    // Nor does one whose repair has just ended, until the news has arrived.
+    const isNews = (other: Member) =>
+      world.now - (this.#repairedAt.get(other) ?? -Infinity) < NEWS_MS &&
+      !view.peers.get(other.name)?.heartbeat.canVote;
+    const staying = members.filter((other) => view.orders.members.includes(other.name) && !isNews(other));
     const intact = survivesItsPlace(view) ? membersOutside({ members: staying }, member) : members;
     const voters = intact.filter(({ name }) => record.sync.members.includes(name));
     const hasQuorum = record.sync.required > 0 && voters.length + record.sync.required > record.sync.members.length;

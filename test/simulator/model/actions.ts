@@ -96,8 +96,9 @@ function* flush({ member, world }: Agent): Routine {
 export function* store(agent: Agent, change: Partial<StoredState>): Routine {
   const { member, world } = agent;
   yield* flush(agent);
-  member.stored = { ...member.stored, ...change };
-  world.safety.stored(member);
+  const before = member.stored;
+  member.stored = { ...before, ...change };
+  world.safety.stored(member, before);
   yield 1;
   member.server?.reload();
   agent.observer.stored(member.stored);
