@@ -3,8 +3,10 @@ import type { KubeObject, Metadata, Pod } from "../../api/resources.ts";
 import type { OperatorState } from "./operator-state.ts";
 import type { WrittenKind } from "./snapshot.ts";
 import type { Stall } from "./stall.ts";
+import type { Wait } from "./wait.ts";
 
 export { stall, type Stall } from "./stall.ts";
+export { waitFor, type Wait } from "./wait.ts";
 
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
@@ -35,32 +37,10 @@ export interface Act {
   onlyWithoutClaims?: boolean;
 }
 
-type Deadline = { patienceMs: number } | { until: number };
-
-type Terms = Deadline & {
-  /** The wait lasts as long as each plan has one with this key, unless it states its own `since`. */
-  key: string;
-  since?: number;
-  /** What happens at the deadline. */
-  next: string;
-  remedy: string;
-};
-
-/** A wait has a deadline and a next step. One that is still found after its deadline becomes a stall. */
-export type Wait = Terms & {
-  kind: "wait";
-  /** Completes "waiting for". */
-  what: string;
-};
-
 export type Finding = Act | Wait | Stall;
 
 export function act(reason: string, message: string, how: Partial<Omit<Act, "kind" | "reason" | "message">>): Act {
   return { kind: "act", reason, message, writes: [], ...how };
-}
-
-export function waitFor(what: string, terms: Terms): Wait {
-  return { kind: "wait", what, ...terms };
 }
 
 /** The next step of a wait that the operator can do nothing more about. */

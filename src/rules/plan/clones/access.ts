@@ -1,8 +1,9 @@
 // Who may read a cluster to clone it, and for how long.
 import type { PgCluster } from "../../../api/kinds.ts";
 import { CLONE_IDENTITY_PREFIX, type CloneInput } from "../../../wire/cloning.ts";
-import type { Stall, Wait } from "../finding.ts";
 import { hash } from "../hash.ts";
+import type { Stall } from "../stall.ts";
+import type { Wait } from "../wait.ts";
 
 export interface ClusterRef {
   namespace: string;
