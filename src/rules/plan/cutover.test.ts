@@ -167,6 +167,20 @@ test("finishUpgrade leaves the volumes that a restore has kept", () => {
   expect(claims(world)).toEqual(expect.arrayContaining(["shop-1", "shop-2"]));
 });
 
+test("finishUpgrade does not ask a person to delete the volumes that a rollback is about to", () => {
+  const { world } = upgraded();
+  const rollback = world.operate({ rollbackUpgrade: {} });
+  world.passes();
+  world.passes();
+  rollback.spec.cancel = true;
+  const finish = world.operate({ finishUpgrade: {} });
+  world.passes();
+  expect([claims(world).includes("shop-3"), finish.status?.message]).toEqual([
+    true,
+    "No major upgrade is left to finish.",
+  ]);
+});
+
 test("members that were never told to stop are not taken to have had their time", () => {
   const { world } = restoring();
   world.remove("secrets", "shop.input").after(120).passes();

@@ -1,5 +1,6 @@
 // What the statuses claim must be so.
 import { trueCondition, type PgOperation } from "../../../../src/api/kinds.ts";
+import { labels } from "../../../../src/api/names.ts";
 import { isDeleted } from "../model/api-server.ts";
 import { componentOf } from "../model/kubernetes.ts";
 import type { World } from "../model/world.ts";
@@ -78,8 +79,10 @@ export class StatusChecks {
     if (!spec.finishUpgrade) return undefined;
     const { version } = world.history ?? {};
     const left = world.claims.list().find((claim) => {
-      const { history } = kubernetes.volumes.get(claim.metadata.name)?.data ?? {};
-      const wasUpgraded = world.histories.some((next) => next.origin?.history === history && next.version === version);
+      const { history } = kubernetes.volumes.get(claim.metadata.labels?.[labels.member] ?? "")?.data ?? {};
+      const wasUpgraded = world.histories.some(
+        (next) => next.origin && next.origin.history === history && next.version === version,
+      );
       return componentOf(claim) === "former" && !isDeleted(claim) && wasUpgraded && history?.version !== version;
     });
     return left && `PVC ${left.metadata.name} of the former version is left`;

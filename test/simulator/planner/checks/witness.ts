@@ -36,6 +36,9 @@ export class Witness {
       const openAt = isOver(operation) ? (this.#operations.get(name)?.openAt ?? now) : now;
       this.#operations.set(name, { operation, openAt });
     }
+    // A member that a rollback brings back is as much news as one that is added.
+    const before = String(this.#facts.get("members")?.value).split(",");
+    for (const name of this.members) if (!before.includes(name)) this.#facts.delete(`up ${name}`);
     this.#note("members", this.members.join());
     for (const name of this.members) {
       this.#note(`up ${name}`, this.isUp(name));
