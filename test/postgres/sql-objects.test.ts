@@ -254,7 +254,7 @@ describe.each([13, 16, 18])("PostgreSQL %i", (major) => {
 
   test("a tablespace is refused, unless there is one already", async () => {
     const create = (name: string) => admin.query(`create tablespace ${name} location '${local.home}/${name}'`);
-    await admin.query(`copy (select) to program 'cd ${local.home} && /bin/mkdir refused kept'`);
+    await admin.query(`copy (select where false) to program 'cd ${local.home} && /bin/mkdir refused kept'`);
     await refuseTablespaces(installation);
     await expect(create("refused")).rejects.toThrow(/pg_tblspc.*Permission denied/);
 

@@ -40,7 +40,6 @@ export const mutations: Record<string, Mutation> = {
     breaks: DATA,
     edits: [
       edit("lineage.ts", "Math.max(record.timeline, from.timeline) + 1", "from.timeline + 1"),
-      edit("lineage.ts", "lineage.find(", "lineage.findLast("),
       edit("record.ts", "next.timeline < known.timeline", "false"),
     ],
   },
