@@ -43,11 +43,11 @@ export class ReadPool {
 
   hear(from: string, notice: Notice): void {
     this.#heard.add(from);
-    this.#take(from, notice);
     const pause = notice.reads?.pause;
-    if (pause === undefined) return;
-    this.#pauses.set(from, pause);
-    this.#steering.wake();
+    // A round begins the moment that it is woken, and must know that the standby waits for it.
+    if (pause !== undefined) this.#pauses.set(from, pause);
+    this.#take(from, notice);
+    if (pause !== undefined) this.#steering.wake();
   }
 
   /** Postgres outlives its agent, so the queries there are ended only if its host has fallen silent too. */

@@ -96,18 +96,16 @@ export class Bouncer {
 
   async configure(files: Map<string, string>): Promise<void> {
     this.#reloadOwed = this.#write(files) || this.#reloadOwed;
-    if (this.#reloadOwed) await this.#console.ask("RELOAD");
+    if (!this.#reloadOwed) return;
+    if (!this.#pause) await this.#betweenLogins();
+    await this.#console.ask("RELOAD");
     this.#reloadOwed = false;
   }
 
   /** Returns once no new transaction can begin. */
   async pause({ gently }: { gently: boolean }): Promise<void> {
     if (this.#pause) return;
-    // A pause breaks off a login to the server. PgBouncer takes that for a failure, and turns clients away for it.
-    const patience = performance.now() + (gently ? LOGIN_PATIENCE_MS : 0);
-    const isLoggingIn = async (): Promise<boolean> =>
-      (await this.#console.ask("SHOW POOLS")).some((pool) => Number(pool.sv_login) > 0);
-    while (performance.now() < patience && (await isLoggingIn())) await sleep(2);
+    if (gently) await this.#betweenLogins();
 
     const pause = { drained: false };
     const outcome: { error?: Error } = {};
@@ -172,6 +170,14 @@ export class Bouncer {
         warn("a command to PgBouncer's admin console failed", error),
       );
     this.#forgetting = setTimeout(forget, REFUSALS_OVER_MS);
+  }
+
+  /** A pause or a new host breaks off a login to the server. PgBouncer takes that for a failure, and turns clients away for it. */
+  async #betweenLogins(): Promise<void> {
+    const patience = performance.now() + LOGIN_PATIENCE_MS;
+    const isLoggingIn = async (): Promise<boolean> =>
+      (await this.#console.ask("SHOW POOLS")).some((pool) => Number(pool.sv_login) > 0);
+    while (performance.now() < patience && (await isLoggingIn())) await sleep(2);
   }
 
   async #isPaused(): Promise<boolean> {

@@ -61,8 +61,9 @@ scenario(
     const { sandbox, cluster, ledger, note } = trial;
     expect(new Set(await nodesOf(cluster)).size).toBe(3);
     const [near, far] = (await cluster.standbys()) as [string, string];
-    const farNode = await cluster.nodeOf(far);
-    for (const node of sandbox.nodes) await setZone(sandbox, node, node === farNode ? "west" : "east");
+    // The primary's comes last, so that no status before that speaks of its new zone.
+    const zones = { [far]: "west", [near]: "east", [await cluster.primary()]: "east" };
+    for (const [member, zone] of Object.entries(zones)) await setZone(sandbox, await cluster.nodeOf(member), zone);
     await protectionIs(cluster, /^StandbysInSync .* zone east/);
     expect((await cluster.record())?.sync).toEqual({ members: [far], required: 1 });
 

@@ -28,10 +28,11 @@ for (const step of STEPS) {
         const { items } = await kube.list(pods, { namespace, labelSelector: `${labels.component}=job` });
         return items.some((pod) => sandbox.processesOf(pod).length > 0);
       });
-      const hasBegun = async () =>
-        (await kube.get(pgOperations, cluster.ref(name)))?.status?.steps?.find((each) => each.name.startsWith(step))
+      const stateOf = async (wanted: string) =>
+        (await kube.get(pgOperations, cluster.ref(name)))?.status?.steps?.find((each) => each.name.startsWith(wanted))
           ?.state;
-      await expect.poll(hasBegun, { interval: 20, timeout: 120_000 }).toMatch(/Running|Done/);
+      for (const each of STEPS.slice(0, STEPS.indexOf(step) + 1))
+        await expect.poll(() => stateOf(each), { interval: 20, timeout: 120_000 }).toMatch(/Running|Done/);
 
       await Promise.all(sandbox.nodes.map((node) => sandbox.powerOff(node)));
       await sandbox.heal();
