@@ -4,7 +4,7 @@ import { heartbeatOf, isNews, peersToHear, wantsRead } from "../rules/ha/outputs
 import { primaryToKnockAt } from "../rules/ha/suspicion.ts";
 import type { KubeClient } from "../drivers/kubernetes/client.ts";
 import type { Dialler } from "../drivers/system/dialler.ts";
-import { isRefused } from "../drivers/system/ports.ts";
+import { isRefused, knock } from "../drivers/system/ports.ts";
 import type { Heartbeat } from "../wire/heartbeat.ts";
 import type { AgentInput } from "../wire/input.ts";
 import { ports } from "../wire/pod.ts";
@@ -120,9 +120,11 @@ export class Links {
     const { observer, view, addresses } = this.#member;
     const [primary, beganAt] = [primaryToKnockAt(view), view.now];
     if (primary === undefined || addresses[primary] !== address) return;
-    if (!(await isRefused(address, ports.postgres))) return;
-    observer.peerGone(primary, beganAt);
-    this.#onNews();
+    const postgres = await knock(address, ports.postgres);
+    if (postgres === "refused") {
+      observer.peerGone(primary, beganAt);
+      this.#onNews();
+    } else if (postgres === "accepted" && (await isRefused(address, ports.peers))) observer.peerRestarts(primary);
   }
 
   #update(input: AgentInput, addresses: Record<string, string>): void {

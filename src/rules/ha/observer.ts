@@ -270,6 +270,7 @@ export class Observer {
       heardAt: now,
       healthyAt: Math.max(known?.healthyAt ?? NEVER, now - (heartbeat.healthAgeMs ?? Infinity)),
       progressAt: known?.progressAt ?? NEVER,
+      restartingAt: known?.restartingAt,
     });
   }
 
@@ -277,6 +278,12 @@ export class Observer {
   peerGone(member: string, beganAt: number): void {
     const peer = this.#peers.get(member);
     if (peer && peer.heardAt <= beganAt) peer.gone = true;
+  }
+
+  /** Its agent has ended, and its Postgres still listens. */
+  peerRestarts(member: string): void {
+    const peer = this.#peers.get(member);
+    if (peer) peer.restartingAt = this.#now();
   }
 
   route(route: { member: string; version: string } | undefined): void {

@@ -4,7 +4,7 @@ import type { Heartbeat } from "../../wire/heartbeat.ts";
 import { Observer } from "./observer.ts";
 import { heartbeatOf } from "./outputs.ts";
 import { patience } from "./suspicion.ts";
-import { COLD_START_MS } from "./timing.ts";
+import { AGENT_RESTART_MS, COLD_START_MS } from "./timing.ts";
 
 describe("at a cold start", () => {
   const COLD = { ...B, cold: true };
@@ -56,6 +56,20 @@ describe("the wait for a silent primary", () => {
     now += laterMs;
     return patience(observer.view());
   }
+
+  test("is longer while its agent restarts beside its Postgres, until its node falls silent", () => {
+    let now = 0;
+    const observer = new Observer({ self: "b", run: "run", orders: ORDERS, stored: viewOf(B).stored }, () => now);
+    observer.heartbeat(heartbeatOf(viewOf(A)));
+    now += 5000;
+    observer.peerRestarts("a");
+    expect(patience(observer.view())).toBe(AGENT_RESTART_MS);
+    // A new agent's first heartbeats show no health yet.
+    observer.heartbeat({ ...heartbeatOf(viewOf(A)), clock: { run: "next", at: 0 } });
+    expect(patience(observer.view())).toBe(AGENT_RESTART_MS);
+    now += ORDERS.detectAfterMs;
+    expect(patience(observer.view())).toBe(ORDERS.detectAfterMs);
+  });
 
   test("doubles from the third false alarm within a minute, to eight times at most", () => {
     expect([2, 3, 4, 5, 6].map((count) => patienceAfter(count, {}))).toEqual([3000, 6000, 12_000, 24_000, 24_000]);

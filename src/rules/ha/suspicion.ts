@@ -3,7 +3,7 @@ import { recordedPrimary, type ClusterRecord } from "../../wire/record.ts";
 import { awaitsColdPrimary } from "./cold-start.ts";
 import { canVote, electorate, isHibernating, isVoter, lastPrimary, reachable } from "./members.ts";
 import { votesNeeded } from "./sync-set.ts";
-import { heartbeatInterval } from "./timing.ts";
+import { AGENT_RESTART_MS, heartbeatInterval } from "./timing.ts";
 import type { Deposal, View } from "./view.ts";
 
 const DEPOSAL_MEMORY_MS = 60_000;
@@ -31,10 +31,19 @@ function wasFalseAlarm(view: View, { at, member, run }: Deposal): boolean {
   return peer !== undefined && peer.heardAt > at && peer.heartbeat.clock.run === run;
 }
 
+/** Commits go on meanwhile. Its node is asked again and again, so this ends soon after that falls silent. */
+function isAgentRestarting(view: View): boolean {
+  const { record } = view.stored;
+  const primary = record && recordedPrimary(record);
+  const at = primary === undefined ? undefined : view.peers.get(primary)?.restartingAt;
+  return at !== undefined && view.now - at < view.orders.detectAfterMs;
+}
+
 /** From the third false alarm within a minute, each doubles the wait, so that a cluster that flaps gets to serve. */
 export function patience(view: View): number {
   const falseAlarms = recentDeposals(view).filter((deposal) => wasFalseAlarm(view, deposal)).length;
-  return view.orders.detectAfterMs * 2 ** Math.min(3, Math.max(0, falseAlarms - 2));
+  const usual = view.orders.detectAfterMs * 2 ** Math.min(3, Math.max(0, falseAlarms - 2));
+  return isAgentRestarting(view) ? Math.max(usual, AGENT_RESTART_MS) : usual;
 }
 
 /** Whether all the primary's processes have ended, as in an OOM kill. No wait can then bring it back without recovery. */

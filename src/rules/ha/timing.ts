@@ -8,6 +8,8 @@ export const FENCE_MARGIN_MS = 1500;
 export const GRACE_MS = 750;
 /** When all members start together, the primary has this long to be heard, and then as long to show health. */
 export const COLD_START_MS = 15_000;
+/** How long a primary's agent has to start again beside its running Postgres. Under a low CPU limit that takes seconds. */
+export const AGENT_RESTART_MS = 10_000;
 /** A postmaster that answers no connection for this long is killed, even if nobody can replace it. */
 export const HUNG_AFTER_MS = 10_000;
 /** How long a successor waits for the old primary to stop, and how long the shutdown of a standby may stand still. */

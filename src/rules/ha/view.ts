@@ -158,6 +158,8 @@ export interface Peer {
   progressAt: number;
   /** Since it was last heard, its agent has hung up and its node has refused a connection to its Postgres. */
   gone?: boolean;
+  /** When its node last refused a connection to its agent, and accepted one to its Postgres. */
+  restartingAt?: number;
 }
 
 export interface Failure {

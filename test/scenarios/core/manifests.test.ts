@@ -49,7 +49,10 @@ const BAD_MANIFESTS: [manifest: ReturnType<typeof object>, refusal: RegExp][] = 
   [cluster({ podTemplate: { spec: { containers: [{ image: "a" }] } } }), /containers\[0\].name: Required value/],
   [cluster({}, "a".repeat(41)), /metadata.name.*at most 40 characters/],
   [cluster({ fenced: ["shop2"] }), /spec.fenced.*members of this cluster/],
-  [cluster({ services: { additional: [{ name: "shop-rw", target: "ro" }] } }), /spec.services.additional.*own two/],
+  [
+    cluster({ services: { additional: [{ name: "shop-rw", target: "ro" }] } }),
+    /spec.services.additional.*own Services/,
+  ],
   [postgres({ parameters: { search_path: "a,\nb" } }), /spec.postgres.parameters: search_path: must be one line/],
   [cluster({}, "1shop"), /metadata.name.*starting with a letter/],
   [cluster({}, "shop.eu"), /metadata.name.*lower-case letters, digits and '-'/],

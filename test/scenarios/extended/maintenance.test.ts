@@ -49,7 +49,7 @@ sharedCluster({ spec: { instances: 2 }, before: withImages(18) }, (scenario) => 
     const { cluster } = trial;
     await raise(cluster, 18);
     const check = await startUpgrade(cluster, { checkOnly: true });
-    const resume = await holdJobAt(trial, "--checkpoint=fast");
+    const resume = await holdJobAt(trial, "howdah-clone");
     await cluster.switchover();
     await resume();
     expect((await cluster.operationEnds(check)).status).toMatchObject({ phase: "Complete" });

@@ -1,7 +1,8 @@
 // What the kernel does to a container that is out of memory, and which pods it picks.
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
 import { resource, type KubeObject } from "../../../src/api/resources.ts";
-import { sharedCluster } from "../support/scenario.ts";
+import { scenario, sharedCluster } from "../support/scenario.ts";
 
 const limitRanges = resource<KubeObject & { spec: object }>("v1", "LimitRange", "limitranges");
 
@@ -32,4 +33,20 @@ sharedCluster({ outages: 1, spec: { failover: { detectAfter: "60s" } } }, (scena
     const requests = async () => (await cluster.pod(standby!)).spec?.containers[0]?.resources?.requests;
     await expect.poll(requests).toEqual({ memory: "200Mi" });
   });
+});
+
+scenario("an agent that takes longer than detectAfter to restart causes no failover", async (trial) => {
+  const { sandbox, cluster, ledger } = trial;
+  const [{ epoch }, primary] = [(await cluster.record())!, await cluster.primary()];
+  const pid = cluster.watch.pidOf(primary, "agent");
+  const { parent } = sandbox.processesOf(await cluster.pod(primary)).find((process) => process.pid === pid)!;
+
+  const resume = sandbox.signal(parent, "SIGSTOP");
+  await cluster.signal(primary, "agent");
+  await sleep(4000);
+  await resume();
+
+  await expect.poll(() => cluster.restarts()[primary]?.agent).toBe(1);
+  await ledger.advances(800);
+  expect((await cluster.record())?.epoch).toBe(epoch);
 });

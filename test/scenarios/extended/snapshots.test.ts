@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { labels } from "../../../src/api/names.ts";
-import { customResourceDefinitions } from "../../../src/api/resources.ts";
+import { claims, customResourceDefinitions } from "../../../src/api/resources.ts";
 import { SNAPSHOT_GROUP, volumeSnapshots } from "../../../src/api/snapshots.ts";
 import { another, backUp, backupEnds, expectStateAt, moment } from "../support/backups.ts";
 import { OFFSITE, provideKeys, restoreInPlace, startBackup } from "../support/backups.ts";
@@ -249,7 +249,13 @@ scenario(
     const { at, time } = await moment(ledger);
     await cluster.sql("select pg_switch_wal()");
     const past = await another(trial, "past", { storage: APART, bootstrap: { clone: { cluster: "shop", time } } });
-    expect((await past.ready(300)).restoredFrom).toContain(`snapshot ${label}`);
+    const scratch = await waitFor("the job's volume", async () =>
+      (await trial.kube.list(claims, { namespace: trial.namespace })).items.find(({ metadata }) =>
+        /\.clone\.\w+$/.test(metadata.name),
+      ),
+    );
+    expect(scratch.spec?.dataSource?.name).toBe(`shop.snapshot.${label}`);
+    await past.ready(300);
     await expectStateAt(past, ledger, at);
   },
 );

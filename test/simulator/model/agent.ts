@@ -271,7 +271,9 @@ export class Agent {
     while (!peer.agent && !peer.power.isShut && !peer.deleted) {
       const [name, beganAt] = [this.member.name, this.clock()];
       const isAsked = primaryToKnockAt(this.observer.view()) === peer.name;
-      const isRefused = isAsked && !peer.server?.process.alive && network.connects(name, peer.name, "wal");
+      const answers = isAsked && network.connects(name, peer.name, "wal");
+      const isRefused = answers && !peer.server?.process.alive;
+      if (answers && !isRefused) this.observer.peerRestarts(peer.name);
       yield isRefused ? network.latency(peer.name, name, "wal") : REDIAL_MS;
       if (!isRefused) continue;
       this.observer.peerGone(peer.name, beganAt);
