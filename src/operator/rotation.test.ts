@@ -88,6 +88,17 @@ test("a role that loses its rotation goes back to its own name by one more", asy
   expect([world.input.sql.roles[0]?.logins, world.cluster.status?.roles]).toEqual([undefined, undefined]);
 });
 
+test("the primary of an online upgrade's other side does not speak for the live one", async () => {
+  const world = await started();
+  const logins = { revision: "the other side's", faults: [] };
+  const other = { ...world.report("shop-1"), epoch: 1001, logins };
+  world.operate({ rotatePassword: { role: "app" } });
+  await provide(world, 3);
+  confirm(world).report("shop-4", other);
+  await provide(world);
+  expect(loginIn(world)).toBe("app_login_1");
+});
+
 test("a login goes on working if its Secret is deleted just after it got it", async () => {
   const world = await started();
   world.operate({ rotatePassword: { role: "app" } });

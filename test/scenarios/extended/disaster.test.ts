@@ -41,6 +41,7 @@ bareScenario(
     const heal = await spare.cutOff("spare-1", await old.pods());
     await spare.until("the source to be missed", ({ status }) => status?.following?.atRisk);
     await old.sql("insert into notes values ('old')");
+    const xid = await old.sql("select xmin from notes where note = 'old'");
     await expect(howdah(["promote", "spare", "-n", namespace, "--timeout", "1s"])).rejects.toThrow(/--force.*is lost/s);
     expect(await howdah(["promote", "spare", "-n", namespace, "--force"])).toMatch(
       /Whatever the source wrote after .* is lost/,
@@ -64,7 +65,9 @@ bareScenario(
     expect(await repairsOf(old)).toEqual([...before, "rewind is done", "rewind is done"]);
 
     const { member, directory } = droppedWal![0]!;
-    expect(await old.exec(member, ["sh", "-c", `pg_waldump ${directory}/0*[0-9A-F] 2>&1 | grep -c COMMIT`])).toBe("1");
+    expect(
+      await old.exec(member, ["sh", "-c", `pg_waldump --xid ${xid} ${directory}/0*[0-9A-F] 2>&1 | grep -c COMMIT`]),
+    ).toBe("1");
     expect(await howdah(["status", "shop", "-n", namespace])).toContain(directory);
   },
 );

@@ -4,6 +4,7 @@ import { reportsName } from "../../../api/names.ts";
 import { loginFaults, type LoginFault, type LoginsReport } from "../../../wire/logins.ts";
 import type { MemberReport } from "../../../wire/report.ts";
 import { entryName } from "../../../wire/sql.ts";
+import { presentInput } from "../configuration.ts";
 import { MINUTE, stall, THEN_STALLED, waitFor, type Finding, type Stall } from "../finding.ts";
 import { readReport } from "../readers.ts";
 import { named, type Snapshot } from "../snapshot.ts";
@@ -12,8 +13,11 @@ import { declaredIn, type Role } from "./declared.ts";
 
 type Sources = Pick<Snapshot, "cluster" | "objects">;
 
-const reportTexts = ({ cluster, objects }: Sources): string[] =>
-  Object.values(named(objects.configMaps, reportsName(cluster.metadata.name))?.data ?? {});
+/** Of the live side. The other side of an online upgrade has a primary too, with epochs of its own. */
+function reportTexts(sources: Sources): string[] {
+  const reports = named(sources.objects.configMaps, reportsName(sources.cluster.metadata.name))?.data ?? {};
+  return presentInput(sources)?.orders.members.flatMap((member) => reports[member] ?? []) ?? [];
+}
 
 /** What the last leader of a standby cluster found in the source's catalog. It holds while there is an election. */
 export function sourceCatalog(sources: Sources): LoginsReport["source"] {
