@@ -121,10 +121,10 @@ export class Links {
     const [primary, beganAt] = [primaryToKnockAt(view), view.now];
     if (primary === undefined || addresses[primary] !== address) return;
     const postgres = await knock(address, ports.postgres);
-    if (postgres === "refused") {
-      observer.peerGone(primary, beganAt);
-      this.#onNews();
-    } else if (postgres === "accepted" && (await isRefused(address, ports.peers))) observer.peerRestarts(primary);
+    // An agent that hangs, or whose node is frozen, still has its connections accepted.
+    if (postgres === "silent" || (postgres === "accepted" && !(await isRefused(address, ports.peers)))) return;
+    observer.knocked(primary, beganAt, postgres);
+    if (postgres === "refused") this.#onNews();
   }
 
   #update(input: AgentInput, addresses: Record<string, string>): void {

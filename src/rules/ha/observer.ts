@@ -274,16 +274,11 @@ export class Observer {
     });
   }
 
-  /** Its node refused a connection to its Postgres. That is old news if the peer was heard after the attempt began. */
-  peerGone(member: string, beganAt: number): void {
+  /** Its agent has ended, and this is what its Postgres port says. A refusal is old news if the peer was heard meanwhile. */
+  knocked(member: string, beganAt: number, postgres: "accepted" | "refused"): void {
     const peer = this.#peers.get(member);
-    if (peer && peer.heardAt <= beganAt) peer.gone = true;
-  }
-
-  /** Its agent has ended, and its Postgres still listens. */
-  peerRestarts(member: string): void {
-    const peer = this.#peers.get(member);
-    if (peer) peer.restartingAt = this.#now();
+    if (peer && postgres === "accepted") peer.restartingAt = this.#now();
+    else if (peer && peer.heardAt <= beganAt) peer.gone = true;
   }
 
   route(route: { member: string; version: string } | undefined): void {

@@ -62,7 +62,7 @@ describe("the wait for a silent primary", () => {
     const observer = new Observer({ self: "b", run: "run", orders: ORDERS, stored: viewOf(B).stored }, () => now);
     observer.heartbeat(heartbeatOf(viewOf(A)));
     now += 5000;
-    observer.peerRestarts("a");
+    observer.knocked("a", now, "accepted");
     expect(patience(observer.view())).toBe(AGENT_RESTART_MS);
     // A new agent's first heartbeats show no health yet.
     observer.heartbeat({ ...heartbeatOf(viewOf(A)), clock: { run: "next", at: 0 } });

@@ -11,7 +11,7 @@ function sorted(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(sorted);
   if (!isMap(value) || typeof value.toJSON === "function") return value;
   // A user's key may be `__proto__`, which an ordinary object would not keep.
-  const copy: Record<string, unknown> = Object.hasOwn(value, "__proto__") ? Object.create(null) : {};
+  const copy = (Object.hasOwn(value, "__proto__") ? Object.create(null) : {}) as Record<string, unknown>;
   for (const key of Object.keys(value).sort()) copy[key] = sorted(value[key]);
   return copy;
 }

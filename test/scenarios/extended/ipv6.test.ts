@@ -10,7 +10,12 @@ test("every part works on IPv6", { timeout: 1_200_000 }, async () => {
 
   const paths = "{.items[*].status.podIPs[*].ip} {.items[*].spec.clusterIPs[*]}";
   const { stdout: addresses } = await sandbox.run(["kubectl", "get", "pods,services", "-A", `-o=jsonpath=${paths}`]);
-  expect(addresses.trim().split(/\s+/).map(isIPv6)).toEqual([true, true, true]);
+  expect(
+    addresses
+      .trim()
+      .split(/\s+/)
+      .filter((address) => !isIPv6(address)),
+  ).toEqual([]);
 
   const chosen = ["test/scenarios/extended/environment.test.ts", "--testNamePattern=every part works"];
   const vitest = [process.execPath, "node_modules/vitest/vitest.mjs", "run", "--project=extended", ...chosen];

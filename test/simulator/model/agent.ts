@@ -273,10 +273,10 @@ export class Agent {
       const isAsked = primaryToKnockAt(this.observer.view()) === peer.name;
       const answers = isAsked && network.connects(name, peer.name, "wal");
       const isRefused = answers && !peer.server?.process.alive;
-      if (answers && !isRefused) this.observer.peerRestarts(peer.name);
+      if (answers && !isRefused) this.observer.knocked(peer.name, beganAt, "accepted");
       yield isRefused ? network.latency(peer.name, name, "wal") : REDIAL_MS;
       if (!isRefused) continue;
-      this.observer.peerGone(peer.name, beganAt);
+      this.observer.knocked(peer.name, beganAt, "refused");
       this.wake();
     }
   }
