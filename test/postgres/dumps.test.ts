@@ -131,9 +131,8 @@ describe.each([17, 13, 18])("PostgreSQL %i", (major) => {
     expect(await sqlIn(copy, ODD, "select word from cache")).toBe("é");
   });
 
-  test.runIf(major === 17)(
-    "behind a slow store it takes little room, and no vacuum cancels it or stops replay",
-    async (context) => {
+  if (major === 17)
+    test("behind a slow store it takes little room, and no vacuum cancels it or stops replay", async (context) => {
       const { store, primary, dump, restore, standby } = await cluster(context, { compression: "none" });
       const { local, finished } = await standby();
       await primary.sql("create database app");
@@ -160,12 +159,10 @@ describe.each([17, 13, 18])("PostgreSQL %i", (major) => {
       const { label, storedBytes } = await taken;
       expect([finished, storedBytes > 200 * MIB]).toEqual([["dump"], true]);
       expect(await sqlIn(await restore(label, ["app"]), "app", facts)).toBe(before);
-    },
-  );
+    });
 
-  test.runIf(major === 17)(
-    "half a dump is never counted or kept, and retention keeps the newest of each selection",
-    async (context) => {
+  if (major === 17)
+    test("half a dump is never counted or kept, and retention keeps the newest of each selection", async (context) => {
       const { store, primary, order, dump, fetch, labels } = await cluster(context);
       const first = await dump("first");
       const some = await dump("some", ["postgres"]);
@@ -198,12 +195,10 @@ describe.each([17, 13, 18])("PostgreSQL %i", (major) => {
       await expect(fetch(second.label)).rejects.toThrow("fails its checksum");
       await rm(piece);
       await expect(fetch(second.label)).rejects.toThrow("broken");
-    },
-  );
+    });
 
-  test.runIf(major === 17)(
-    "a dump that is killed on a standby is taken on the primary, and a cancelled one leaves nothing",
-    async (context) => {
+  if (major === 17)
+    test("a dump that is killed on a standby is taken on the primary, and a cancelled one leaves nothing", async (context) => {
       const { store, primary, order, dump, standby, labels } = await cluster(context, { compression: "none" });
       const { local, finished } = await standby();
       await primary.sql(rowsOf("notes", 130_000));
@@ -226,8 +221,7 @@ describe.each([17, 13, 18])("PostgreSQL %i", (major) => {
       });
       expect([[...(await labels())], dumpersOf(local)]).toEqual([[label], []]);
       held.forget();
-    },
-  );
+    });
 
   test("a dump gives way to a statement that has waited for one of its tables", async (context) => {
     const primary = await Site.of(major, context).primary({});

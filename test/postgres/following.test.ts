@@ -90,48 +90,49 @@ describe.each([17, 13])("PostgreSQL %i", (major) => {
     expect(await follower.drain()).toBe("zero one two three");
   });
 
-  describe.runIf(major === 17)("needs a new copy", () => {
-    test("past a gap, which is never drained", async (context) => {
-      const { site, store, destinations, primary, follower } = await sites(context);
-      await primary.writeSegments(2);
-      await primary.note("one");
-      const lost = await primary.sql("select pg_walfile_name(pg_current_wal_lsn())");
-      await primary.writeSegments(2);
-      await primary.flush();
-      for (const file of await store.files()) if (file.includes(lost)) await rm(file);
-      follower.feed().ask();
-      expect(await follower.until(({ trouble }) => trouble)).toMatchObject({
-        trouble: { kind: "gap", cause: expect.stringContaining(lost), hasBackup: false },
-        drained: undefined,
+  if (major === 17)
+    describe("needs a new copy", () => {
+      test("past a gap, which is never drained", async (context) => {
+        const { site, store, destinations, primary, follower } = await sites(context);
+        await primary.writeSegments(2);
+        await primary.note("one");
+        const lost = await primary.sql("select pg_walfile_name(pg_current_wal_lsn())");
+        await primary.writeSegments(2);
+        await primary.flush();
+        for (const file of await store.files()) if (file.includes(lost)) await rm(file);
+        follower.feed().ask();
+        expect(await follower.until(({ trouble }) => trouble)).toMatchObject({
+          trouble: { kind: "gap", cause: expect.stringContaining(lost), hasBackup: false },
+          drained: undefined,
+        });
+        await primary.backUp();
+        await follower.until(({ trouble }) => trouble?.hasBackup);
+        expect(await (await follow(site, context, destinations)).sql(NOTES)).toBe("zero one");
       });
-      await primary.backUp();
-      await follower.until(({ trouble }) => trouble?.hasBackup);
-      expect(await (await follow(site, context, destinations)).sql(NOTES)).toBe("zero one");
-    });
 
-    test("once the source has been restored", async (context) => {
-      const { site, destinations, primary, follower } = await sites(context);
-      const { lsn } = await primary.note("one");
-      await primary.note("two");
-      await primary.flush();
-      await primary.crash();
-      const { local } = await site.restore({ stores: destinations, target: { lsn } });
-      await (await site.lead(local, { destinations })).backedUp();
-      expect(await follower.feed().drain()).toBe("zero one two");
-      expect(follower.report.trouble).toMatchObject({ kind: "replaced", cause: expect.stringContaining("restored") });
-    });
+      test("once the source has been restored", async (context) => {
+        const { site, destinations, primary, follower } = await sites(context);
+        const { lsn } = await primary.note("one");
+        await primary.note("two");
+        await primary.flush();
+        await primary.crash();
+        const { local } = await site.restore({ stores: destinations, target: { lsn } });
+        await (await site.lead(local, { destinations })).backedUp();
+        expect(await follower.feed().drain()).toBe("zero one two");
+        expect(follower.report.trouble).toMatchObject({ kind: "replaced", cause: expect.stringContaining("restored") });
+      });
 
-    test("if it has replayed WAL that a failover has abandoned", async (context) => {
-      const { site, destinations, primary, follower } = await sites(context);
-      const laggard = await follow(site, context, destinations);
-      await primary.note("abandoned");
-      await primary.flush();
-      await primary.crash();
-      expect(await follower.feed().drain()).toBe("zero abandoned");
-      await laggard.sql("select pg_promote()");
-      await (await site.archive(laggard.local, { destinations })).flush();
-      follower.ask();
-      expect((await follower.until(({ trouble }) => trouble)).trouble).toMatchObject({ kind: "diverged" });
+      test("if it has replayed WAL that a failover has abandoned", async (context) => {
+        const { site, destinations, primary, follower } = await sites(context);
+        const laggard = await follow(site, context, destinations);
+        await primary.note("abandoned");
+        await primary.flush();
+        await primary.crash();
+        expect(await follower.feed().drain()).toBe("zero abandoned");
+        await laggard.sql("select pg_promote()");
+        await (await site.archive(laggard.local, { destinations })).flush();
+        follower.ask();
+        expect((await follower.until(({ trouble }) => trouble)).trouble).toMatchObject({ kind: "diverged" });
+      });
     });
-  });
 });

@@ -85,18 +85,18 @@ describe.each([17, 13])("PostgreSQL %i", (major) => {
     await site.restore({ stores, target: {} });
   });
 
-  test.runIf(major === 17)("nothing is written to the folder of the source", async (context) => {
-    const site = Site.of(major, context);
-    const destinations = [(await site.store()).destination()];
-    const source = await site.primary({ destinations, writer: "east" });
-    await source.backedUp();
-    const leader = await site.archive((await site.standby(source)).local, { destinations, writer: "west" });
-    expect((await leader.until(({ error }) => error)).error?.message).toContain("writes to the same folder");
-  });
+  if (major === 17)
+    test("nothing is written to the folder of the source", async (context) => {
+      const site = Site.of(major, context);
+      const destinations = [(await site.store()).destination()];
+      const source = await site.primary({ destinations, writer: "east" });
+      await source.backedUp();
+      const leader = await site.archive((await site.standby(source)).local, { destinations, writer: "west" });
+      expect((await leader.until(({ error }) => error)).error?.message).toContain("writes to the same folder");
+    });
 
-  test.runIf(major === 17)(
-    "a site claims nothing of its folder once another has a later timeline there",
-    async (context) => {
+  if (major === 17)
+    test("a site claims nothing of its folder once another has a later timeline there", async (context) => {
       const site = Site.of(major, context);
       const destinations = [(await site.store()).destination()];
       const source = await site.primary({ destinations, writer: "east" });
@@ -107,6 +107,5 @@ describe.each([17, 13])("PostgreSQL %i", (major) => {
       await source.note("on the old site");
       void source.flush().catch(() => undefined);
       expect((await source.until(({ error }) => error)).error?.message).toContain("another primary has written to it");
-    },
-  );
+    });
 });

@@ -115,28 +115,29 @@ describe.each([13, 18])("PostgreSQL %i", (major) => {
     expect(alone).toBe(false);
   });
 
-  test.runIf(major >= 18)("with the commit guard, a parallel worker that is ended confirms nothing", async () => {
-    const name = await subscribe({ shared_preload_libraries: guard });
-    // Only a subscription whose tables are all ready is applied in parallel.
-    const isReady = "select bool_and(srsubstate = 'r') from pg_subscription_rel";
-    await expect.poll(() => value(subscriber, isReady), { timeout: 30_000 }).toBe(true);
-    const waiting = (type: string) =>
-      `from pg_stat_activity where wait_event = 'SyncRep' and backend_type = 'logical replication ${type} worker'`;
-    const stream = () => publisher.query(`insert into ${name} select generate_series(1, 2000)`);
-    await stream();
-    await expect.poll(() => value(subscriber, `select count(*)::int from ${name}`), { timeout: 30_000 }).toBe(2001);
+  if (major >= 18)
+    test("with the commit guard, a parallel worker that is ended confirms nothing", async () => {
+      const name = await subscribe({ shared_preload_libraries: guard });
+      // Only a subscription whose tables are all ready is applied in parallel.
+      const isReady = "select bool_and(srsubstate = 'r') from pg_subscription_rel";
+      await expect.poll(() => value(subscriber, isReady), { timeout: 30_000 }).toBe(true);
+      const waiting = (type: string) =>
+        `from pg_stat_activity where wait_event = 'SyncRep' and backend_type = 'logical replication ${type} worker'`;
+      const stream = () => publisher.query(`insert into ${name} select generate_series(1, 2000)`);
+      await stream();
+      await expect.poll(() => value(subscriber, `select count(*)::int from ${name}`), { timeout: 30_000 }).toBe(2001);
 
-    standby.kill("SIGSTOP");
-    await stream();
-    const end = await value(publisher, "select pg_current_wal_lsn()");
-    const pid = await waitFor("the parallel worker to wait", () =>
-      value(subscriber, `select pid ${waiting("parallel")}`),
-    );
-    await subscriber.query(`select pg_terminate_backend(${pid})`);
-    await waitFor("the next leader to wait", () => value(subscriber, `select pid ${waiting("apply")}`));
-    const confirmed = `select confirmed_flush_lsn >= '${end}' from pg_replication_slots where slot_name = '${name}'`;
-    expect(await value(publisher, confirmed)).toBe(false);
-  });
+      standby.kill("SIGSTOP");
+      await stream();
+      const end = await value(publisher, "select pg_current_wal_lsn()");
+      const pid = await waitFor("the parallel worker to wait", () =>
+        value(subscriber, `select pid ${waiting("parallel")}`),
+      );
+      await subscriber.query(`select pg_terminate_backend(${pid})`);
+      await waitFor("the next leader to wait", () => value(subscriber, `select pid ${waiting("apply")}`));
+      const confirmed = `select confirmed_flush_lsn >= '${end}' from pg_replication_slots where slot_name = '${name}'`;
+      expect(await value(publisher, confirmed)).toBe(false);
+    });
 
   test("no worker commits after the last segment is closed", async () => {
     const name = await subscribe();

@@ -59,7 +59,7 @@ function readerOf(exec: string[], store: string, signal?: AbortSignal): Reader {
       execFile("kubectl", argv, { encoding: "buffer", maxBuffer: Infinity, signal }, (error, output, complaint) => {
         if (!error) resolve(output);
         else if (signal?.aborted) reject(signal.reason as Error);
-        else if (hasCode(error, "ENOENT")) reject(error as Error);
+        else if (hasCode(error, "ENOENT")) reject(Object.assign(new Error(error.message), { code: error.code }));
         else reject(new StoreError(Number(error.code), complaint.toString()));
       }).stdin?.end();
     }).catch(needsKubectl("dump"));
