@@ -77,10 +77,11 @@ export const flushForMoments = (view: View): string | undefined => turnsOf(view)
 export function findMoment(source: Source, { id }: Moment): string | Wait | Stall {
   const { metadata } = source.cluster;
   const title = titleOf(metadata);
-  const job = jobsIn(source).find((each) => each.id === id);
-  const tooOld = checkProtocol(MOMENTS_PROTOCOL, source, "to restore a moment for a clone");
-  if (!job && tooOld) return tooOld;
-  if (!job && jobsIn(source).length >= MOST_JOBS) {
+  const jobs = jobsIn(source);
+  const job = jobs.find((each) => each.id === id);
+  const tooOld = job ? undefined : checkProtocol(MOMENTS_PROTOCOL, source, "to restore a moment for a clone");
+  if (tooOld) return tooOld;
+  if (!job && jobs.length >= MOST_JOBS) {
     const terms = { key: "moment/turn", patienceMs: DAY, next: THEN_STALLED };
     const remedy = "correct or delete those of its other clones that are Stalled";
     return waitFor(`${title} to finish the ${MOST_JOBS} moments that it restores for other clones`, {

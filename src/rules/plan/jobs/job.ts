@@ -2,7 +2,6 @@
 import { formatDuration } from "../../../api/duration.ts";
 import { reportsName } from "../../../api/names.ts";
 import type { Pod } from "../../../api/resources.ts";
-import { decode } from "../../../wire/codec.ts";
 import { jobReport, type JobInput, type JobReport } from "../../../wire/job.ts";
 import { waitMs } from "../../../wire/waits.ts";
 import type { Finding } from "../finding.ts";
@@ -13,6 +12,7 @@ import { isDeleted, roleOfClaim } from "../lifecycle/volumes.ts";
 import { isScratch } from "../members/members.ts";
 import { remove } from "../objects/converge.ts";
 import { isOver, isRunning, podCondition, podTrouble } from "../pod-state.ts";
+import { readerOf } from "../readers.ts";
 import { named } from "../snapshot.ts";
 import { fromSnapshot } from "../snapshots/new-volumes.ts";
 import { seedlingOf } from "../snapshots/origins.ts";
@@ -22,12 +22,14 @@ import { jobClaims, jobPod, type Job } from "./objects.ts";
 
 export type { Job };
 
+const readJobReport = readerOf(jobReport);
+
 export function reportOfJob(
   view: Pick<View, "name" | "objects">,
   { id, pod }: Pick<JobInput, "id" | "pod">,
 ): JobReport | undefined {
-  const report = decode(jobReport, named(view.objects.configMaps, reportsName(view.name))?.data?.[pod] ?? "");
-  return report.ok && report.value.id === id ? report.value : undefined;
+  const report = readJobReport(named(view.objects.configMaps, reportsName(view.name))?.data?.[pod]);
+  return report?.id === id ? report : undefined;
 }
 
 export interface JobTrouble {
