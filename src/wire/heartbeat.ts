@@ -54,6 +54,8 @@ export const heartbeat = z.object({
   ballot: z.optional(ballot),
   /** From the recorded primary: how long ago it last both answered a connection and flushed. */
   healthAgeMs: z.optional(z.number()),
+  /** From the recorded primary: the other members that it knows of, and so stops without. */
+  standbys: z.optional(z.array(z.string())),
   /** From a primary that is switching over: it has written its last WAL of this epoch, up to here. */
   end: z.optional(position),
   /** From a primary that may be followed. `lsn` is the end of its WAL. */

@@ -9,7 +9,8 @@ import type { View } from "./view.ts";
 const isAsync = (view: View, record: ClusterRecord): boolean => record.async || view.orders.durability === "Async";
 
 export function isReplaceable(view: View, record: ClusterRecord): boolean {
-  if (!isAsync(view, record)) return view.stored.sync.required > 0;
+  if (view.stored.sync.required > 0) return true;
+  if (!isAsync(view, record)) return false;
   // The last standby may have opened an election just before it was taken out.
   return others(view).length > 0 || view.api.readAt < view.times.resized;
 }
@@ -37,6 +38,13 @@ export function unconfirmedFor(view: View, record: ClusterRecord): number {
   return view.now - Math.max(byApi, confirmedByStandbysAt(view, record), view.times.confirmed);
 }
 
+/** The latest epoch that the API server or any peer has told of. */
+export function newestEpoch({ api, peers }: View): number {
+  let newest = recordIn(api.object)?.epoch ?? 0;
+  for (const { heartbeat } of peers.values()) newest = Math.max(newest, heartbeat.epoch);
+  return newest;
+}
+
 /** Why Postgres must stop at once, if it could take writes and should not. */
 export function reasonToFence(view: View): string | undefined {
   const { postgres, stored } = view;
@@ -47,8 +55,7 @@ export function reasonToFence(view: View): string | undefined {
   if (!record || recordedPrimary(record) !== view.self) return "the failover state names another primary";
   if (record.standby) return "this cluster is now a standby cluster";
 
-  let newest = recordIn(view.api.object)?.epoch ?? 0;
-  for (const { heartbeat } of view.peers.values()) newest = Math.max(newest, heartbeat.epoch);
+  const newest = newestEpoch(view);
   if (newest > record.epoch) return `epoch ${newest} has begun`;
 
   // An agent that has just adopted its postmaster has had no time to ask.

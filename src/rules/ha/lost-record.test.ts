@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { at, STOPPED, told, viewOf, type Situation } from "../../../test/ha/situation.ts";
+import { at, ELECTION, STOPPED, told, viewOf, type Situation } from "../../../test/ha/situation.ts";
 import { decide } from "./decide.ts";
 
 describe("a member with data, when the first record was lost before it stored that", () => {
@@ -25,5 +25,26 @@ describe("a member with data, when the first record was lost before it stored th
     const waits = "wait: a member with data to rebuild the lost failover state";
     expect(told(decision({ orders, peers: { b: {} } }))).toBe(waits);
     expect(told(decision({ orders, stored: { record: undefined, repair: "initdb" } }))).toBe(waits);
+  });
+});
+
+describe("a member whose record was put back, when the peer that told of a later one has fallen silent", () => {
+  const decision = (situation?: Partial<Situation>) => {
+    const peers = { b: { epoch: 3, serial: 9 }, c: {} };
+    const view = viewOf({ self: "a", postgres: STOPPED, peers, forMs: 4000, ...situation });
+    const silent = { ...view.peers.get("b")!, heardAt: 100 };
+    return decide({ ...view, peers: new Map(view.peers).set("b", silent) });
+  };
+
+  test("builds nothing on it, and names who is missing", () => {
+    const waits = "wait: b, to rebuild the lost failover state";
+    expect(told(decision())).toBe(waits);
+    expect(told(decision({ record: { ...ELECTION, lead: { ...ELECTION.lead, rebuild: true } } }))).toBe(waits);
+  });
+
+  test("rebuilds it above that peer's when it is forced", () => {
+    expect(decision({ orders: { failover: { id: "force", member: "a" } } })).toMatchObject({
+      step: { record: { lead: { kind: "election", rebuild: true }, epoch: 34, serial: 4102 } },
+    });
   });
 });

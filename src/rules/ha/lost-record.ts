@@ -8,7 +8,7 @@ import { step, task, waitFor, write, type Decision } from "./decision.ts";
 import { forcedOrder } from "./election.ts";
 import { listed, others, unreachable } from "./members.ts";
 import { apiServer, bringBack, primaryToLead, readTheLog } from "./outlooks.ts";
-import { isPeerAhead, isRecordCurrent, openElection, recordIn, siteStage } from "./record.ts";
+import { isAbsenteeAhead, isPeerAhead, isRecordCurrent, openElection, recordIn, siteStage } from "./record.ts";
 import { firstSyncSet, NONE } from "./sync-set.ts";
 import type { View } from "./view.ts";
 
@@ -91,9 +91,9 @@ function beginStandbyCluster(view: View, home: string): Decision {
   });
 }
 
-/** Whether a read has shown that the API server's record does not come from the one on this member's disk. */
+/** Whether a read has shown that the API server's record does not come from the one on this member's disk, or an absent one's. */
 export function isRecordLost(view: View): boolean {
-  return view.stored.record !== undefined && !view.api.inDoubt && !isRecordCurrent(view);
+  return view.stored.record !== undefined && !view.api.inDoubt && (!isRecordCurrent(view) || isAbsenteeAhead(view));
 }
 
 /**
@@ -112,10 +112,10 @@ export function rebuildRecord(view: View, known: ClusterRecord): Decision {
     });
   }
   const seen = recordIn(object);
-  const alreadyOpen = seen?.lead.kind === "election" && seen.lead.rebuild;
+  const raises = seen?.lead.kind === "election" && seen.lead.rebuild && !isRecordCurrent(view);
   const forced = forcedOrder(view, known) !== undefined;
   const away = unreachable(view);
-  if (away.length > 0 && !alreadyOpen && !forced) {
+  if (away.length > 0 && !raises && !forced) {
     const next = "until then there is no failover";
     return waitFor(`${listed(away)}, to rebuild the lost failover state`, bringBack(away, next));
   }

@@ -56,6 +56,7 @@ export function heartbeatOf(view: View): Heartbeat {
     replicas: replicasHeard(view),
     ballot: ownBallot(view),
     healthAgeMs: primary === view.self && Number.isFinite(healthAgeMs) ? healthAgeMs : undefined,
+    standbys: primary === view.self ? others(view) : undefined,
     end: ownEnd(view),
     leading: leading && { oldestWal: leading.oldestWal, checkpointed: leading.checkpointed, lsn: leading.position.lsn },
   };

@@ -15,8 +15,18 @@ describe("a primary", () => {
     expect(decides({ ...A, ...alone, peers: {}, api: "down", forMs: 20_000 })).toMatch(/^rest/);
   });
 
+  test("fences while its last synchronous standby, though removed, could still replace it", () => {
+    const orders = { members: ["a"], instances: 1, durability: "Async" as const };
+    expect(decides({ ...A, orders, peers: {}, api: "down", forMs: 20_000 })).toMatch(/^kill: neither/);
+  });
+
   test("stops when a peer has a higher epoch", () => {
     expect(decides({ ...A, peers: { b: { epoch: 2 } } })).toBe("kill: epoch 2 has begun");
+  });
+
+  test("does not start only to be stopped by a peer's higher epoch", () => {
+    const behind = { ...A, postgres: STOPPED, peers: { b: { epoch: 2, serial: 6 } }, forMs: 1000 };
+    expect(decides(behind)).toBe("wait: the failover state of epoch 2, which has begun without this member");
   });
 
   test("stops a promotion that may be under way before it stores another epoch", () => {

@@ -4,7 +4,7 @@ import type { ClusterRecord } from "../../wire/record.ts";
 import { startsWith } from "./cold-start.ts";
 import { rest, step, task, waitFor, write, type Decision } from "./decision.ts";
 import { diskStall } from "./disk-stall.ts";
-import { unconfirmedFor } from "./fencing.ts";
+import { newestEpoch, unconfirmedFor } from "./fencing.ts";
 import { firstPossible, route, switchover } from "./duties.ts";
 import { prepareOffline, prepareOnline } from "./promotion.ts";
 import { noteSoleWriter, passToken, yieldToSuccessor } from "./sites.ts";
@@ -84,6 +84,11 @@ function bringUp(view: View, record: ClusterRecord, position: Position | undefin
 
 /** Without it, Postgres would be fenced as soon as it had started. */
 function awaitConfirmation(view: View, record: ClusterRecord): Decision | undefined {
+  const newest = newestEpoch(view);
+  if (newest > record.epoch) {
+    const outlook = view.api.inDoubt ? apiServer : readTheLog(view.self, "then this member rejoins the cluster");
+    return waitFor(`the failover state of epoch ${newest}, which has begun without this member`, outlook);
+  }
   if (unconfirmedFor(view, record) <= FENCE_AFTER_MS / 2) return undefined;
   const what = "the API server or the standbys to confirm that this member is still the primary";
   return waitFor(what, votersOf(view).length > 0 ? apiServer : bringBack(others(view), "then Postgres starts"));

@@ -2,7 +2,7 @@
 import type { Position } from "../../wire/position.ts";
 import { recordedPrimary, type ClusterRecord, type Lead, type SyncSet } from "../../wire/record.ts";
 import { branch, reaches } from "./lineage.ts";
-import { lastPrimary, reachable } from "./members.ts";
+import { lastPrimary, reachable, unreachable } from "./members.ts";
 import type { RecordObject, View } from "./view.ts";
 
 export function amend(record: ClusterRecord, change: Partial<ClusterRecord>): ClusterRecord {
@@ -86,7 +86,15 @@ export function isPeerAhead(view: View): boolean {
   return false;
 }
 
+/** Whether a member that is now away told of a record that a later read did not show. Its silence takes nothing back. */
+export function isAbsenteeAhead(view: View): boolean {
+  const serial = view.stored.record?.serial ?? 0;
+  for (const [member, { heartbeat, heardAt }] of view.peers)
+    if (heartbeat.serial > serial && heardAt < view.api.readAt && unreachable(view).includes(member)) return true;
+  return false;
+}
+
 /** Whether a write stands a chance, and would not build on a record that a peer knows to be old. */
 export function canWrite(view: View): boolean {
-  return !view.api.inDoubt && isRecordCurrent(view) && !isPeerAhead(view);
+  return !view.api.inDoubt && isRecordCurrent(view) && !isPeerAhead(view) && !isAbsenteeAhead(view);
 }

@@ -26,6 +26,13 @@ describe("a standby", () => {
     expect(decides({ ...diverged, peers: {} })).toMatch(/^wait: a to serve/);
   });
 
+  test("that is new gets no vote before the primary knows of it", () => {
+    const joiner = { ...B, stored: { upstream: "a", probation: { timeline: 1, until: at(50) } } };
+    const told = (standbys: string[]) => decides({ ...joiner, peers: { a: { ...LEADING, standbys } } });
+    expect(told(["c"])).toBe("wait: a to learn of this member");
+    expect(told(["b", "c"])).toMatch(/^store: this member has caught up/);
+  });
+
   test("listens to a removed member for as long as the record names it", () => {
     expect(peersToHear(viewOf({ ...B, orders: { members: ["a", "b"] } }))).toEqual(["a", "c"]);
   });

@@ -35,6 +35,8 @@ export class Safety {
   #claim = { epoch: 0, at: 0, kind: "proven" as "proven" | "async" | "forced" };
   /** Commits from before this epoch were given up by a forced or asynchronous failover. */
   #waivedBefore = 0;
+  /** A person replaced the primaries before this epoch, without waiting for them to stop. */
+  #forcedEpoch = 0;
   /** For each member, the place in the API server's history of the newest record on its volume, rebuilds aside. */
   readonly #knows = new Map<Member, number>();
   #forgotten = -1;
@@ -143,6 +145,7 @@ export class Safety {
         const isForced = forced === record.lastOrder && before.lastOrder !== forced;
         const isAsync = before.async && before.lead.kind === "election";
         this.#claim = { epoch: record.epoch, at: world.now, kind: isForced ? "forced" : isAsync ? "async" : "proven" };
+        if (isForced) this.#forcedEpoch = record.epoch;
         this.#checkWinner(member, history, before);
       }
       this.#checkExposure();
@@ -230,7 +233,7 @@ export class Safety {
   /** An asynchronous winner has waited the fence time out, so for its predecessor no time is left. */
   takesWrites({ member, epoch }: Server) {
     const { kind, at } = this.#claim;
-    if (epoch >= this.#claim.epoch || kind === "forced") return;
+    if (epoch >= this.#claim.epoch || epoch < this.#forcedEpoch) return;
     if (this.#world.api.object?.record?.epoch === epoch) return;
     const since = Math.max(kind === "async" ? 0 : at, member.watchedSince, this.#misledUntil);
     if (this.#world.now - since > STALE_LIMIT_MS && !member.agent?.process.pause.isShut) {

@@ -250,13 +250,16 @@ export class Agent {
     for (const { agent, name } of members) {
       if (!agent || agent === this) continue;
       const latency = network.latency(this.member.name, name, "heartbeats");
-      const lost = latency === Infinity || (latency > 50 && random.chance(0.2));
-      if (!lost) agent.process.after(latency, () => agent.#hear(heartbeat, news));
+      const isLate = latency > 50;
+      const lost = latency === Infinity || (isLate && random.chance(0.2));
+      if (!lost) agent.process.after(latency, () => agent.#hear(heartbeat, news, isLate));
     }
   }
 
-  #hear(heartbeat: Heartbeat, news: boolean) {
+  #hear(heartbeat: Heartbeat, news: boolean, isLate: boolean) {
     if (!this.#started) return;
+    // A slow network goes on misleading until its last packet has arrived.
+    if (isLate) this.world.safety.disturbedAt = Math.max(this.world.safety.disturbedAt, this.world.now);
     const isMember = this.member.cachedOrders?.members.includes(heartbeat.member);
     if (!isMember && !peersToHear(this.observer.view()).includes(heartbeat.member)) return;
     const isFirst = !this.heard.has(heartbeat.member);
