@@ -236,7 +236,7 @@ export class World implements Snapshot {
           commitGuard: { loaded: true },
           epoch,
           revision,
-          postgresVersion: this.report(member).postgresVersion ?? 17,
+          postgresVersion: this.report(member).postgresVersion ?? this.input.postgres.version,
           primarySilent: false,
         },
         pendingRestart: this.report(member).pendingRestart ?? [],

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { at, decides, ELECTION, standby, viewOf, VOTER, votes, type Situation } from "../../../test/ha/situation.ts";
+import { decide } from "./decide.ts";
 import { heartbeatOf } from "./outputs.ts";
 
 describe("an election", () => {
@@ -7,6 +8,12 @@ describe("an election", () => {
     expect(heartbeatOf(viewOf({ ...VOTER, postgres: standby(100, false) })).ballot).toBeUndefined();
     const { ballot } = heartbeatOf(viewOf({ ...VOTER, stored: { probation: { timeline: 1 } } }));
     expect(ballot).toMatchObject({ round: "r", position: undefined });
+  });
+
+  test("that rebuilds the record, and is forced, skips the timelines that a silent member may have begun", () => {
+    const record = { ...ELECTION, lead: { ...ELECTION.lead, rebuild: true } };
+    const view = viewOf({ ...VOTER, record, orders: { failover: { id: "force", member: "b" } } });
+    expect(decide(view)).toMatchObject({ step: { record: { epoch: 34, timeline: 34 } } });
   });
 
   test.each<[string, Partial<Situation>, RegExp]>([

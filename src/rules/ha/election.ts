@@ -8,7 +8,7 @@ import { NOWHERE, reaches } from "./lineage.ts";
 import { canVote, electorate, finalPosition, isAvailable, isFenced, lastPrimary, listed, others } from "./members.ts";
 import { bringBack, readTheLog } from "./outlooks.ts";
 import { awaited, backlogOf, candidates, proofFor, type Election } from "./proof.ts";
-import { takeLead } from "./record.ts";
+import { takeLead, withRoom } from "./record.ts";
 import { firstSyncSet } from "./sync-set.ts";
 import { backoff, FENCE_AFTER_MS, FENCE_MARGIN_MS, GRACE_MS } from "./timing.ts";
 import type { View } from "./view.ts";
@@ -115,7 +115,9 @@ function force(view: View, election: Election): Decision | undefined {
 
   const sync = winnersSyncSet(view, election, position);
   const reason = `a user forced a failover to ${view.self}, accepting data loss`;
-  return write({ ...takeLead(view, record, { position, sync, floor: position, reason }), lastOrder });
+  // Whoever opened a rebuild counted on every member to raise it.
+  const base = election.lead.rebuild ? withRoom(record) : record;
+  return write({ ...takeLead(view, base, { position, sync, floor: position, reason }), lastOrder });
 }
 
 /** A standby cluster whose members have all lost their data needs a leader all the same, to copy the source again. */

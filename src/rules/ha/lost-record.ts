@@ -8,12 +8,17 @@ import { step, task, waitFor, write, type Decision } from "./decision.ts";
 import { forcedOrder } from "./election.ts";
 import { listed, others, unreachable } from "./members.ts";
 import { apiServer, bringBack, primaryToLead, readTheLog } from "./outlooks.ts";
-import { isAbsenteeAhead, isPeerAhead, isRecordCurrent, openElection, recordIn, siteStage } from "./record.ts";
+import {
+  isAbsenteeAhead,
+  isPeerAhead,
+  isRecordCurrent,
+  openElection,
+  recordIn,
+  siteStage,
+  withRoom,
+} from "./record.ts";
 import { firstSyncSet, NONE } from "./sync-set.ts";
 import type { View } from "./view.ts";
-
-/** A forced rebuild cannot ask everyone what they have seen, so it leaves room for that. */
-const UNSEEN = { epochs: 32, serials: 4096 };
 
 /** For a member that has never seen a record. */
 export function decideWithoutRecord(view: View): Decision {
@@ -121,13 +126,12 @@ export function rebuildRecord(view: View, known: ClusterRecord): Decision {
   }
 
   const found = object.record?.systemId === known.systemId ? object.record : known;
-  const room = forced ? UNSEEN : { epochs: 0, serials: 0 };
   const base: ClusterRecord = {
     ...((siteStage(found) - siteStage(known) || found.serial - known.serial) > 0 ? found : known),
     home: object.uid,
-    serial: Math.max(found.serial, known.serial) + room.serials,
-    epoch: Math.max(found.epoch, known.epoch) + room.epochs,
-    timeline: Math.max(found.timeline, known.timeline) + room.epochs,
+    serial: Math.max(found.serial, known.serial),
+    epoch: Math.max(found.epoch, known.epoch),
+    timeline: Math.max(found.timeline, known.timeline),
   };
-  return write(openElection(view, base, "the failover state was lost", true));
+  return write(openElection(view, forced ? withRoom(base) : base, "the failover state was lost", true));
 }

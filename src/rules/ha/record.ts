@@ -10,6 +10,11 @@ export function amend(record: ClusterRecord, change: Partial<ClusterRecord>): Cl
   return { ...next, format: (next.standby ?? next.unprepared) ? 2 : 1, serial: record.serial + 1 };
 }
 
+/** A forced rebuild cannot ask everyone what they have seen, so it leaves room for that. */
+export function withRoom(record: ClusterRecord): ClusterRecord {
+  return { ...record, serial: record.serial + 4096, epoch: record.epoch + 32, timeline: record.timeline + 32 };
+}
+
 export function openElection(view: View, record: ClusterRecord, reason: string, rebuild = false): ClusterRecord {
   const round = `${view.self}/${view.run}/${Math.round(view.now)}`;
   const lead = { kind: "election", former: lastPrimary(record), round, rebuild } as const;

@@ -1,6 +1,7 @@
 // Brings the operator's state up to date with what has been observed, before anything is decided from it.
 import { trueCondition } from "../../api/kinds.ts";
 import { memberOrdinal } from "../../api/names.ts";
+import { lastPrimary } from "../ha/members.ts";
 import { refuseInheritance } from "./backups/bootstrap.ts";
 import { soleCopies } from "./backups/surplus.ts";
 import { seizedAt } from "./standby-cluster/input.ts";
@@ -107,7 +108,10 @@ function notesOf(view: View, member: Member, isRolledBack: boolean): MemberNotes
     place: placeOf(member),
     placing: member.pod?.spec?.nodeName ? undefined : notes.placing,
     crowding: isPrimary ? undefined : notes.crowding,
-    // It may have won an election before it heard that it was to leave.
-    leaving: isPrimary ? undefined : notes.leaving,
+    // It may have won an election before it heard that it was to leave, or have the only data that is left.
+    leaving: isPrimary || hasLostItsPrimary(view) ? undefined : notes.leaving,
   };
 }
+
+const hasLostItsPrimary = ({ record, everyone }: View): boolean =>
+  record !== undefined && !everyone.some(({ name }) => name === lastPrimary(record));

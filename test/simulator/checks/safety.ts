@@ -20,6 +20,13 @@ const NEWS_MS = 3500;
 
 export const isAtLeast = (a: Position, b: Position) => (a.timeline - b.timeline || a.lsn - b.lsn) >= 0;
 
+/** A win, and whether it had to prove anything. */
+interface Claim {
+  epoch: number;
+  at: number;
+  kind: "proven" | "async" | "forced";
+}
+
 export class Safety {
   /** The history that ends with the last acknowledged commit. */
   promised: Point | undefined;
@@ -31,12 +38,10 @@ export class Safety {
   /** The ConfigMap holds something other than what members last wrote, and no rebuild has finished since. */
   tampered = false;
   readonly #world: World;
-  /** The last winner, and whether it had to prove anything. */
-  #claim = { epoch: 0, at: 0, kind: "proven" as "proven" | "async" | "forced" };
+  /** In the order of their epochs. */
+  #claims: Claim[] = [{ epoch: 0, at: 0, kind: "proven" }];
   /** Commits from before this epoch were given up by a forced or asynchronous failover. */
   #waivedBefore = 0;
-  /** A person replaced the primaries before this epoch, without waiting for them to stop. */
-  #forcedEpoch = 0;
   /** For each member, the place in the API server's history of the newest record on its volume, rebuilds aside. */
   readonly #knows = new Map<Member, number>();
   #forgotten = -1;
@@ -55,6 +60,14 @@ export class Safety {
   constructor(world: World) {
     this.#world = world;
     this.#copies = copiesWanted(world.scenario);
+  }
+
+  get #claim() {
+    return this.#claims.at(-1)!;
+  }
+
+  #claimed(epoch: number, kind: Claim["kind"]) {
+    this.#claims = [...this.#claims.filter((claim) => claim.epoch < epoch), { epoch, at: this.#world.now, kind }];
   }
 
   acknowledged(server: Server, commit: Point) {
@@ -144,8 +157,7 @@ export class Safety {
       else if (before && history && (before.lead.kind === "election" || record.epoch > before.epoch)) {
         const isForced = forced === record.lastOrder && before.lastOrder !== forced;
         const isAsync = before.async && before.lead.kind === "election";
-        this.#claim = { epoch: record.epoch, at: world.now, kind: isForced ? "forced" : isAsync ? "async" : "proven" };
-        if (isForced) this.#forcedEpoch = record.epoch;
+        this.#claimed(record.epoch, isForced ? "forced" : isAsync ? "async" : "proven");
         this.#checkWinner(member, history, before);
       }
       this.#checkExposure();
@@ -158,7 +170,7 @@ export class Safety {
     const { promised } = other.safety;
     const owed = other.safety.#passedOn;
     const isForced = cachedOrders?.promote !== undefined && unprepared === "offline";
-    this.#claim = { epoch, at: this.#world.now, kind: "proven" };
+    this.#claimed(epoch, "proven");
     this.#waivedBefore = epoch;
     if (isForced) this.seized = other.safety.seized = true;
     if (!this.seized && !other.isForeign && !other.api.latest?.standby)
@@ -189,16 +201,17 @@ export class Safety {
   }
 
   /**
-   * Members may serve on a record that was put back, and never write another, if all that knew better were emptied, or if
-   * none had stored a later one.
+   * Members may serve on a record that was put back, and never write another, if all that knew better were emptied or are
+   * down, or if none had stored a later one.
    */
   checkRollbackIsKnown(record = this.#world.api.object?.record) {
     const { api, members } = this.#world;
     const base = record ? api.history.lastIndexOf(record) : -1;
-    if (!this.tampered || base < 0 || Math.max(-1, ...this.#knows.values()) > base) return;
+    const knowing = [...this.#knows].filter(([, known]) => known > base);
+    if (!this.tampered || base < 0 || knowing.some(([{ power }]) => !power.isShut)) return;
     const later = api.history.slice(base + 1);
     const wasNeverStored = later.length > 0 && !members.some(({ stored }) => later.includes(stored.record!));
-    if (this.#forgotten > base || wasNeverStored) throw new UndetectableRollback();
+    if (this.#forgotten > base || knowing.length > 0 || wasNeverStored) throw new UndetectableRollback();
   }
 
   #checkWinner(member: Member, history: Point, before: ClusterRecord) {
@@ -213,6 +226,9 @@ export class Safety {
   }
 
   becamePrimary({ member, data, epoch }: Server) {
+    const base = this.#world.api.history.lastIndexOf(member.stored.record!);
+    if (this.tampered && this.#forgotten > base && Math.max(...this.#knows.values()) <= base)
+      throw new UndetectableRollback();
     if (data.consistentAt) this.#world.fail("loss", `${member.name} was promoted from an inconsistent copy`);
     if (
       epoch >= this.#claim.epoch &&
@@ -232,14 +248,16 @@ export class Safety {
 
   /** An asynchronous winner has waited the fence time out, so for its predecessor no time is left. */
   takesWrites({ member, epoch }: Server) {
-    const { kind, at } = this.#claim;
-    if (epoch >= this.#claim.epoch || epoch < this.#forcedEpoch) return;
-    if (this.#world.api.object?.record?.epoch === epoch) return;
+    if (epoch >= this.#claim.epoch) return;
+    const { kind, at } = this.#claims.find((claim) => claim.epoch > epoch)!;
+    if (kind === "forced") return;
+    if (this.#world.api.object?.record?.epoch === epoch) this.#misledUntil = this.#world.now;
     const since = Math.max(kind === "async" ? 0 : at, member.watchedSince, this.#misledUntil);
     if (this.#world.now - since > STALE_LIMIT_MS && !member.agent?.process.pause.isShut) {
-      // A record that was put back and named it may have been deleted since. A deletion alone excuses nothing.
+      // A record that was put back and named it may have been deleted or replaced since. A deletion alone excuses nothing.
       const wasMisled = (this.#putBackAt.get(epoch) ?? -Infinity) > at;
-      if (wasMisled && !this.#world.api.object?.record) this.checkRollbackIsKnown(member.stored.record);
+      const { object } = this.#world.api;
+      if (wasMisled && (!object || object.record?.home !== object.uid)) this.checkRollbackIsKnown(member.stored.record);
       const ago = Math.round(this.#world.now - at);
       this.#world.fail("staleness", `${member.name} still takes writes, ${ago} ms after it was replaced`);
     }

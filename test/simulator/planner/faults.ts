@@ -12,6 +12,9 @@ export interface Target {
 
 export type Strike = (target: Target) => (() => void) | void;
 
+/** Nothing tells the operator that a refusal has ended, so it finds out only with its next try. */
+const RETRY_MS = 20_000;
+
 const all =
   (...undos: (() => void)[]) =>
   () =>
@@ -30,7 +33,7 @@ function powerOff({ world, member }: Target) {
   const node = kubernetes.volumes.get(member)?.node;
   if (node === undefined || kubernetes.off.has(node)) return undefined;
   // A primary that runs tells at once of a standby that has gone.
-  if (!primary || primary.volume.node === node) world.blind(UNNOTICED_MS);
+  if (!primary || primary.volume.node === node) world.blind({ atMostMs: UNNOTICED_MS });
   return { node, undo: kubernetes.powerOff(node) };
 }
 
@@ -72,7 +75,8 @@ export const faults = {
   refusal: (target) => {
     const kind = among(["Pod", "PersistentVolumeClaim", "Secret", "ConfigMap", "Service"], target);
     // An order that has passed the gate is given as soon as the input can be written, whatever has happened since.
-    return kind === "Secret" ? misleading(() => "refused Secret")(target) : target.world.impose(`refused ${kind}`);
+    const end = target.world.impose(`refused ${kind}`);
+    return kind === "Secret" ? all(end, target.world.blind({ lingersMs: RETRY_MS })) : end;
   },
   "flaky-api": ({ world, operator }) => {
     operator.flakiness = 0.3;

@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { loadPlanner, type PlannerSimulator } from "../load.ts";
 import { mutations } from "./mutations.ts";
 import { plots, type PlotName } from "./plots.ts";
+import { races } from "./races.ts";
 import type { Plot } from "./scenario.ts";
 
 const simulator = await loadPlanner();
@@ -23,6 +24,10 @@ describe("the planner", () => {
 
   test.each(Object.keys(plots) as PlotName[])("survives when %s", async (plot) => {
     expect(await violations(simulator, 1, plots[plot])).toEqual([]);
+  });
+
+  test.each(Object.entries(races))("survives when %s", async (_, { seed, ...plot }) => {
+    expect(await simulator.run(simulator.scenarioOf(seed, plot))).not.toHaveProperty("property");
   });
 });
 

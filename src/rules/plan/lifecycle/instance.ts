@@ -4,7 +4,17 @@ import type { Claim, Node, Pod } from "../../../api/resources.ts";
 import { isNodeReady, isUnschedulable, nodeChangedAt, nodeOf, podCondition, SELECTED_NODE } from "../pod-state.ts";
 import { readReport } from "../readers.ts";
 import { named, type Snapshot } from "../snapshot.ts";
-import { isBound, isDeleted, misfitOf, volumesOf, type Volume, type VolumeSpec } from "./volumes.ts";
+import {
+  inRole,
+  isBound,
+  isDeleted,
+  misfitOf,
+  mountsOf,
+  volumesOf,
+  type Mount,
+  type Volume,
+  type VolumeSpec,
+} from "./volumes.ts";
 
 export interface Instance {
   name: string;
@@ -87,6 +97,10 @@ export function unschedulableSince(pod: Pod | undefined): number | undefined {
 }
 
 export const hasVolume = ({ claim }: Instance): boolean => isBound(claim);
+
+/** A volume that its data PVC names, and whose own PVC does not exist. */
+export const missingMount = ({ claim, volumes }: Instance): Mount | undefined =>
+  mountsOf(claim).find(({ role }) => !inRole(volumes, role));
 
 /** Its data goes with its pod, so nothing may end that pod before the instance has been replaced. */
 export const isClaimDeleted = ({ claim }: Instance): boolean => isDeleted(claim);

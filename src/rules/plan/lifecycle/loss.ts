@@ -2,8 +2,7 @@
 import type { Pod } from "../../../api/resources.ts";
 import { MINUTE, stall, type Stall } from "../finding.ts";
 import { isReady, nodeChangedAt, podCondition, SELECTED_NODE } from "../pod-state.ts";
-import type { Instance } from "./instance.ts";
-import { inRole, mountsOf } from "./volumes.ts";
+import { missingMount, type Instance } from "./instance.ts";
 
 export interface Failing {
   since: number;
@@ -80,8 +79,9 @@ export function isHopeless(pod: Pod | undefined, now: number): boolean {
 }
 
 /** A pod that has its node has its volumes too, whatever has become of their PVCs. */
-export function checkVolumes({ name, claim, volumes, pod }: Instance): Stall | undefined {
-  const gone = mountsOf(claim).find(({ role }) => !inRole(volumes, role));
+export function checkVolumes(instance: Instance): Stall | undefined {
+  const { name, pod } = instance;
+  const gone = missingMount(instance);
   if (!gone || pod?.spec?.nodeName) return undefined;
   const cause = `PVC ${gone.claimName} is gone, and ${name} cannot run without it`;
   return stall(

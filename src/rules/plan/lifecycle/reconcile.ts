@@ -6,7 +6,7 @@ import { act, stall, type Act, type Finding, type Wait, type Write } from "../fi
 import { remove } from "../objects/converge.ts";
 import { isEnding, isRunning } from "../pod-state.ts";
 import { named } from "../snapshot.ts";
-import { hasVolume, isClaimDeleted, type Instance } from "./instance.ts";
+import { hasVolume, isClaimDeleted, missingMount, type Instance } from "./instance.ts";
 import type { Fate } from "./loss.ts";
 import type { Group } from "./topology.ts";
 import { isBound, isDeleted } from "./volumes.ts";
@@ -75,6 +75,9 @@ function discardUnbound<I extends Instance>(policy: GroupPolicy<I>, instance: I)
   const node = stranded?.silentNode?.metadata.name;
   if (node && !hasVolume(instance))
     return discard(instance, reason, `${name} was to get its volume on ${node}, which is lost`);
+  // So a removal that was cut short is finished.
+  const gone = hasVolume(instance) ? undefined : missingMount(instance);
+  if (gone) return discard(instance, reason, `${name} never got its volume, and PVC ${gone.claimName} is gone`);
   if (!misfit || volumes.every(({ claim }) => isBound(claim))) return undefined;
   return discard(instance, reason, `${name} never got its volume, and now needs ${misfit}`);
 }

@@ -2,19 +2,19 @@
 import { memberName } from "../../../api/names.ts";
 import { waitMs } from "../../../wire/waits.ts";
 import { areCopiesStarting } from "../backups/copies.ts";
-import type { Finding } from "../finding.ts";
+import type { Finding, Wait } from "../finding.ts";
 import { isStandbyCluster } from "../standby-cluster/input.ts";
 import { hasVolume } from "../lifecycle/instance.ts";
 import { reconcileGroup, type GroupPolicy } from "../lifecycle/reconcile.ts";
 import { claimsFor } from "../objects/claims.ts";
-import { isEnding } from "../pod-state.ts";
+import { isEnding, isNodeReady, nodeOf } from "../pod-state.ts";
 import { named } from "../snapshot.ts";
 import { fromSnapshot } from "../snapshots/new-volumes.ts";
 import { firstSeed, standbySeed } from "../snapshots/seeds.ts";
 import { tablespaceStalls } from "../tablespaces/status.ts";
 import { reconcileTablespaceVolumes } from "../tablespaces/volumes.ts";
 import type { View } from "../view.ts";
-import type { Member } from "./members.ts";
+import { isMemberName, type Member } from "./members.ts";
 import { createPod } from "./placing.ts";
 import { deletePod, repairPod } from "./repair.ts";
 import { awaitPodEnd, awaitStop } from "./stopping.ts";
@@ -22,12 +22,22 @@ import { awaitPodEnd, awaitStop } from "./stopping.ts";
 /** Adds the members that are simply missing and repairs pods, which nothing holds up; or stops them all. */
 export function reconcileMembers(view: View): Finding[] {
   const { group, members, everyone, objects } = view;
-  if (!group.running) return reconcileGroup(group, everyone, memberPolicy(view), objects.claims);
+  if (!group.running)
+    return [...reconcileGroup(group, everyone, memberPolicy(view), objects.claims), ...awaitDepartedPods(view)];
   return [
     ...members.flatMap((member) => reconcileTablespaceVolumes(view, member)),
     ...reconcileGroup(group, members, memberPolicy(view), objects.claims),
     ...tablespaceStalls(view),
   ];
+}
+
+/** A pod outlasts its membership once its PVC is deleted. One on a lost node may stay for good. */
+function awaitDepartedPods({ name, objects, nodes }: View): Wait[] {
+  return objects.pods.flatMap((pod) => {
+    const node = nodeOf(nodes, pod, undefined);
+    const ends = isMemberName(name, pod.metadata.name) && isEnding(pod) && node && isNodeReady(node);
+    return ends ? [awaitPodEnd(pod.metadata.name)] : [];
+  });
 }
 
 export function memberPolicy(view: View): GroupPolicy<Member> {

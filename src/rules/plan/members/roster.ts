@@ -1,7 +1,7 @@
 // Which members there should be. Scaling, replacing a lost member, a surge and a move to new volumes are all done by
 // adding one and retiring one.
 import { labels, memberOrdinal } from "../../../api/names.ts";
-import { act, type Act, type Finding, stall } from "../finding.ts";
+import { act, DAY, stall, THEN_STALLED, waitFor, type Act, type Finding, type Wait } from "../finding.ts";
 import type { DroppedWal } from "../../../wire/follow.ts";
 import { isClaimDeleted } from "../lifecycle/instance.ts";
 import { addInstance, discard } from "../lifecycle/reconcile.ts";
@@ -46,7 +46,8 @@ export function reshape(view: View): Finding | undefined {
     return allowed || (isClaimDeleted(member) && !refusal) ? member.misfit : undefined;
   };
   const moving = sound.filter(needOf).sort(byDispensability(view));
-  const [mover] = moving;
+  // Until a member whose PVC is deleted has gone, the others may have the only data that lasts.
+  const mover = moving.find(isClaimDeleted) ?? moving[0];
   const wanted = group.count + (mover || wantsSpare(view) ? 1 : 0);
 
   const [surplus] = surplusOf(view, sound, wanted);
@@ -81,6 +82,7 @@ export function surplusOf(view: View, members: Member[], wanted: number): Member
 function byDispensability(view: View): (a: Member, b: Member) => number {
   const worth = (member: Member): number[] => [
     Number(member.isPrimary),
+    Number(!isClaimDeleted(member)),
     Number(member.healthy),
     Number(!member.stranded),
     Number(!member.misfit),
@@ -124,8 +126,19 @@ function soleDroppedWal({ members }: View, { lastReport }: Member): DroppedWal[]
   );
 }
 
+/** A primary whose PVC is deleted vouches for nothing: its data goes with its pod. */
+function awaitLastingCopy({ members }: View, member: Member): Wait | undefined {
+  const lasts = (each: Member): boolean => !isClaimDeleted(each);
+  if (member.lost || !lasts(member) || members.some((other) => other.healthy && lasts(other))) return undefined;
+  const what = `a standby to catch up before the volume of ${member.name} goes, as the primary's PVC is deleted`;
+  const remedy = "see which member does not stream, and read its log";
+  return waitFor(what, { key: `lasting/${member.name}`, patienceMs: DAY, next: THEN_STALLED, remedy });
+}
+
 export function dismiss(view: View, member: Member): Finding {
   if (!isDispensable(view, member.name)) return awaitDeparture(view, member);
+  const doomed = awaitLastingCopy(view, member);
+  if (doomed) return doomed;
   const [sole] = soleDroppedWal(view, member);
   if (sole) {
     const cause = `${member.name} has left, but its volume has the only copy of dropped WAL, in ${sole.directory}`;

@@ -43,6 +43,14 @@ export function pinsOf(
   const known = state.pins ?? recoveredPins(snapshot, members);
   const isMigrating = members.some(followsAlone);
   const pins = isMigrating ? { ...known, toolkit: snapshot.installation.toolkitImage } : known;
+  const primary = members.find(({ isPrimary }) => isPrimary);
+  const made = primary?.lastReport?.postgresVersion;
+  // The spec's version changed while the first member was making its data.
+  if (made !== undefined && made !== pins.version && made !== version) {
+    const fresh = pinsWithoutExtensions(snapshot, made);
+    const own = image && (stampedIntent(primary?.pod)?.image ?? image);
+    return { ...fresh, image: own ?? fresh.defaultImage, toolkit: pins.toolkit };
+  }
   if (pins.version === version) return withDigests({ ...pins, image: image ?? pins.defaultImage }, members);
 
   // The spec's version is taken if there is no data yet, or if the data turns out to be of that version.

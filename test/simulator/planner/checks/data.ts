@@ -4,6 +4,7 @@ import type { Claim, Pod } from "../../../../src/api/resources.ts";
 import { recordedPrimary } from "../../../../src/wire/record.ts";
 import { isDeleted } from "../model/api-server.ts";
 import type { History, Volume } from "../model/data.ts";
+import { componentOf } from "../model/kubernetes.ts";
 import { UNNOTICED_MS, type World } from "../model/world.ts";
 import type { Witness } from "./witness.ts";
 
@@ -66,8 +67,9 @@ export class DataChecks {
       world.fail("exposure", `the volume of ${name} is deleted, which is in the sync set`);
   }
 
-  /** A PVC that a person has deleted lasts as long as its pod. */
+  /** A PVC that a person has deleted lasts as long as its pod. Deleting a copy's is the way to be rid of that copy. */
   onPodDeleted(pod: Pod) {
+    if (componentOf(pod) === "repository") return;
     const { name } = pod.metadata;
     const volume = this.#world.kubernetes.volumes.get(name);
     const isKnown = !this.#witness.isIntact(name) && this.#witness.knows(`volume ${name}`);

@@ -27,6 +27,7 @@ export class StatusChecks {
   look() {
     const world = this.#world;
     if (world.primary) this.#ledAt.set(world.primary.name, world.now);
+    if (world.isStatusOwed) return;
     const lie = this.condition("Ready") && this.#whyUnready();
     if (lie) world.fail("honesty", `the cluster is Ready, but ${lie}`);
     if (this.condition("Available") && (world.routes.wrongSince ?? Infinity) < world.knownUntil)

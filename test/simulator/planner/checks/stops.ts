@@ -137,7 +137,8 @@ export class Stops {
     const isNamed = (other: string) => sync?.members.includes(other) || !witness.knows(`sync ${other}`);
     const isBeside = (other: string) => world.agent(other)?.volume.node === world.primary?.volume.node;
     const unnamed = standbys.find((other) => !isNamed(other) && !isBeside(other));
-    if (sync && unnamed && standbys.filter(isNamed).length < sync.required)
+    const needsNone = witness.wasAsked(({ instances }) => instances === 1);
+    if (sync && unnamed && !needsNone && standbys.filter(isNamed).length < sync.required)
       world.fail("gate", `${name} is ${deed} while commits need it, as ${unnamed} is not yet in the sync set`);
     this.#stopped.set(name, { order, wentDown: false });
   }

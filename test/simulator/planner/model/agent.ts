@@ -5,7 +5,7 @@ import { PROTOCOL } from "../../../../src/wire/protocol.ts";
 import type { ClusterRecord } from "../../../../src/wire/record.ts";
 import type { MemberReport, MemberState } from "../../../../src/wire/report.ts";
 import { archive, backupsReport } from "./backups.ts";
-import type { Volume } from "./data.ts";
+import type { Data, Volume } from "./data.ts";
 import type { Program } from "./kubernetes.ts";
 import type { World } from "./world.ts";
 
@@ -32,6 +32,7 @@ export class Agent implements Program {
   readonly #world: World;
   #task?: { until: number; needs: () => boolean; then: () => void };
   #epoch = 0;
+  #failure?: MemberReport["waiting"];
   #maintenance?: { id: string; until: number };
 
   constructor(world: World, pod: Pod, volume: Volume) {
@@ -154,12 +155,19 @@ export class Agent implements Program {
     else if (this.#world.random.chance(0.3)) archive(this.#world, this);
   }
 
+  #opens({ history }: Data) {
+    return this.pod.spec!.containers[0]!.image!.startsWith(`postgres:${history.version}`);
+  }
+
   #lead({ epoch, systemId }: ClusterRecord) {
     const world = this.#world;
     const { data } = this.volume;
     if (data?.history.id !== systemId) world.fail("loss", `the record names ${this.name}, which lacks that data`);
-    const image = this.pod.spec!.containers[0]!.image!;
-    if (!image.startsWith(`postgres:${data.history.version}`)) return this.become("Waiting");
+    if (!this.#opens(data)) {
+      const advice = { next: "the agent retries", remedy: "read its log", patienceMs: 120_000 };
+      this.#failure ??= { what: "a retry of start, which failed", since: world.time, ...advice };
+      return this.become("Waiting");
+    }
     this.excused = true;
     const serve = () => {
       this.start("primary");
@@ -181,8 +189,7 @@ export class Agent implements Program {
       done.rebuilding = rebuild.id;
       volume.data = undefined;
     }
-    const image = this.pod.spec!.containers[0]!.image!;
-    const fits = image.startsWith(`postgres:${primary.volume.data!.history.version}`);
+    const fits = this.#opens(primary.volume.data!);
     if (!fits || (volume.data && volume.data.history.id !== systemId)) return this.stop("Waiting");
     if (!volume.data) {
       const cloned = () => Object.assign(volume, { data: { ...primary.volume.data }, clonedAt: this.#world.now });
@@ -212,6 +219,7 @@ export class Agent implements Program {
       protocol: PROTOCOL,
       epoch: this.#epoch,
       state: this.state,
+      waiting: this.state === "Waiting" ? this.#failure : undefined,
       postgresVersion: volume.data?.history.version,
       revision: input?.revision,
       pendingRestart: postgres && postgres.parameter !== input?.postgres.parameters[PARAMETER] ? [PARAMETER] : [],

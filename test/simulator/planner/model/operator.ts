@@ -105,9 +105,11 @@ export class Operator {
     try {
       const { afterMs = Infinity, refused } = await actOn(context, `test/${CLUSTER}`, snapshot);
       this.#wakeAt = Math.min(this.#wakeAt, world.now + afterMs);
+      world.isStatusOwed = false;
       return !refused;
     } catch (error) {
       this.#wakeAt = 0;
+      world.isStatusOwed ||= error instanceof Crash;
       if (error instanceof Crash) this.#process = undefined;
       else if (!(error instanceof ApiError || error instanceof NoAnswer)) throw error;
       world.log?.("operator", error instanceof Crash ? "crashes" : `gives up a pass: ${error.message}`);

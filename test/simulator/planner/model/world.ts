@@ -48,6 +48,8 @@ export type Condition = `${"slow" | "mute" | "deaf" | "lagging" | "held" | "fail
 export class World {
   now = START;
   time = new Date(START).toISOString();
+  /** The operator died in its last pass, before it came to the status. */
+  isStatusOwed = false;
   readonly random: Random;
   readonly api = new ApiServer(() => this.time);
   readonly pods = this.api.of(pods);
@@ -145,10 +147,10 @@ export class World {
   }
 
   /** The operator cannot be blamed for missing what happens from now until the returned function is called. */
-  blind(atMostMs = Infinity) {
+  blind({ atMostMs = Infinity, lingersMs = 0 } = {}) {
     const spell = { from: this.now, to: this.now + atMostMs };
     this.#blindSpells.push(spell);
-    return () => void (spell.to = Math.min(spell.to, this.now));
+    return () => void (spell.to = Math.min(spell.to, this.now + lingersMs));
   }
 
   /** The operator has had the means to know all that happened before this moment. */
