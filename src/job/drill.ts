@@ -5,7 +5,7 @@ import { restoreFrom } from "../drivers/pgbackrest/restore.ts";
 import { amcheck } from "../drivers/postgres/maintenance/amcheck.ts";
 import type { Installation } from "../drivers/postgres/installation.ts";
 import { scratchReader } from "../drivers/postgres/objects/scratch-reader.ts";
-import { PrivateServer } from "../drivers/postgres/process/private-server.ts";
+import { withOfflineServer } from "../drivers/postgres/process/offline.ts";
 import { AS_TEXT, withSession } from "../drivers/postgres/session.ts";
 import { recoverSnapshot } from "../drivers/postgres/snapshots/recovery.ts";
 import { openSnapshot } from "../drivers/postgres/snapshots/volumes.ts";
@@ -16,22 +16,14 @@ import type { JobResult, Work } from "./restore.ts";
 export async function drill(work: Work, { source, query, database }: JobInput & { kind: "drill" }): Promise<JobResult> {
   const snapshot = await checkSnapshot(work);
   const backup = await restoreFrom(work, source);
-  const server = new PrivateServer(work.installation);
-  // That ends whatever waits for it.
-  work.signal.addEventListener("abort", () => void server.kill().catch(() => undefined));
-  try {
-    work.onProgress("check", `Checking the tables and indexes of backup ${backup}`);
-    await server.start(work.version, work.parameters);
-    await server.ready(work.signal);
-    const checked = await amcheck(server.installation);
-    const answer =
-      query === undefined ? "" : `, and the query answers ${await ask(server.installation, database, query)}`;
+  work.onProgress("check", `Checking the tables and indexes of backup ${backup}`);
+  return withOfflineServer(work, {}, async (server) => {
+    const checked = await amcheck(server);
+    const answer = query === undefined ? "" : `, and the query answers ${await ask(server, database, query)}`;
     const verdict = checked ? "pg_amcheck finds no fault" : "the image has no pg_amcheck";
     const also = snapshot ? `; snapshot ${snapshot.id} ${snapshot.fault ? `fails: ${snapshot.fault}` : "passes"}` : "";
     return { message: `Backup ${backup} restores, ${verdict}${answer}${also}`, backup, snapshot };
-  } finally {
-    await server.kill();
-  }
+  });
 }
 
 /** It uses the snapshot up, so the repository is restored after it whatever is found. */

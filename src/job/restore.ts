@@ -1,8 +1,7 @@
 import { Unreachable } from "../rules/backups/refusal.ts";
 import { ownKinship, restoreFrom, type Restore } from "../drivers/pgbackrest/restore.ts";
-import { readRecoveryNeeds } from "../drivers/postgres/data/control.ts";
 import { preparedData } from "../drivers/postgres/data/data-directory.ts";
-import { PrivateServer } from "../drivers/postgres/process/private-server.ts";
+import { withOfflineServer } from "../drivers/postgres/process/offline.ts";
 import { readerOf } from "../drivers/postgres/compatibility/facts.ts";
 import { SortingCheck } from "../drivers/postgres/sorting/check.ts";
 import type { JobInput, JobReport } from "../wire/job.ts";
@@ -40,21 +39,13 @@ export async function restore(work: Work, job: JobInput & { kind: "restore" }): 
 }
 
 /** The member would refuse such data too, but only once it had taken the place of the data that serves. */
-async function sortsDifferently({ installation, version, parameters, signal }: Work): Promise<string | undefined> {
+async function sortsDifferently(work: Work): Promise<string | undefined> {
+  const { installation, version } = work;
   // What the empty server cannot tell, the data's own does.
   const check = new SortingCheck(installation, () => undefined);
   await check.review(version);
   if (check.admitsClients || check.mismatch !== undefined) return check.mismatch;
 
-  const server = new PrivateServer(installation);
-  try {
-    const { max_prepared_transactions: prepared = 0 } = (await readRecoveryNeeds(installation)).limits;
-    await server.start(version, parameters, { max_prepared_transactions: String(prepared) });
-    await server.ready(signal);
-    await check.confirm(readerOf(server.installation), version);
-    await server.stop(signal);
-  } finally {
-    await server.kill();
-  }
+  await withOfflineServer(work, { fsync: "on" }, (server) => check.confirm(readerOf(server), version));
   return check.mismatch;
 }

@@ -54,7 +54,11 @@ export function reasonToFence(view: View): string | undefined {
   const { record } = stored;
   if (!record || recordedPrimary(record) !== view.self) return "the failover state names another primary";
   if (record.standby) return "this cluster is now a standby cluster";
+  return signOfReplacement(view, record);
+}
 
+/** What tells the recorded primary that it has been replaced, or may have been. */
+export function signOfReplacement(view: View, record: ClusterRecord): string | undefined {
   const newest = newestEpoch(view);
   if (newest > record.epoch) return `epoch ${newest} has begun`;
 

@@ -100,3 +100,10 @@ test("a restart in place beside standbys goes on while it advances, and is not w
 test("in hibernation a standby streams for as long as the primary takes", () => {
   expect(decides({ ...B, orders: { fenced: ORDERS.members }, forMs: 90_000 })).toBe("wait: the primary's last WAL");
 });
+
+test("a primary that is cut off is killed during its shutdown only if its postmaster hangs", () => {
+  const postgres = { state: "stopping" } as const;
+  const cutOff = { ...A, postgres, peers: {}, orders: { fenced: ["a"] }, api: "down" as const, forMs: 6000 };
+  expect(decides({ ...cutOff, hung: true })).toMatch(/^kill: neither the API server nor the standbys/);
+  expect(decides(cutOff)).toBe("wait: Postgres to stop");
+});

@@ -2,7 +2,8 @@
 // and empties every unlogged table.
 import { waitMs } from "../../wire/waits.ts";
 import { step, task, waitFor, type Decision, type Outlook } from "./decision.ts";
-import { isAvailable, isFenced, leadingPostgres, leads, others, pendingRestart } from "./members.ts";
+import { signOfReplacement } from "./fencing.ts";
+import { answers, isAvailable, isFenced, leadingPostgres, leads, others, pendingRestart } from "./members.ts";
 import { couldElect } from "./suspicion.ts";
 import { SHUTDOWN_DEADLINE_MS } from "./timing.ts";
 import type { View } from "./view.ts";
@@ -53,6 +54,9 @@ export function killIfShutdownStalls(view: View): Decision | undefined {
   if (postgres.state !== "stopping") return undefined;
   const { record } = stored;
   const isWriting = record !== undefined && leads(view) && !postgres.end;
+  // A postmaster that hangs has not told its sessions to end.
+  const replaced = isWriting && !record.standby && !answers(view) ? signOfReplacement(view, record) : undefined;
+  if (replaced) return step({ kind: "kill" }, replaced);
   const voters = others(view).filter((member) => isAvailable(view, member));
   const isReplaceable = isWriting && couldElect(record, voters);
   // Only after a restart does it lead again. Otherwise its unlogged rows are lost however it stops.

@@ -1,4 +1,5 @@
 // What must hold at every moment. It is judged from the model's own truth, and shares no rule with src/rules/ha.
+import { lastPrimary } from "../../../src/rules/ha/members.ts";
 import { isProtected, survivesItsPlace } from "../../../src/rules/ha/outputs.ts";
 import type { View } from "../../../src/rules/ha/view.ts";
 import type { Orders } from "../../../src/wire/input.ts";
@@ -25,6 +26,12 @@ interface Claim {
   epoch: number;
   at: number;
   kind: "proven" | "async" | "forced";
+}
+
+/** What a member had been told when it sent a write. */
+interface Knowledge {
+  wasWarned: boolean;
+  members: string[];
 }
 
 export class Safety {
@@ -144,12 +151,12 @@ export class Safety {
     const history = member.data && heldBy(member.data);
     const forced = member.cachedOrders?.failover?.member === member.name && member.cachedOrders.failover.id;
     const serials = [...heard.values()].filter(({ at }) => world.now - at < 500).map((peer) => peer.heartbeat.serial);
-    const wasWarned = Math.max(...serials) >= record.serial;
+    const knowledge = { wasWarned: Math.max(...serials) >= record.serial, members: member.cachedOrders?.members ?? [] };
 
     return (before) => {
       world.trace?.("record", `${record.serial}, by ${member.name}: ${describe(record)}`);
       if (before && before.epoch < this.#claim.epoch) this.#misledUntil = world.now;
-      if (this.tampered && !isRebuild(record)) this.#buildsOnTampered(member, before, wasWarned);
+      if (this.tampered && !isRebuild(record)) this.#buildsOnTampered(member, before, knowledge);
       if (record.standby && before && !before.standby) this.#passedOn = record.site?.token?.end && history;
       if (record.lead.kind === "election") this.elections++;
       else if (record.standby) return;
@@ -185,13 +192,19 @@ export class Safety {
     this.promised = this.seized ? undefined : promised;
   }
 
-  #buildsOnTampered(member: Member, before: ClusterRecord | undefined, wasWarned: boolean) {
+  #buildsOnTampered(member: Member, before: ClusterRecord | undefined, { wasWarned, members }: Knowledge) {
     const { history } = this.#world.api;
     const base = before ? history.lastIndexOf(before) : -1;
     const remembered = Math.max(-1, ...this.#knows.values());
     this.tampered = false;
     if (before && isRebuild(before) && base === history.length - 2) {
-      if (this.#forgotten > remembered) throw new UndetectableRollback();
+      // A member that is being removed is asked only if the record still names it.
+      const asked = [...members, lastPrimary(before), ...before.sync.members];
+      const heard = Math.max(
+        -1,
+        ...[...this.#knows].flatMap(([{ name }, known]) => (asked.includes(name) ? known : [])),
+      );
+      if (Math.max(this.#forgotten, remembered) > heard) throw new UndetectableRollback();
     } else if (Math.max(remembered, this.#forgotten) > base) {
       if (!wasWarned && (this.#knows.get(member) ?? -1) <= base) throw new UndetectableRollback();
       this.#world.fail("rules", `${member.name} built on a record that it could tell had been rolled back`);

@@ -72,4 +72,14 @@ export const races: Record<string, Plot & { seed: number }> = {
       { kind: "scale", afterMs: 3000 },
     ],
   },
+  "the PVCs of the primary and of its successor are deleted": {
+    seed: 408618,
+    instances: 1,
+    faults: [
+      { kind: "delete-pvc", afterMs: 8000 },
+      { kind: "stuck-routes", afterMs: 2000 },
+      { kind: "power-off", who: "newest", afterMs: 32_000, lastsMs: 18_000 },
+      { kind: "delete-pvc" },
+    ],
+  },
 };

@@ -1,10 +1,10 @@
 // Fills a data directory from a running server. Postgres must be stopped, and the caller marks it as unfinished.
-import { join } from "node:path";
 import type { CloneNews, CloneRequest } from "../../../wire/clone.ts";
 import { tablespaceAt } from "../../../wire/pod.ts";
 import type { OnBytes } from "../../../wire/progress.ts";
 import * as programs from "../../system/programs.ts";
 import type { Installation } from "../installation.ts";
+import { commandOf } from "../process/own-program.ts";
 import { toolOptions } from "../process/tools.ts";
 import { baseBackup, empty, tablespacesOf } from "./data-directory.ts";
 
@@ -34,10 +34,8 @@ export async function clone(installation: Installation, order: CloneOrder, signa
     else if (news.kind === "note") onNote(news.message);
     else last = news;
   };
-  // Received buffers are freed only by a collection, so a larger young generation would nearly double its memory.
-  const argv = [join(toolkit, "bin/node"), "--max-semi-space-size=1", join(toolkit, "clone.cjs")];
   const options = { ...toolOptions(installation), input: JSON.stringify(request), onLine, signal };
-  const { status, stderr } = await programs.attempt(argv, options);
+  const { status, stderr } = await programs.attempt(commandOf("clone", installation), options);
   if (status === 0) return;
   if (last?.kind === "failed") throw new Error(last.message);
   if (last?.kind !== "unsupported")

@@ -1,4 +1,4 @@
-// Work on a copy of the data before it serves, on a private server that flushes nothing.
+// Work on a copy of the data before it serves, on a private server that by default flushes nothing.
 import type { Parameters } from "../configuration/configuration.ts";
 import { readRecoveryNeeds } from "../data/control.ts";
 import type { Installation } from "../installation.ts";
@@ -22,7 +22,7 @@ export async function withOfflineServer<T>(
   const interrupt = (): void => void server.kill().catch(() => undefined);
   signal.addEventListener("abort", interrupt);
   try {
-    await server.start(version, parameters, { ...imposed, max_prepared_transactions: String(prepared), fsync: "off" });
+    await server.start(version, parameters, { max_prepared_transactions: String(prepared), fsync: "off", ...imposed });
     await server.ready(signal);
     const result = await work(server.installation);
     await server.stop(signal);

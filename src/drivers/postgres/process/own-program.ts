@@ -34,6 +34,11 @@ export interface Listener<News> {
   signal: AbortSignal;
 }
 
+/** Received buffers are freed only by a collection, so a larger young generation would nearly double its memory. */
+export function commandOf(name: string, { toolkit }: Installation): string[] {
+  return [join(toolkit, "bin/node"), "--max-semi-space-size=1", join(toolkit, `${name}.cjs`)];
+}
+
 /** Returns when the program has ended, with what stopped it if it failed. */
 export async function runOwnProgram<News>(
   name: string,
@@ -48,10 +53,8 @@ export async function runOwnProgram<News>(
     if ("news" in line) onNews(line.news);
     else failure = line.failure;
   };
-  const { toolkit } = installation;
-  const argv = [join(toolkit, "bin/node"), "--max-semi-space-size=1", join(toolkit, `${name}.cjs`)];
   const options = { ...toolOptions(installation), input: JSON.stringify(request), onLine, signal };
-  const { status, stderr } = await programs.attempt(argv, options);
+  const { status, stderr } = await programs.attempt(commandOf(name, installation), options);
   if (status === 0) return undefined;
   return failure ?? { message: `the ${name} program ended early: ${stderr.trim() || "it was killed"}` };
 }

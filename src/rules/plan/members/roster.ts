@@ -128,8 +128,7 @@ function soleDroppedWal({ members }: View, { lastReport }: Member): DroppedWal[]
 
 /** A primary whose PVC is deleted vouches for nothing: its data goes with its pod. */
 function awaitLastingCopy({ members }: View, member: Member): Wait | undefined {
-  const lasts = (each: Member): boolean => !isClaimDeleted(each);
-  if (member.lost || !lasts(member) || members.some((other) => other.healthy && lasts(other))) return undefined;
+  if (member.lost || members.some((other) => other.healthy && !isClaimDeleted(other))) return undefined;
   const what = `a standby to catch up before the volume of ${member.name} goes, as the primary's PVC is deleted`;
   const remedy = "see which member does not stream, and read its log";
   return waitFor(what, { key: `lasting/${member.name}`, patienceMs: DAY, next: THEN_STALLED, remedy });
