@@ -59,7 +59,7 @@ class Director {
     const world = this.#world;
     const { calm, early, faults } = world.scenario;
     if (!early && !(yield* until(() => isHealthy(world), 20_000))) world.fail("liveness", "the cluster does not form");
-    if (!early && world.safety.elections > 0) world.fail("disruption", "an election was held without a fault");
+    if (!early && world.safety.elections.length > 0) world.fail("disruption", "an election was held without a fault");
 
     for (const fault of faults) {
       if (calm) {

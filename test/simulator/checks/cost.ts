@@ -18,9 +18,16 @@ interface Allowance {
 
 const NOTHING: Allowance = { elections: 0, gapMs: NO_OUTAGE_MS };
 
+/** From the third election within a minute, each may double the standbys' patience, three times at most. */
+function damping({ safety, now }: World): number {
+  const recent = safety.elections.filter((at) => now - at < 60_000).length;
+  return 2 ** Math.min(3, Math.max(0, recent - 2));
+}
+
 function allowance(world: World, { kind, who, lastsMs }: Fault, member: Member): Allowance {
   const { api, served } = world;
-  const { instances, durability, detectAfterMs } = api.orders;
+  const { instances, durability } = api.orders;
+  const detectAfterMs = api.orders.detectAfterMs * damping(world);
   const hitsPrimary = member === served.by?.member;
   const hasSpare = instances > 2 || (instances === 2 && durability === "Async");
   const goesOn = hasSpare || (instances === 2 && durability === "Preferred");
@@ -71,13 +78,13 @@ function allowance(world: World, { kind, who, lastsMs }: Fault, member: Member):
 /** Call before the fault. Call what it returns once the cluster is healthy again. */
 export function measureCost(world: World, fault: Fault, member: Member): () => void {
   const allowed = allowance(world, fault, member);
-  const { elections } = world.safety;
+  const elections = world.safety.elections.length;
   const primary = world.served.by!;
   world.longestGap = 0;
 
   return () => {
     const cause = `${fault.kind} of ${member.name}`;
-    const held = world.safety.elections - elections;
+    const held = world.safety.elections.length - elections;
     if (held > allowed.elections) world.fail("disruption", `${cause} led to ${held} elections`);
     if (world.longestGap > allowed.gapMs) {
       world.fail("disruption", `${cause} stopped commits for ${Math.round(world.longestGap)} ms`);

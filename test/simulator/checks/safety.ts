@@ -37,7 +37,8 @@ interface Knowledge {
 export class Safety {
   /** The history that ends with the last acknowledged commit. */
   promised: Point | undefined;
-  elections = 0;
+  /** When each was opened. */
+  readonly elections: number[] = [];
   /** A promotion of this site, or of the other, did without the token. */
   seized = false;
   /** When a fault last did something that members may not have heard of yet. */
@@ -158,7 +159,7 @@ export class Safety {
       if (before && before.epoch < this.#claim.epoch) this.#misledUntil = world.now;
       if (this.tampered && !isRebuild(record)) this.#buildsOnTampered(member, before, knowledge);
       if (record.standby && before && !before.standby) this.#passedOn = record.site?.token?.end && history;
-      if (record.lead.kind === "election") this.elections++;
+      if (record.lead.kind === "election") this.elections.push(world.now);
       else if (record.standby) return;
       else if (before?.standby) this.#checkPromotion(member, record);
       else if (before && history && (before.lead.kind === "election" || record.epoch > before.epoch)) {

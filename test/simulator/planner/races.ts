@@ -82,4 +82,12 @@ export const races: Record<string, Plot & { seed: number }> = {
       { kind: "delete-pvc" },
     ],
   },
+  "a restart times out while a parameter is still to be applied": {
+    seed: 425536,
+    faults: [
+      { kind: "parameter", afterMs: 57_000, cue: "pvc" },
+      { kind: "power-off", afterMs: 1000, lastsMs: 64_000 },
+      { kind: "restart", afterMs: 3000, cue: "pvc", variant: 755 },
+    ],
+  },
 };

@@ -83,10 +83,14 @@ function withoutCommitGuard({ name, primary }: View): Verdict | undefined {
   return [false, "NoCommitGuard", `${risk} ${advice}`];
 }
 
-function progress({ view, acts, waits }: Plan, stalls: Stall[]): Progress {
+function progress({ view, acts, waits, operations }: Plan, stalls: Stall[]): Progress {
   const isQueued = waits[0]?.key === SLOT_WAIT && acts.every(({ quiet }) => quiet);
   const reason = (): string => (isQueued ? "AwaitingTurn" : kindOfWork(view));
-  return progressOf({ acts, waits, stalls }, { reason, atRest: () => restingReadiness(view) });
+  // The plan in which an operation is cut short stops nobody, and so shows nothing of what is still to do.
+  const isDue = operations.ending === true && pendingChanges(view).length > 0;
+  const atRest = (): Verdict =>
+    isDue ? [false, "Settling", "A change is still to be applied."] : restingReadiness(view);
+  return progressOf({ acts, waits, stalls }, { reason, atRest });
 }
 
 /** The word that `kubectl get` shows. */
