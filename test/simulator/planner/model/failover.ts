@@ -49,8 +49,9 @@ export class Failover {
   }
 
   /** By a cutover, while its agent hung. Nobody streams from it, and its writes of the record fail. */
-  #isReplaced({ name }: Agent) {
-    return this.#world.record?.succession?.superseded.includes(name);
+  #isReplaced({ name, volume }: Agent) {
+    const { record, history } = this.#world;
+    return volume.data?.history !== history || record?.succession?.superseded.includes(name);
   }
 
   sendLastWal(primary: Agent) {
