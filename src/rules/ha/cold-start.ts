@@ -19,6 +19,8 @@ export function startsWith(view: View, members: string[]): boolean {
 export function awaitsColdPrimary(view: View, primary: string): boolean {
   const { now, times, peers } = view;
   if (!isCold(view) || hasWitness(view)) return false;
+  // The primary has been up, even if it failed before its first heartbeat arrived.
+  if (times.streamed >= times.coldStart && now - times.streamed >= view.orders.detectAfterMs) return false;
   const heard = peers.get(primary);
   if (heard && heard.heardAt >= times.coldStart && !heard.heartbeat.cold) return false;
   return now - Math.max(times.coldStart, heard?.firstHeardAt ?? -Infinity) < COLD_START_MS;

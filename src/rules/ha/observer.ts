@@ -181,6 +181,7 @@ export class Observer {
       const replays = before.state !== "standby" || postgres.replayed > before.replayed;
       if (postgres.streaming || replays) times.progress = now;
       if (postgres.streaming) view.restartedWhileStuck = false;
+      if (postgres.streaming && times.streamed < times.coldStart) times.streamed = now;
       this.#fed(postgres);
     }
     this.#senders(feederIn(postgres), feederIn(before));

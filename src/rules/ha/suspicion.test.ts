@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { A, B, decides, ELECTION, LEADING, ORDERS, STOPPED, viewOf } from "../../../test/ha/situation.ts";
+import { A, B, decides, ELECTION, LEADING, ORDERS, standby, STOPPED, viewOf } from "../../../test/ha/situation.ts";
 import type { Heartbeat } from "../../wire/heartbeat.ts";
 import { Observer } from "./observer.ts";
 import { heartbeatOf } from "./outputs.ts";
@@ -7,13 +7,19 @@ import { patience } from "./suspicion.ts";
 import { AGENT_RESTART_MS, COLD_START_MS } from "./timing.ts";
 
 describe("at a cold start", () => {
-  const COLD = { ...B, cold: true };
+  const COLD = { ...B, postgres: { ...standby(100, false), streaming: false }, cold: true };
   const impatient = { cold: true, suspects: true };
 
   test("a standby gives the primary time to appear, but not for ever", () => {
     const peers = { c: impatient };
     expect(decides({ ...COLD, peers, forMs: COLD_START_MS - 100 })).toBe("wait: a to start too");
     expect(decides({ ...COLD, peers, forMs: COLD_START_MS + 100 })).toBe("write: a failed its health check");
+  });
+
+  test("a standby waits no longer than ever once it has streamed from the primary", () => {
+    expect(decides({ ...B, cold: true, peers: { c: impatient }, forMs: 3200 })).toBe(
+      "write: a failed its health check",
+    );
   });
 
   test("a standby waits no longer than ever beside one that saw the primary fail", () => {

@@ -18,6 +18,7 @@ export function timesAtBirth(now: number): Times {
     started: now,
     progress: now,
     coldStart: now,
+    streamed: NEVER,
     input: now,
     ordered: now,
     task: NEVER,

@@ -176,6 +176,8 @@ export interface Times {
   awake: number;
   /** It began, or woke from hibernation, with Postgres stopped. */
   coldStart: number;
+  /** When it first streamed after that. */
+  streamed: number;
   /** The stored epoch, and the stored lead, last changed. */
   epoch: number;
   lead: number;
