@@ -69,7 +69,10 @@ class Director {
     }
     yield* until(() => this.#striker.unhealed === 0);
     if (this.#striker.lasting.length > 0) yield* expectService(world);
-    for (const heal of this.#striker.lasting) heal();
+    for (const heal of this.#striker.lasting) {
+      heal();
+      world.safety.disturbedAt = world.now;
+    }
     yield 700;
     return yield* expectHealth(world);
   }
