@@ -9,8 +9,9 @@ import type { View } from "./view.ts";
 const isAsync = (view: View, record: ClusterRecord): boolean => record.async || view.orders.durability === "Async";
 
 export function isReplaceable(view: View, record: ClusterRecord): boolean {
-  if (view.stored.sync.required > 0) return true;
-  if (!isAsync(view, record)) return false;
+  const awaitsStandbys = view.stored.sync.required > 0;
+  if (!isAsync(view, record)) return awaitsStandbys;
+  if (awaitsStandbys && !record.standby) return true;
   // The last standby may have opened an election just before it was taken out.
   return others(view).length > 0 || view.api.readAt < view.times.resized;
 }

@@ -13,7 +13,8 @@ import {
 } from "../../../test/ha/situation.ts";
 import { decide } from "./decide.ts";
 import { ownBallot } from "./election.ts";
-import { admitsClients } from "./outputs.ts";
+import { unsatisfiable } from "./sync-set.ts";
+import { admitsClients, wantsRead } from "./outputs.ts";
 import { succeeds } from "./record.ts";
 import type { Postgres } from "./view.ts";
 import { noticeOf } from "./sites.ts";
@@ -264,4 +265,10 @@ test("a record that has forgotten a promotion or a demotion succeeds no other, w
   expect(succeeds({ ...demoted, ...later }, writer)).toBe(true);
   expect(succeeds({ ...writer, ...later }, demoted)).toBe(false);
   expect(succeeds({ ...demoted, ...later }, promoted)).toBe(false);
+});
+
+test("the lone leader of a standby cluster leaves the API server in peace", () => {
+  const orders = { ...LEADER.orders, members: ["a"], instances: 1 };
+  const view = viewOf({ ...LEADER, peers: {}, orders, stored: { ...LEADER.stored, sync: unsatisfiable("a") } });
+  expect(wantsRead({ ...view, now: view.now + 5000 })).toBe(false);
 });

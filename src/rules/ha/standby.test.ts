@@ -33,6 +33,11 @@ describe("a standby", () => {
     expect(told(["b", "c"])).toMatch(/^store: this member has caught up/);
   });
 
+  test("that the primary does not know of still samples it, and so can be forced", () => {
+    const joiner = { ...B, stored: { upstream: "a", probation: { timeline: 1 } } };
+    expect(decides({ ...joiner, peers: { a: { ...LEADING, standbys: [] } } })).toMatch(/^samplePrimary/);
+  });
+
   test("listens to a removed member for as long as the record names it", () => {
     expect(peersToHear(viewOf({ ...B, orders: { members: ["a", "b"] } }))).toEqual(["a", "c"]);
   });

@@ -205,10 +205,11 @@ export function serveProbation(
   const { probation } = view.stored;
   if (!probation) return undefined;
   const right = view.orders.replica ? "serve" : "vote";
-  // A primary that was cut off before this member was added would not stop for an election that this member wins.
-  const isStranger = view.peers.get(primary)?.heartbeat.standbys?.includes(view.self) === false;
-  if (isStranger && !view.orders.replica) return waitFor(`${primary} to learn of this member`, primaryToLead(primary));
   if (probation.until && reaches(standby.position, probation.until)) {
+    // A primary that was cut off before this member was added would not stop for an election that this member wins.
+    const isStranger = view.peers.get(primary)?.heartbeat.standbys?.includes(view.self) === false;
+    if (isStranger && !view.orders.replica)
+      return waitFor(`${primary} to learn of this member`, primaryToLead(primary));
     return endProbation(view, `this member has caught up since its repair, and may ${right} again`);
   }
   if (!probation.until && !view.task) {

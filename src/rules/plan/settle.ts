@@ -6,7 +6,8 @@ import { refuseInheritance } from "./backups/bootstrap.ts";
 import { soleCopies } from "./backups/surplus.ts";
 import { seizedAt } from "./standby-cluster/input.ts";
 import { stampedIntent } from "./rollout/intent.ts";
-import { isMemberName, isProgressing, type Member } from "./members/members.ts";
+import { isClaimDeleted } from "./lifecycle/instance.ts";
+import { hasLastingCopy, isMemberName, isProgressing, type Member } from "./members/members.ts";
 import type { MemberNotes, OperatorState, Pins, RunningOperation } from "./operator-state.ts";
 import { isFinished } from "./operations/status.ts";
 import { provenArchitecture } from "./members/architecture.ts";
@@ -108,10 +109,13 @@ function notesOf(view: View, member: Member, isRolledBack: boolean): MemberNotes
     place: placeOf(member),
     placing: member.pod?.spec?.nodeName ? undefined : notes.placing,
     crowding: isPrimary ? undefined : notes.crowding,
-    // It may have won an election before it heard that it was to leave, or have the only data that is left.
-    leaving: isPrimary || hasLostItsPrimary(view) ? undefined : notes.leaving,
+    // It may have won an election before it heard that it was to leave, or have the only data that will last.
+    leaving: isPrimary || isLastHope(view, member) ? undefined : notes.leaving,
   };
 }
 
-const hasLostItsPrimary = ({ record, everyone }: View): boolean =>
-  record !== undefined && !everyone.some(({ name }) => name === lastPrimary(record));
+function isLastHope({ record, everyone, members }: View, member: Member): boolean {
+  if (!member.notes.leaving || !record) return false;
+  const primary = everyone.find(({ name }) => name === lastPrimary(record));
+  return !primary || (isClaimDeleted(primary) && hasLastingCopy(member) && !members.some(hasLastingCopy));
+}

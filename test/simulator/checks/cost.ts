@@ -18,9 +18,9 @@ interface Allowance {
 
 const NOTHING: Allowance = { elections: 0, gapMs: NO_OUTAGE_MS };
 
-/** From the third election within a minute, each may double the standbys' patience, three times at most. */
+/** From the third false alarm within a minute, each may double the standbys' patience, three times at most. */
 function damping({ safety, now }: World): number {
-  const recent = safety.elections.filter((at) => now - at < 60_000).length;
+  const recent = safety.elections.filter(({ at, isFalseAlarm }) => isFalseAlarm && now - at < 60_000).length;
   return 2 ** Math.min(3, Math.max(0, recent - 2));
 }
 

@@ -37,8 +37,8 @@ interface Knowledge {
 export class Safety {
   /** The history that ends with the last acknowledged commit. */
   promised: Point | undefined;
-  /** When each was opened. */
-  readonly elections: number[] = [];
+  /** When each was opened, and whether the agent that it deposed was still there. */
+  readonly elections: { at: number; isFalseAlarm: boolean }[] = [];
   /** A promotion of this site, or of the other, did without the token. */
   seized = false;
   /** When a fault last did something that members may not have heard of yet. */
@@ -151,15 +151,19 @@ export class Safety {
     const world = this.#world;
     const history = member.data && heldBy(member.data);
     const forced = member.cachedOrders?.failover?.member === member.name && member.cachedOrders.failover.id;
-    const serials = [...heard.values()].filter(({ at }) => world.now - at < 500).map((peer) => peer.heartbeat.serial);
-    const knowledge = { wasWarned: Math.max(...serials) >= record.serial, members: member.cachedOrders?.members ?? [] };
+    const members = member.cachedOrders?.members ?? [];
+    const serials = [...heard].flatMap(([name, { heartbeat, at }]) =>
+      members.includes(name) || world.now - at < 500 ? heartbeat.serial : [],
+    );
+    const knowledge = { wasWarned: Math.max(...serials) >= record.serial, members };
 
     return (before) => {
       world.trace?.("record", `${record.serial}, by ${member.name}: ${describe(record)}`);
       if (before && before.epoch < this.#claim.epoch) this.#misledUntil = world.now;
       if (this.tampered && !isRebuild(record)) this.#buildsOnTampered(member, before, knowledge);
       if (record.standby && before && !before.standby) this.#passedOn = record.site?.token?.end && history;
-      if (record.lead.kind === "election") this.elections.push(world.now);
+      if (record.lead.kind === "election")
+        this.elections.push({ at: world.now, isFalseAlarm: world.find(record.lead.former)?.agent !== undefined });
       else if (record.standby) return;
       else if (before?.standby) this.#checkPromotion(member, record);
       else if (before && history && (before.lead.kind === "election" || record.epoch > before.epoch)) {

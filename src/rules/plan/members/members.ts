@@ -219,6 +219,9 @@ export function stateOf(
   return report.state === "Streaming" ? "NotStreaming" : report.state;
 }
 
+/** It is current, and its data outlives its pod. */
+export const hasLastingCopy = (member: Member): boolean => member.healthy && !isClaimDeleted(member);
+
 /** Long work that is going somewhere, and that a restart would only set back. */
 export function isProgressing({ state }: Member): boolean {
   return ["Initializing", "Cloning", "Rewinding", "CatchingUp", "Replaying"].includes(state);

@@ -27,6 +27,14 @@ describe("scaling down", () => {
     expect(world.passes()).toEqual(["Removing shop-3 because the spec asks for only 2"]);
   });
 
+  test("is called off for the only standby when the primary's PVC is deleted", () => {
+    const world = World.ready({ instances: 2 }).change({ instances: 1 });
+    world.passes();
+    world.objects.claims[0]!.metadata.deletionTimestamp = world.time;
+    world.runToRest();
+    expect(world.members).toEqual(["shop-2"]);
+  });
+
   test("takes a broken member before a sound one", () => {
     expect(World.ready().stopStreaming("shop-2").change({ instances: 2 }).pass()[0]).toMatch(/^Removing shop-2/);
   });

@@ -17,7 +17,7 @@ import { named } from "../snapshot.ts";
 import type { View } from "../view.ts";
 import { isEscapingDrain } from "./drain.ts";
 import { awaitDeparture, plannedSwitchover, throughGate, unsettled } from "./gate.ts";
-import { isScratch, type Member } from "./members.ts";
+import { hasLastingCopy, isScratch, type Member } from "./members.ts";
 import { memberPolicy } from "./policy.ts";
 import { isReturning } from "./repair.ts";
 import { compareInOrder } from "./room.ts";
@@ -128,7 +128,7 @@ function soleDroppedWal({ members }: View, { lastReport }: Member): DroppedWal[]
 
 /** A primary whose PVC is deleted vouches for nothing: its data goes with its pod. */
 function awaitLastingCopy({ members }: View, member: Member): Wait | undefined {
-  if (member.lost || members.some((other) => other.healthy && !isClaimDeleted(other))) return undefined;
+  if (member.lost || members.some(hasLastingCopy)) return undefined;
   const what = `a standby to catch up before the volume of ${member.name} goes, as the primary's PVC is deleted`;
   const remedy = "see which member does not stream, and read its log";
   return waitFor(what, { key: `lasting/${member.name}`, patienceMs: DAY, next: THEN_STALLED, remedy });
