@@ -36,6 +36,8 @@ export class Stops {
       if (order && !wentDown && order !== orders.restart?.id && order !== orders.rebuild?.id)
         this.#stopped.delete(name);
     }
+    // A removal may be called off.
+    for (const name of orders.members) if (!before.members.includes(name)) this.#stopped.delete(name);
 
     const [restart, rebuild] = [given("restart"), given("rebuild")];
     if (restart) this.#judge(restart.member, "restarted", (agent) => this.#lacks(agent, "parameter"), restart.id);
