@@ -69,10 +69,7 @@ class Director {
     }
     yield* until(() => this.#striker.unhealed === 0);
     if (this.#striker.lasting.length > 0) yield* expectService(world);
-    for (const heal of this.#striker.lasting) {
-      heal();
-      world.safety.disturbedAt = world.now;
-    }
+    for (const heal of this.#striker.lasting) heal();
     yield 700;
     return yield* expectHealth(world);
   }

@@ -94,6 +94,11 @@ export class Safety {
     this.#checkExposure();
   }
 
+  /** For what a fault does after it has ended, such as the start of an agent. */
+  disturbed() {
+    this.disturbedAt = Math.max(this.disturbedAt, this.#world.now);
+  }
+
   ordersChanged() {
     this.#copies = Math.min(this.#copies, copiesWanted(this.#world.api.orders));
   }

@@ -56,6 +56,7 @@ export class Agent {
       { self: name, run, stored, orders: member.cachedOrders ?? world.api.orders },
       this.clock,
     );
+    world.safety.disturbed();
     this.watch();
     if (member.cachedOrders) this.process.after(0, () => this.#start());
   }
@@ -259,7 +260,7 @@ export class Agent {
   #hear(heartbeat: Heartbeat, news: boolean, isLate: boolean) {
     if (!this.#started) return;
     // A slow network goes on misleading until its last packet has arrived.
-    if (isLate) this.world.safety.disturbedAt = Math.max(this.world.safety.disturbedAt, this.world.now);
+    if (isLate) this.world.safety.disturbed();
     const isMember = this.member.cachedOrders?.members.includes(heartbeat.member);
     if (!isMember && !peersToHear(this.observer.view()).includes(heartbeat.member)) return;
     const isFirst = !this.heard.has(heartbeat.member);
