@@ -27,15 +27,19 @@ export class StatusChecks {
   look() {
     const world = this.#world;
     if (world.primary) this.#ledAt.set(world.primary.name, world.now);
-    if (world.isStatusOwed) return;
-    const lie = this.condition("Ready") && this.#whyUnready();
-    if (lie) world.fail("honesty", `the cluster is Ready, but ${lie}`);
-    if (this.condition("Available") && (world.routes.wrongSince ?? Infinity) < world.knownUntil)
-      world.fail("honesty", `the cluster is Available, but its write Service does not lead to ${world.primary?.name}`);
+    if (!world.isStatusOwed) this.#checkConditions();
 
     const landed = this.#witness.operations.find(({ metadata }) => metadata.uid === world.record?.succession?.id);
     if (landed?.status?.phase === "Failed")
       world.fail("honesty", `${landed.metadata.name} has Failed, but its data has taken over`);
+  }
+
+  #checkConditions() {
+    const world = this.#world;
+    const lie = this.condition("Ready") && this.#whyUnready();
+    if (lie) world.fail("honesty", `the cluster is Ready, but ${lie}`);
+    if (this.condition("Available") && (world.routes.wrongSince ?? Infinity) < world.knownUntil)
+      world.fail("honesty", `the cluster is Available, but its write Service does not lead to ${world.primary?.name}`);
   }
 
   #whyUnready() {
